@@ -1,0 +1,31 @@
+"""Gin rummy: the rules, one compiled engine, and a PettingZoo environment over it.
+
+Only the names in `__all__` are public. The submodules may change in any release.
+"""
+
+import pettingzoo
+
+from gin_env.aec import GinRummyEnv
+from gin_env.errors import IllegalActionError, InputError
+from gin_env.results import FinalCount, HandResult, deadwood, final_count, settle
+from gin_env.rules import Rules
+from gin_env.tables import Tables
+from gin_env.view import View
+
+__all__ = [
+    "FinalCount",
+    "HandResult",
+    "IllegalActionError",
+    "InputError",
+    "Rules",
+    "Tables",
+    "View",
+    "deadwood",
+    "env",
+    "final_count",
+    "settle",
+]
+
+env = GinRummyEnv
+
+pettingzoo.register("aec", "gin/gin_rummy-v0", entry_point="gin_env:env")

@@ -1,0 +1,232 @@
+"""The PettingZoo environment."""
+
+import operator
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from gin_env.actions import ACTIONS, illegal
+from gin_env.chance import Purpose, stream
+from gin_env.engine import (
+    FINISHED,
+    GAME,
+    LAYING_OFF,
+    OVER,
+    PLAYING,
+    TRUNCATED,
+    deal,
+    new_games,
+    next_hand,
+    play,
+    reward,
+    start_game,
+)
+from gin_env.errors import InputError, one_of, whole_number
+from gin_env.jit import Records, kernel
+from gin_env.notation import parse_sequence
+from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask, vector_space
+from gin_env.results import FinalCount, HandResult, count_game, result_of
+from gin_env.rules import MAX_HANDS, Rules, as_rules
+from gin_env.sight import SIGHT, is_legal, look
+from gin_env.view import legal_actions
+
+PLAYERS = ("player_0", "player_1")
+_SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
+_REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
+
+
+class GinRummyEnv(AECEnv):  # type: ignore[misc]
+    """Two-player gin rummy, one move a step. docs/env.md describes the arguments."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "gin_rummy_v0",
+        "render_modes": [],
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        rules: Rules | str = "birch-cove",
+        episode: str = "game",
+        reward: str = "win",
+        layoffs: str | Sequence[str] = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.rules = as_rules(rules)
+        self.render_mode = render_mode
+        self.possible_agents = list(PLAYERS)
+        self.agents: list[str] = []
+        self.action_spaces = {player: spaces.Discrete(ACTIONS) for player in PLAYERS}
+        self.observation_spaces = {
+            player: spaces.Dict(
+                observation=vector_space(), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
+            )
+            for player in PLAYERS
+        }
+        self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
+        single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
+        self._games = new_games(1, self.rules, single_hand=single_hand)
+        self._games["manual_layoffs"] = _manual_layoffs(layoffs)
+        self._games["stream"] = stream(Purpose.PLAY, secrets.randbits(63))
+        self._games["number"] = -1
+        self._sights = np.zeros(1, SIGHT)
+        self._ended: Records | None = None  # The game as its latest hand ended.
+        self._started = False
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the seed's first game or, with no seed, its next one."""
+        games = self._games.copy()  # A bad option must leave the running game alone.
+        if seed is not None:
+            games["stream"], games["number"] = stream(Purpose.PLAY, seed), -1
+        _start_next_game(games)
+        if options:
+            _arrange_table(games, options, self.rules)
+        self._games, self._ended, self._started = games, None, True
+        self.agents = list(PLAYERS)
+        self.agent_selection = PLAYERS[games["mover"][0]]
+        self.rewards = dict.fromkeys(PLAYERS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(PLAYERS, 0.0)
+        self.terminations = dict.fromkeys(PLAYERS, False)
+        self.truncations = dict.fromkeys(PLAYERS, False)
+        self.infos: dict[str, dict[str, Any]] = {player: {} for player in PLAYERS}
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        self._require_reset()
+        if agent not in _SEATS:
+            one_of("player", agent, PLAYERS)
+        vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
+        _observe(self._games, self._sights, _SEATS[agent], vector, mask)
+        return {"observation": vector, "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise InputError("No game is running. Call reset() first.")
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:
+            self._was_dead_step(action)
+            return
+        action = as_action(action)
+        known = type(action) is int and 0 <= action < ACTIONS
+        following = _step(self._games, self._sights, action if known else -1)
+        if following == _REFUSED:
+            sight = self._sights[0]
+            raise illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = dict.fromkeys(PLAYERS, 0.0)
+        if following == _HAND_OVER:
+            self._close_hand()
+        else:
+            self.agent_selection = PLAYERS[following]
+
+    @property
+    def last_hand(self) -> HandResult | None:
+        """The result of this game's latest finished hand."""
+        return None if self._ended is None else result_of(self._ended[0])
+
+    @property
+    def hands_played(self) -> int:
+        """How many hands of this game have ended."""
+        return int(self._games["hands_played"][0])
+
+    @property
+    def final_count(self) -> FinalCount | None:
+        """The count with its bonuses, once a game has reached its target."""
+        game = self._games[0]
+        if game.status != FINISHED or game.single_hand:
+            return None
+        return count_game(self.rules, game.scores.tolist(), game.hands_won.tolist())
+
+    def _close_hand(self) -> None:
+        self._ended = self._games.copy()
+        status, mover, first_seats_reward = _move_on(self._games, self._in_points)
+        self.rewards = {PLAYERS[0]: 0.0 + first_seats_reward, PLAYERS[1]: 0.0 - first_seats_reward}
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(PLAYERS, status == FINISHED)
+        self.truncations = dict.fromkeys(PLAYERS, status == TRUNCATED)
+        self.agent_selection = PLAYERS[mover]
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise InputError("No cards have been dealt. Call reset() first.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # Numba is three times slower to recognise an equal but separate dtype.
+        self._games, self._sights = self._games.view(GAME), self._sights.view(SIGHT)
+
+
+def as_action(action: Any) -> Any:
+    """Any kind of integer as an int. Anything else is left for the error message."""
+    try:
+        return action if isinstance(action, bool) else operator.index(action)
+    except TypeError:
+        return action
+
+
+def _manual_layoffs(layoffs: str | Sequence[str]) -> list[bool]:
+    modes = [layoffs] * 2 if isinstance(layoffs, str) else layoffs
+    if not isinstance(modes, Sequence) or len(modes) != 2:
+        raise InputError(f"layoffs must be 'auto', 'manual' or one for each seat, not {layoffs!r}.")
+    return [one_of("layoffs", mode, ("auto", "manual")) == "manual" for mode in modes]
+
+
+def _arrange_table(games: Records, options: Mapping[str, Any], rules: Rules) -> None:
+    """Apply `reset`'s options. PettingZoo requires that unknown ones be ignored."""
+    if options.get("deck") is not None:
+        deck = parse_sequence(options["deck"])
+        if len(deck) != 52:
+            raise InputError(f"deck must have all 52 cards, not {len(deck)}.")
+        games["deck"] = deck
+    if options.get("dealer") is not None:
+        games["dealer"] = whole_number("dealer", options["dealer"], 0, 1)
+    for name, most in (("scores", rules.target - 1), ("hands_won", MAX_HANDS)):
+        if (pair := options.get(name)) is not None:
+            if np.shape(pair) != (2,):
+                raise InputError(f"{name} must be two numbers, one for each seat, not {pair!r}.")
+            games[name] = [whole_number(f"Each of {name}", each, 0, most) for each in pair]
+    deal(games[0])
+
+
+# A call from Python is several times cheaper with an array of one than with a lone record.
+
+
+@kernel
+def _start_next_game(games: Records) -> None:
+    start_game(games[0], games[0].number + 1)
+
+
+@kernel
+def _observe(games: Records, sights: Records, seat: int, vector: Vector, mask: Mask) -> None:
+    look(games[0], seat, sights[0])
+    encode(sights[0], vector)
+    encode_mask(sights[0], mask)
+
+
+@kernel
+def _step(games: Records, sights: Records, action: int) -> int:
+    game = games[0]
+    look(game, game.mover, sights[0])
+    if not is_legal(sights[0], action):
+        return _REFUSED
+    play(game, action)
+    return _HAND_OVER if game.phase == OVER else int(game.mover)
+
+
+@kernel
+def _move_on(games: Records, in_points: int) -> tuple[int, int, int]:
+    game = games[0]
+    first_seats_reward = reward(game, 0, in_points)
+    if game.status == PLAYING:
+        next_hand(game)
+    return game.status, game.mover, first_seats_reward

@@ -1,0 +1,86 @@
+"""Cards, and sets of cards as bitboards.
+
+A card is `13 * suit + rank`, with suits in the order s c d h and the ace as rank 0. A set of cards
+is an int with that bit set for each card.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload
+
+from gin_env.jit import kernel
+
+Card: TypeAlias = int
+Cards: TypeAlias = int
+
+NO_CARD = -1
+DECK = (1 << 52) - 1
+SUIT = (1 << 13) - 1
+ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
+KINGS = ACES << 12
+VALUES = np.array([min(card % 13 + 1, 10) for card in range(52)])
+
+
+def count(cards: Cards) -> int:
+    """How many cards there are."""
+    return int(cards).bit_count()
+
+
+def first(cards: Cards) -> Card:
+    """The card with the lowest id. There must be one."""
+    return int(cards & -cards).bit_length() - 1
+
+
+@intrinsic
+def _ones(_context: Any, _cards: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
+
+
+# In kernels, each of the two is a single instruction.
+overload(count)(lambda cards: lambda cards: _ones(cards))
+overload(first)(lambda cards: lambda cards: _ones(~cards & (cards - 1)))
+
+
+@kernel
+def holds(cards: Cards, card: Card) -> bool:
+    return cards >> card & 1 == 1
+
+
+@kernel
+def above(cards: Cards) -> Cards:
+    """The next card up in suit from each card. Nothing follows a king."""
+    return (cards & ~KINGS) << 1
+
+
+@kernel
+def below(cards: Cards) -> Cards:
+    """The next card down in suit from each card. Nothing precedes an ace."""
+    return (cards & ~ACES) >> 1
+
+
+@kernel
+def ranks_held(cards: Cards, times: int) -> Cards:
+    """All four cards of each rank that `cards` holds at least `times` times (2 or 3)."""
+    s, c, d, h = cards & SUIT, cards >> 13 & SUIT, cards >> 26 & SUIT, cards >> 39
+    if times == 2:
+        return (s & c | d & h | (s | c) & (d | h)) * ACES
+    return (s & c & (d | h) | d & h & (s | c)) * ACES
+
+
+@kernel
+def highest(cards: Cards) -> Card:
+    """The card of the highest rank, in the first suit that has it. There must be one."""
+    rank = 12
+    while not cards & ACES << rank:
+        rank -= 1
+    return first(cards & ACES << rank)
+
+
+@kernel
+def any_of(cards: Cards, luck: int) -> Card:
+    """One of the cards, each as likely as the next if `luck` is a large random number."""
+    for _ in range(luck % count(cards)):
+        cards &= cards - 1
+    return first(cards)
