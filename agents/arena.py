@@ -1,0 +1,180 @@
+"""Matches between two agents, on mirrored deals.
+
+Games come in pairs. Hand k of pair p is dealt from (purpose, seed, p, k) alone, and the pair's two
+games differ only in who sits where, which cancels much of the luck.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from agents.loading import AgentName, find_player
+from agents.players import Player
+from agents.room import Room, deal_next_hands
+from gin_env.chance import Purpose, stream
+from gin_env.engine import PLAYING, TRUNCATED, new_games
+from gin_env.errors import InputError, whole_number
+from gin_env.jit import Ints, Records
+from gin_env.rules import Rules, as_rules
+from gin_env.scoring import NOBODY, OUTCOMES
+
+MAX_GAMES = 10_000_000
+BATCH = 2048  # Games played at once. Even, so that no pair is split.
+Z95 = NormalDist().inv_cdf(0.975)
+ENDINGS = ("knock", "gin", "undercut", "draw")
+_ENDING_OF = {"big_gin": "gin", "wall": "draw", "turn_cap": "draw"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchResult:
+    """How an agent fared against one opponent. docs/agents.md defines each field."""
+
+    opponent: str
+    played: int
+    wins: int
+    losses: int
+    truncated: int
+    win_rate: float
+    ci95: tuple[float, float]
+    hands: int
+    points_per_hand: float
+    opponent_points_per_hand: float
+    shares: dict[str, float]
+    opponent_shares: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """The terms of a match."""
+
+    size: int
+    rules: Rules
+    seed: int = 0
+    single_hands: bool = False
+    purpose: Purpose = Purpose.EVALUATION
+
+    def batches(self) -> Iterator[range]:
+        """The games' indices. Game `i` is of pair `i // 2`, with the agent in seat `i % 2`."""
+        return (range(at, min(at + BATCH, self.size)) for at in range(0, self.size, BATCH))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Raw counts from the agent's side, for one batch."""
+
+    results: Ints  # A game: 1, -1, or 0 with no winner.
+    truncated: int
+    endings: Ints  # Hands by (the agent won, the opponent won, nobody did) and outcome.
+    points: Ints  # By the same three.
+
+
+def evaluate(
+    agent: AgentName,
+    opponent: AgentName,
+    *,
+    games: int | None = None,
+    hands: int | None = None,
+    rules: Rules | str = "birch-cove",
+    seed: int = 0,
+) -> MatchResult:
+    """Play `games` games (4,000 by default) or `hands` single hands, and report on `agent`."""
+    match = match_of(games=games, hands=hands, rules=rules, seed=seed)
+    return play_match(find_player(agent), find_player(opponent), match)
+
+
+def match_of(*, games: int | None, hands: int | None, rules: Rules | str, seed: int) -> Match:
+    """An evaluation's terms, checked."""
+    if games is not None and hands is not None:
+        raise InputError("Give a number of games or a number of hands, not both.")
+    unit, size = ("hands", hands) if hands is not None else ("games", games)
+    return Match(
+        size=whole_number(unit, 4000 if size is None else size, 1, MAX_GAMES),
+        rules=as_rules(rules),
+        seed=whole_number("seed", seed, 0),
+        single_hands=hands is not None,
+    )
+
+
+def play_match(agent: Player, opponent: Player, match: Match) -> MatchResult:
+    tallies = [play_batch(agent, opponent, match, batch) for batch in match.batches()]
+    return summarise(opponent.name, tallies)
+
+
+def play_batch(
+    agent: Player,
+    opponent: Player,
+    match: Match,
+    batch: range,
+    after_hand: Callable[[Records, Ints], None] | None = None,
+) -> Tally:
+    """Play some of a match's games. `after_hand(games, tables)` sees every hand as it ended."""
+    games = new_games(len(batch), match.rules, single_hand=match.single_hands)
+    games["stream"] = stream(match.purpose, match.seed)
+    pairs, seats = np.divmod(np.arange(batch.start, batch.stop), 2)
+    room = Room(games, [agent, opponent], np.stack([seats, 1 - seats], axis=1))
+    tables = np.arange(len(batch))
+    room.start_games(tables, pairs)
+    endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
+    while len(tables):
+        room.play_hand(tables)
+        if after_hand:
+            after_hand(games, tables)
+        winners = games["hand_winner"][tables]
+        sides = np.where(winners == NOBODY, 2, winners != seats[tables])
+        np.add.at(endings, (sides, games["outcome"][tables]), 1)
+        np.add.at(points, sides, games["points"][tables])
+        tables = tables[games["status"][tables] == PLAYING]
+        deal_next_hands(games, tables)
+    results = np.where(games["winner"] == NOBODY, 0, np.where(games["winner"] == seats, 1, -1))
+    return Tally(results, int((games["status"] == TRUNCATED).sum()), endings, points)
+
+
+def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:
+    won = np.concatenate([tally.results for tally in tallies])
+    endings = np.sum([tally.endings for tally in tallies], axis=0)
+    points = np.sum([tally.points for tally in tallies], axis=0)
+    hands = int(endings.sum())
+    return MatchResult(
+        opponent=opponent,
+        played=len(won),
+        wins=int((won > 0).sum()),
+        losses=int((won < 0).sum()),
+        truncated=sum(tally.truncated for tally in tallies),
+        win_rate=float((won > 0).mean()),
+        ci95=paired_interval((won > 0).astype(np.int64)),
+        hands=hands,
+        points_per_hand=float(points[0] / hands),
+        opponent_points_per_hand=float(points[1] / hands),
+        shares=ending_shares(endings[0] + endings[2], hands),
+        opponent_shares=ending_shares(endings[1] + endings[2], hands),
+    )
+
+
+def ending_shares(outcomes: Ints, hands: int) -> dict[str, float]:
+    """Counts by outcome, as the share of `hands` that ended in each of `ENDINGS`."""
+    shares = dict.fromkeys(ENDINGS, 0.0)
+    for outcome, number in zip(OUTCOMES, outcomes.tolist(), strict=True):
+        shares[_ENDING_OF.get(outcome, outcome)] += number / hands
+    return shares
+
+
+def paired_interval(wins: Ints) -> tuple[float, float]:
+    """A 95% interval for the mean of `wins` (0 or 1 a game), whose neighbours share their deals.
+
+    It is Wilson's interval at the number of independent games that would give the variance seen
+    between pairs. Where the pairs do not vary at all, each counts as one game.
+    """
+    rate = float(wins.mean())
+    surplus = np.add.reduceat(wins - rate, np.arange(0, len(wins), 2))  # Each pair's.
+    n = float(len(surplus))
+    if n > 1 and (spread := float(surplus @ surplus)) > 1e-9:
+        n = rate * (1 - rate) * len(wins) ** 2 / (spread * n / (n - 1))
+    centre = rate + Z95**2 / (2 * n)
+    half = Z95 * math.sqrt(rate * (1 - rate) / n + Z95**2 / (4 * n * n))
+    scale = 1 + Z95**2 / n
+    return max(0.0, min(rate, (centre - half) / scale)), min(
+        1.0, max(rate, (centre + half) / scale)
+    )

@@ -1,0 +1,60 @@
+"""From a name to an agent."""
+
+import os
+import re
+from pathlib import Path
+from typing import TypeAlias
+
+from agents.levels import LEVELS
+from agents.players import Agent, Custom, Player, Scripted
+from agents.shipped import shipped
+from gin_env.errors import InputError, unknown, whole_number
+
+AgentName: TypeAlias = str | os.PathLike[str] | type[Agent]
+
+SUFFIX = ".safetensors"
+
+
+def load(agent: AgentName, seed: int = 0) -> Agent:
+    """An agent for one game: a built-in name, a checkpoint's path, or "my_module:MyAgent"."""
+    return find_player(agent).agent(whole_number("seed", seed, 0))
+
+
+def built_in_names() -> list[str]:
+    return [*LEVELS, *shipped("checkpoints", SUFFIX)]
+
+
+def names_a_class(name: str) -> bool:
+    """Whether loading `name` would import code. Never load such a name from a stored file."""
+    return re.fullmatch(r"[\w.]+:\w+", name) is not None
+
+
+def find_player(agent: AgentName) -> Player:
+    if isinstance(agent, type):
+        return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
+    if not isinstance(agent, str | os.PathLike):
+        raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
+    name = os.fspath(agent)
+    if name in LEVELS:
+        return Scripted(name)
+    if isinstance(agent, str) and names_a_class(name):
+        return Custom.imported(name)
+    path = find_checkpoint(name)
+    from agents.checkpoint import load_network  # Scripted agents load without torch.
+    from agents.policy import Policy
+
+    return Policy(name, load_network(path))
+
+
+def find_checkpoint(name: str) -> Path:
+    """A shipped checkpoint, a file, or the best checkpoint in a run's folder."""
+    path = shipped("checkpoints", SUFFIX).get(name) or Path(name).expanduser()
+    if name and path.is_dir() and (path / f"best{SUFFIX}").exists():
+        return path / f"best{SUFFIX}"
+    if path.is_file():
+        return path
+    if name and path.is_dir():
+        raise InputError(f"{path} is a folder with no best{SUFFIX} in it.")
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"There is no checkpoint at {path}.")
+    raise unknown("agent", name, built_in_names())

@@ -1,0 +1,1 @@
+"""What a person touches: the `gin` command, and the tables to play at."""

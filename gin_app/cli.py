@@ -1,0 +1,33 @@
+"""The `gin` command."""
+
+import io
+import sys
+
+import typer
+
+from gin_app.commands import evaluate
+from gin_app.console import tell
+
+app = typer.Typer(
+    help="A gin rummy laboratory: train agents, compare them, and play against them.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("eval")(evaluate.command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # A name may not fit the locale.
+    try:
+        app(prog_name="gin")
+    except (ValueError, OSError) as error:
+        from gin_env import InputError  # Slow to import, and `--help` does without it.
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        tell(f"Error: {error}")
+        sys.exit(2)
