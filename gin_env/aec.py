@@ -2,7 +2,7 @@
 
 import operator
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +17,9 @@ from gin_env.engine import (
     LAYING_OFF,
     OVER,
     PLAYING,
+    STOCK_SIZE,
     TRUNCATED,
+    Game,
     deal,
     new_games,
     next_hand,
@@ -25,17 +27,20 @@ from gin_env.engine import (
     reward,
     start_game,
 )
-from gin_env.errors import InputError, one_of, whole_number
+from gin_env.errors import InputError, one_of
 from gin_env.jit import Records, kernel
-from gin_env.notation import parse_sequence
 from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask, vector_space
+from gin_env.options import arranged_fields, manual_layoffs
+from gin_env.render import RENDER_METADATA, Frame, as_render_mode, render
 from gin_env.results import FinalCount, HandResult, count_game, result_of
-from gin_env.rules import MAX_HANDS, Rules, as_rules
+from gin_env.rules import Rules, as_rules
+from gin_env.shaping import as_weight, potential
 from gin_env.sight import SIGHT, is_legal, look
 from gin_env.view import legal_actions
 
 PLAYERS = ("player_0", "player_1")
 _SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
+_NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
 _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
 
 
@@ -44,8 +49,8 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "gin_rummy_v0",
-        "render_modes": [],
         "is_parallelizable": False,
+        **RENDER_METADATA,
     }
 
     def __init__(
@@ -55,10 +60,11 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         reward: str = "win",
         layoffs: str | Sequence[str] = "auto",
         render_mode: str | None = None,
+        deadwood_reward: float = 0.0,
     ) -> None:
         super().__init__()
         self.rules = as_rules(rules)
-        self.render_mode = render_mode
+        self.render_mode = as_render_mode(render_mode)
         self.possible_agents = list(PLAYERS)
         self.agents: list[str] = []
         self.action_spaces = {player: spaces.Discrete(ACTIONS) for player in PLAYERS}
@@ -68,10 +74,12 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             )
             for player in PLAYERS
         }
+        self.state_space = _state_space()
+        self._deadwood_reward = as_weight("deadwood_reward", deadwood_reward)
         self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
         self._games = new_games(1, self.rules, single_hand=single_hand)
-        self._games["manual_layoffs"] = _manual_layoffs(layoffs)
+        self._games["manual_layoffs"] = manual_layoffs(layoffs)
         self._games["stream"] = stream(Purpose.PLAY, secrets.randbits(63))
         self._games["number"] = -1
         self._sights = np.zeros(1, SIGHT)
@@ -86,13 +94,15 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the seed's first game or, with no seed, its next one."""
-        games = self._games.copy()  # A bad option must leave the running game alone.
+        games, fields = self._games, arranged_fields(options, self.rules)
         if seed is not None:
             games["stream"], games["number"] = stream(Purpose.PLAY, seed), -1
         _start_next_game(games)
-        if options:
-            _arrange_table(games, options, self.rules)
-        self._games, self._ended, self._started = games, None, True
+        if fields:
+            for name, value in fields.items():
+                games[name] = value
+            deal(games[0])
+        self._ended, self._started = None, True
         self.agents = list(PLAYERS)
         self.agent_selection = PLAYERS[games["mover"][0]]
         self.rewards = dict.fromkeys(PLAYERS, 0.0)
@@ -100,10 +110,19 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(PLAYERS, False)
         self.truncations = dict.fromkeys(PLAYERS, False)
         self.infos: dict[str, dict[str, Any]] = {player: {} for player in PLAYERS}
+        if self.render_mode == "human":
+            self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As PettingZoo's, in a third of the time."""
+        self._require_reset()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
 
     def observe(self, agent: str) -> dict[str, Any]:
-        self._require_reset()
-        if agent not in _SEATS:
+        if not self._started or agent not in _SEATS:
+            self._require_reset()
             one_of("player", agent, PLAYERS)
         vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
         _observe(self._games, self._sights, _SEATS[agent], vector, mask)
@@ -118,16 +137,32 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             return
         action = as_action(action)
         known = type(action) is int and 0 <= action < ACTIONS
+        before = self._potentials() if self._deadwood_reward else None
         following = _step(self._games, self._sights, action if known else -1)
         if following == _REFUSED:
             sight = self._sights[0]
             raise illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = dict.fromkeys(PLAYERS, 0.0)
         if following == _HAND_OVER:
             self._close_hand()
         else:
+            self.rewards = _NO_REWARDS.copy()
             self.agent_selection = PLAYERS[following]
+        if before is not None:
+            self._reward_less_deadwood(before)
+        if self.render_mode == "human":
+            self.render()
+
+    def state(self) -> Vector:
+        """For a critic that sees everything: each seat's observation, then the stock."""
+        seen = [self.observe(player)["observation"] for player in PLAYERS]
+        game, stock = self._games[0], np.zeros(STOCK_SIZE, np.int16)
+        stock[: game.stock] = game.deck[52 - game.stock :] + 1
+        return np.concatenate([*seen, stock])
+
+    def render(self) -> Frame:
+        self._require_reset()
+        return render(self._games[0], self.render_mode)
 
     @property
     def last_hand(self) -> HandResult | None:
@@ -142,10 +177,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
     @property
     def final_count(self) -> FinalCount | None:
         """The count with its bonuses, once a game has reached its target."""
-        game = self._games[0]
-        if game.status != FINISHED or game.single_hand:
-            return None
-        return count_game(self.rules, game.scores.tolist(), game.hands_won.tolist())
+        return final_count_of(self._games[0], self.rules)
 
     def _close_hand(self) -> None:
         self._ended = self._games.copy()
@@ -155,6 +187,15 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(PLAYERS, status == FINISHED)
         self.truncations = dict.fromkeys(PLAYERS, status == TRUNCATED)
         self.agent_selection = PLAYERS[mover]
+
+    def _potentials(self) -> list[int]:
+        return [potential(self._games[0], seat) for seat in range(2)]
+
+    def _reward_less_deadwood(self, before: list[int]) -> None:
+        for player, was, now in zip(PLAYERS, before, self._potentials(), strict=True):
+            gain = self._deadwood_reward * (now - was)
+            self.rewards[player] += gain
+            self._cumulative_rewards[player] += gain
 
     def _require_reset(self) -> None:
         if not self._started:
@@ -174,28 +215,16 @@ def as_action(action: Any) -> Any:
         return action
 
 
-def _manual_layoffs(layoffs: str | Sequence[str]) -> list[bool]:
-    modes = [layoffs] * 2 if isinstance(layoffs, str) else layoffs
-    if not isinstance(modes, Sequence) or len(modes) != 2:
-        raise InputError(f"layoffs must be 'auto', 'manual' or one for each seat, not {layoffs!r}.")
-    return [one_of("layoffs", mode, ("auto", "manual")) == "manual" for mode in modes]
+def final_count_of(game: Game, rules: Rules) -> FinalCount | None:
+    if game.single_hand or max(game.scores) < rules.target:
+        return None
+    return count_game(rules, game.scores.tolist(), game.hands_won.tolist())
 
 
-def _arrange_table(games: Records, options: Mapping[str, Any], rules: Rules) -> None:
-    """Apply `reset`'s options. PettingZoo requires that unknown ones be ignored."""
-    if options.get("deck") is not None:
-        deck = parse_sequence(options["deck"])
-        if len(deck) != 52:
-            raise InputError(f"deck must have all 52 cards, not {len(deck)}.")
-        games["deck"] = deck
-    if options.get("dealer") is not None:
-        games["dealer"] = whole_number("dealer", options["dealer"], 0, 1)
-    for name, most in (("scores", rules.target - 1), ("hands_won", MAX_HANDS)):
-        if (pair := options.get(name)) is not None:
-            if np.shape(pair) != (2,):
-                raise InputError(f"{name} must be two numbers, one for each seat, not {pair!r}.")
-            games[name] = [whole_number(f"Each of {name}", each, 0, most) for each in pair]
-    deal(games[0])
+def _state_space() -> spaces.Box:
+    seen = vector_space().high
+    high = np.concatenate([seen, seen, np.full(STOCK_SIZE, 52, np.int16)])
+    return spaces.Box(np.zeros_like(high), high, dtype=np.int16)
 
 
 # A call from Python is several times cheaper with an array of one than with a lone record.
