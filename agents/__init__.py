@@ -3,8 +3,19 @@
 Only the names in `__all__` are public. The submodules may change in any release.
 """
 
+import gymnasium
+
 from agents.arena import MatchResult, evaluate
 from agents.loading import load
 from agents.players import Agent
 
 __all__ = ["Agent", "MatchResult", "evaluate", "load"]
+
+# Without Gymnasium's two default wrappers, which would hide `action_masks()`.
+gymnasium.register(
+    "gin/GinRummy-v0",
+    entry_point="agents.one_seat:OneSeatEnv",
+    vector_entry_point="agents.vector:OneSeatVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)

@@ -1,0 +1,75 @@
+"""The Gymnasium environment: one seat, against any agent."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from agents.seats import Flags, Seats
+from gin_env.actions import ACTIONS
+from gin_env.aec import as_action, final_count_of
+from gin_env.engine import PLAYING
+from gin_env.errors import InputError, whole_number
+from gin_env.observation import Vector, vector_space
+from gin_env.render import RENDER_METADATA, as_render_mode, render
+from gin_env.results import FinalCount, HandResult, result_of
+
+
+class OneSeatEnv(gymnasium.Env[Vector, Any]):
+    """The caller is seat 0. docs/one-seat.md describes the arguments."""
+
+    metadata = RENDER_METADATA
+
+    def __init__(self, *, render_mode: str | None = None, **settings: Any) -> None:
+        self.render_mode = as_render_mode(render_mode)
+        self.observation_space = vector_space()
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self._seats = Seats(1, **settings)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Vector, dict[str, Any]]:
+        """Start the seed's first game or, with no seed, its next one."""
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        self._seats.reset(self._seats.everywhere, {} if seed is None else {0: seed}, options)
+        super().reset(seed=seed)
+        return self._show(illegal=False)
+
+    def step(self, action: Any) -> tuple[Vector, float, bool, bool, dict[str, Any]]:
+        seats = self._seats
+        seats.require_deal()
+        if seats.games["status"][0] != PLAYING:
+            raise InputError("The episode has ended. Call reset() first.")
+        action = as_action(action)
+        if type(action) is not int or not 0 <= action < ACTIONS:
+            raise seats.refusal(0, action)
+        seats.move(np.array([action]))
+        reward, terminated, truncated, illegal = (each.item() for each in seats.outcome())
+        observation, info = self._show(illegal=illegal)
+        return observation, reward, terminated, truncated, info
+
+    def action_masks(self) -> Flags:
+        """Which of the 108 actions are legal now."""
+        mask: Flags = self._seats.masks()[0].view(np.bool_)
+        return mask
+
+    def render(self) -> Any:
+        self._seats.require_deal()
+        return render(self._seats.games[0], self.render_mode)
+
+    @property
+    def last_hand(self) -> HandResult | None:
+        """The result of this game's latest finished hand."""
+        ended = self._seats.chairs["last_hand"][0]
+        return result_of(ended) if ended.hands_played else None
+
+    @property
+    def final_count(self) -> FinalCount | None:
+        """The count with its bonuses, once a game has reached its target."""
+        return final_count_of(self._seats.games[0], self._seats.rules)
+
+    def _show(self, *, illegal: bool) -> tuple[Vector, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        info = {"action_mask": self._seats.masks()[0], "illegal_action": illegal}
+        return self._seats.observe(self._seats.everywhere)[0], info

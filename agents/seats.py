@@ -1,0 +1,278 @@
+"""Many tables with the caller in seat 0 and one opponent in seat 1.
+
+The Gymnasium env is one such table and the vector env is many, so both play the same games.
+"""
+
+import secrets
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.loading import AgentName, find_player
+from agents.players import NOT_SCRIPTED, Custom
+from agents.room import play_scripted, start_game_with_dice
+from gin_env.actions import ACTIONS, PASS, illegal
+from gin_env.chance import Purpose, stream
+from gin_env.engine import (
+    FINISHED,
+    GAME,
+    LAYING_OFF,
+    OVER,
+    PLAYING,
+    TRUNCATED,
+    Game,
+    deal,
+    new_games,
+    next_hand,
+    play,
+    reward,
+)
+from gin_env.errors import IllegalActionError, InputError, one_of
+from gin_env.jit import Ints, Records, kernel, layout
+from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask
+from gin_env.options import arranged_fields, manual_layoffs
+from gin_env.rules import Rules, as_rules
+from gin_env.shaping import as_weight, potential
+from gin_env.sight import SIGHT, Sight, is_legal, look
+from gin_env.view import legal_actions
+
+Flags: TypeAlias = NDArray[np.bool_]
+Rewards: TypeAlias = NDArray[np.float64]
+
+CALLER, OPPONENT = 0, 1
+
+
+class Chair:
+    """What a table keeps besides its game."""
+
+    levels: Annotated[Ints, 2]
+    dice: Annotated[Ints, 2]
+    in_points: int
+    penalty: int  # For an illegal action.
+    shaped: int
+    moved: int  # In this step. A table that is only being dealt again earns nothing.
+    forfeited: int
+    earned: int  # Since the last reward.
+    potential: int  # Before the move.
+    last_hand: Game  # As it ended.
+
+
+CHAIR = layout(Chair)
+
+
+class Seats:
+    """docs/one-seat.md describes the arguments."""
+
+    def __init__(
+        self,
+        count: int,
+        *,
+        opponent: AgentName = "gentle",
+        rules: Rules | str = "birch-cove",
+        episode: str = "game",
+        reward: str = "win",
+        layoffs: str = "auto",
+        deadwood_reward: float = 0.0,
+        gamma: float = 1.0,
+    ) -> None:
+        self.rules = as_rules(rules)
+        single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
+        in_points = one_of("reward", reward, ("win", "points")) == "points"
+        self._weight = as_weight("deadwood_reward", deadwood_reward)
+        self._gamma = as_weight("gamma", gamma, 1)
+        self._opponent = find_player(opponent)
+        self.everywhere = np.arange(count)
+        self.games = new_games(count, self.rules, single_hand=single_hand)
+        self.games["manual_layoffs"] = manual_layoffs([layoffs, "auto"])
+        self.games["stream"] = [stream(Purpose.PLAY, secrets.randbits(63)) for _ in range(count)]
+        self.games["number"] = -1
+        self.chairs = np.zeros(count, CHAIR)
+        self.chairs["levels"] = NOT_SCRIPTED, self._opponent.level
+        self.chairs["in_points"], self.chairs["shaped"] = in_points, self._weight > 0
+        self.chairs["penalty"] = _more_than_any_loss(self.rules) if in_points else 1
+        self._sights = np.zeros(count, SIGHT)  # The caller's, between calls.
+        self._dealt = False
+
+    def reset(
+        self, tables: Ints, seeds: Mapping[int, int], options: Mapping[str, Any] | None
+    ) -> None:
+        """Start the next game at each of `tables`, or the first game of the seed it is given."""
+        fields = arranged_fields(options, self.rules)
+        streams = [stream(Purpose.PLAY, seed) for seed in seeds.values()]
+        if len(tables) < len(self.games):
+            self.require_deal()
+        self.games["stream"][list(seeds)], self.games["number"][list(seeds)] = streams, -1
+        if isinstance(self._opponent, Custom):  # Or a repeated seed would meet a used agent.
+            for table in seeds:
+                self._opponent._seated.pop(table, None)
+        self._dealt = False
+        self.start(tables, fields)
+        self._dealt = True
+
+    def start(self, tables: Ints, fields: Mapping[str, Any] | None = None) -> None:
+        """Deal, and play up to the caller's first move. A game that ends sooner is passed over."""
+        while len(tables):
+            _start(self.games, self.chairs, tables)
+            for name, value in (fields or {}).items():
+                self.games[name][tables] = value
+            _open(self.games, self._sights, self.chairs, tables, bool(fields))
+            self._let_opponent_move()
+            tables = tables[self.games["status"][tables] != PLAYING]
+            if len(tables) and "deck" in (fields or {}):
+                raise InputError(
+                    f"With this deck, {self._opponent.name} ends the episode before your first "
+                    "move. Change the deck or the dealer."
+                )
+
+    def move(self, actions: Ints) -> None:
+        """Move at each table still in play, and go on to the caller's next move there."""
+        self.require_deal()
+        if (table := _move(self.games, self._sights, self.chairs, actions)) >= 0:
+            error = self.refusal(table, int(actions[table]))
+            raise IllegalActionError(f"Env {table}: {error}")
+        self._let_opponent_move()
+
+    def outcome(self) -> tuple[Rewards, Flags, Flags, Flags]:
+        """For the move just made: rewards, terminated, truncated, and whether it was illegal."""
+        rewards, flags = np.empty(len(self.games)), np.empty((3, len(self.games)), np.bool_)
+        _outcome(self.games, self.chairs, self._weight, self._gamma, rewards, flags)
+        return rewards, flags[0], flags[1], flags[2]
+
+    def observe(self, tables: Ints) -> Vector:
+        vectors = np.empty((len(tables), SIZE), np.int16)
+        _observe(self._sights, tables, vectors)
+        return vectors
+
+    def masks(self) -> Mask:
+        self.require_deal()
+        masks = np.empty((len(self.games), ACTIONS), np.int8)
+        _masks(self.games, self._sights, masks)
+        return masks
+
+    def ended(self) -> Ints:
+        return np.flatnonzero(self.games["status"] != PLAYING)
+
+    def refusal(self, table: int, action: object) -> IllegalActionError:
+        sight = self._sights[table]
+        return illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
+
+    def require_deal(self) -> None:
+        if not self._dealt:
+            raise InputError("No game is running. Call reset() first.")
+
+    def _let_opponent_move(self) -> None:
+        """A network or a user's class moves from here. A scripted level has moved already."""
+        if self._opponent.level != NOT_SCRIPTED:
+            return
+        games, chairs = self.games, self.chairs
+        dealt, self._dealt = self._dealt, False  # If the opponent fails, only a reset will do.
+        while len(tables := np.flatnonzero(games["mover"] * (games["status"] == PLAYING))):
+            actions = self._opponent.choose(self._sights, tables, chairs["dice"][tables, OPPONENT])
+            _answer(games, self._sights, chairs, tables, actions)
+        self._dealt = dealt
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # Numba is three times slower to recognise an equal but separate dtype.
+        self.games, self.chairs = self.games.view(GAME), self.chairs.view(CHAIR)
+        self._sights = self._sights.view(SIGHT)
+
+
+def _more_than_any_loss(rules: Rules) -> int:
+    """So that a forfeit never pays: the opponent stops at the target, plus one hand's points."""
+    return rules.target + 100 + max(rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)
+
+
+@kernel
+def _start(games: Records, chairs: Records, tables: Ints) -> None:
+    for table in tables:
+        chair: Chair = chairs[table]
+        start_game_with_dice(games[table], chair.dice, games[table].number + 1)
+        chair.earned = chair.forfeited = chair.last_hand.hands_played = 0
+
+
+@kernel
+def _open(games: Records, sights: Records, chairs: Records, tables: Ints, arranged: bool) -> None:
+    for table in tables:
+        if arranged:
+            deal(games[table])
+        _play_on(games[table], sights[table], chairs[table])
+
+
+@kernel
+def _move(games: Records, sights: Records, chairs: Records, actions: Ints) -> int:
+    """Returns -1, or with nothing moved, the first table whose action is not one of the 108."""
+    for table in range(len(games)):
+        if not 0 <= actions[table] < ACTIONS and games[table].status == PLAYING:
+            return table
+    for table in range(len(games)):
+        game: Game = games[table]
+        chair: Chair = chairs[table]
+        chair.moved = game.status == PLAYING
+        if not chair.moved:
+            continue
+        if chair.shaped:
+            chair.potential = potential(game, CALLER)
+        if is_legal(sights[table], actions[table]):
+            play(game, actions[table])
+            _play_on(game, sights[table], chair)
+        else:
+            game.status, game.winner, chair.forfeited = FINISHED, OPPONENT, 1
+            chair.earned -= chair.penalty
+    return -1
+
+
+@kernel
+def _answer(games: Records, sights: Records, chairs: Records, tables: Ints, actions: Ints) -> None:
+    for row, table in enumerate(tables):
+        play(games[table], actions[row])
+        _play_on(games[table], sights[table], chairs[table])
+
+
+@kernel
+def _play_on(game: Game, sight: Sight, chair: Chair) -> None:
+    """Play scripted moves and deal new hands, until a seat is awaited or the episode ends."""
+    while True:
+        play_scripted(game, sight, chair.levels, chair.dice)
+        if game.phase != OVER:
+            return
+        chair.earned += reward(game, CALLER, chair.in_points)
+        chair.last_hand = game
+        if game.status != PLAYING:
+            look(game, CALLER, sight)
+            return
+        next_hand(game)
+
+
+@kernel
+def _outcome(
+    games: Records, chairs: Records, weight: float, gamma: float, rewards: Rewards, flags: Flags
+) -> None:
+    for table in range(len(games)):
+        game: Game = games[table]
+        chair: Chair = chairs[table]
+        rewards[table] = 0.0
+        if chair.moved:
+            rewards[table], chair.earned = chair.earned, 0
+            if chair.shaped:
+                rewards[table] += weight * (gamma * potential(game, CALLER) - chair.potential)
+        flags[0, table], flags[1, table] = game.status == FINISHED, game.status == TRUNCATED
+        flags[2, table] = chair.forfeited
+
+
+@kernel
+def _observe(sights: Records, tables: Ints, vectors: Vector) -> None:
+    for row, table in enumerate(tables):
+        encode(sights[table], vectors[row])
+
+
+@kernel
+def _masks(games: Records, sights: Records, masks: Mask) -> None:
+    for table in range(len(games)):
+        if games[table].status == PLAYING:
+            encode_mask(sights[table], masks[table])
+        else:  # The action will be ignored, but a masked softmax needs one to choose.
+            for action in range(ACTIONS):
+                masks[table, action] = action == PASS
