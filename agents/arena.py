@@ -114,7 +114,7 @@ def play_batch(
     games = new_games(len(batch), match.rules, single_hand=match.single_hands)
     games["stream"] = stream(match.purpose, match.seed)
     pairs, seats = np.divmod(np.arange(batch.start, batch.stop), 2)
-    room = Room(games, [agent, opponent], np.stack([seats, 1 - seats], axis=1))
+    room = Room(games, [agent.fresh(), opponent.fresh()], np.stack([seats, 1 - seats], axis=1))
     tables = np.arange(len(batch))
     room.start_games(tables, pairs)
     endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
@@ -175,6 +175,5 @@ def paired_interval(wins: Ints) -> tuple[float, float]:
     centre = rate + Z95**2 / (2 * n)
     half = Z95 * math.sqrt(rate * (1 - rate) / n + Z95**2 / (4 * n * n))
     scale = 1 + Z95**2 / n
-    return max(0.0, min(rate, (centre - half) / scale)), min(
-        1.0, max(rate, (centre + half) / scale)
-    )
+    low, high = (centre - half) / scale, (centre + half) / scale
+    return max(0.0, min(rate, low)), min(1.0, max(rate, high))  # Against rounding at 0 and 1.

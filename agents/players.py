@@ -46,6 +46,10 @@ class Player(abc.ABC):
         """This player for one table, reading observations."""
         return _Seated(self, seed)
 
+    def fresh(self) -> "Player":
+        """This player with no memory of any game, as a new match needs."""
+        return self
+
 
 class _Seated:
     def __init__(self, player: Player, seed: int) -> None:
@@ -111,6 +115,9 @@ class Custom(Player):
         except TypeError as error:
             raise InputError(f"Cannot build {self.name}(seed=...): {error}") from error
         return agent
+
+    def fresh(self) -> "Custom":
+        return Custom(self.name, self._build)
 
     def choose(self, sights: Records, tables: Ints, dice: Ints) -> Ints:
         actions = []
