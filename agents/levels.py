@@ -61,7 +61,7 @@ def _takes_upcard(level: int, sight: Sight, luck: int) -> bool:
     if level == EAAI_SIMPLE:
         return holds(completing(hand), upcard)
     if level == BEGINNER:  # He sees a new meld, but not a card that only lengthens one.
-        return deadwood(hand | 1 << upcard) < deadwood(hand)
+        return holds(completing(hand), upcard) and deadwood(hand | 1 << upcard) < deadwood(hand)
     if level == GENTLE:
         return finishes_a_meld(hand, upcard)
     from_the_stock = expected_deadwood(hand, _possible_draws(level, sight))

@@ -4,12 +4,13 @@ A card is `13 * suit + rank`, with suits in the order s c d h and the ace as ran
 is an int with that bit set for each card.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic, overload
 
+from gin_env.bits import count as count
+from gin_env.bits import first as first
+from gin_env.bits import last
 from gin_env.jit import kernel
 
 Card: TypeAlias = int
@@ -21,26 +22,6 @@ SUIT = (1 << 13) - 1
 ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
 KINGS = ACES << 12
 VALUES = np.array([min(card % 13 + 1, 10) for card in range(52)])
-
-
-def count(cards: Cards) -> int:
-    """How many cards there are."""
-    return int(cards).bit_count()
-
-
-def first(cards: Cards) -> Card:
-    """The card with the lowest id. There must be one."""
-    return int(cards & -cards).bit_length() - 1
-
-
-@intrinsic
-def _ones(_context: Any, _cards: Any) -> Any:
-    return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
-
-
-# In kernels, each of the two is a single instruction.
-overload(count)(lambda cards: lambda cards: _ones(cards))
-overload(first)(lambda cards: lambda cards: _ones(~cards & (cards - 1)))
 
 
 @kernel
@@ -72,9 +53,7 @@ def ranks_held(cards: Cards, times: int) -> Cards:
 @kernel
 def highest(cards: Cards) -> Card:
     """The card of the highest rank, in the first suit that has it. There must be one."""
-    rank = 12
-    while not cards & ACES << rank:
-        rank -= 1
+    rank = last((cards | cards >> 13 | cards >> 26 | cards >> 39) & SUIT)
     return first(cards & ACES << rank)
 
 

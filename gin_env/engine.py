@@ -10,7 +10,7 @@ import numpy as np
 from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.cards import NO_CARD, VALUES, Card, Cards, above, below, count, holds
 from gin_env.chance import derive, shuffle
-from gin_env.jit import Ints, Records, kernel, layout
+from gin_env.jit import Bytes, Ints, Records, kernel, layout
 from gin_env.melds import arrange, best_layoffs, deadwood, next_layoff
 from gin_env.rules import (
     LOSER_DEALS,
@@ -73,8 +73,9 @@ class Game:
     deck: Annotated[Ints, 52]
     buried: Annotated[Ints, STOCK_SIZE]  # Under the upcard, from the bottom.
     layoffs: Annotated[Ints, 10]
-    draws: Annotated[Ints, MAX_TURNS]  # One a turn: a card from the stock, or UPCARD.
-    throws: Annotated[Ints, MAX_TURNS]
+    # One a turn, then NO_CARD to the end: a fixed run of bytes is the quickest thing to copy.
+    draws: Annotated[Bytes, MAX_TURNS]  # A card from the stock, or UPCARD.
+    throws: Annotated[Bytes, MAX_TURNS]
 
 
 GAME = layout(Game)
@@ -128,6 +129,8 @@ def deal(game: Game) -> None:
     game.phase, game.drawn = OFFERING, NO_CARD
     game.knocker = game.hand_winner = NOBODY
     game.passes = game.turns = game.runs = game.sets = game.layoff_count = game.points = 0
+    for turn in range(MAX_TURNS):
+        game.draws[turn] = game.throws[turn] = NO_CARD
 
     game.knock_limit = game.rules.knock_limit
     if game.rules.oklahoma:

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 Ints: TypeAlias = NDArray[np.int64]
+Bytes: TypeAlias = NDArray[np.int8]
 Floats: TypeAlias = NDArray[np.float32]
 Records: TypeAlias = NDArray[Any]  # An array whose dtype was made by `layout`.
 
@@ -62,12 +63,13 @@ def _compile_once(dispatcher: Any) -> Any:
 def layout(record: type) -> np.dtype[Any]:
     """The dtype for a class of annotated fields, so that mypy checks the names kernels use.
 
-    A field is an `int`, `Annotated[Ints, length]`, or another such class.
+    A field is an `int`, `Annotated[Ints, length]`, the same with `Bytes`, or another such class.
     """
     fields: list[Any] = []
     for name, kind in typing.get_type_hints(record, include_extras=True).items():
         if hasattr(kind, "__metadata__"):
-            fields.append((name, np.int64, kind.__metadata__))
+            item = np.int8 if kind.__origin__ == Bytes else np.int64
+            fields.append((name, item, kind.__metadata__))
         else:
             fields.append((name, np.int64 if kind is int else layout(kind)))
     return np.dtype((np.record, np.dtype(fields, align=True)))

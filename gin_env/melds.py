@@ -2,10 +2,13 @@
 
 Once it is decided which cards go into sets, the suits are independent, and a table over a suit's
 8,192 holdings gives its deadwood when only runs count. So the only search is over the ranks held
-three or four times, of which most hands have none or one.
+three or four times, and most hands need none.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gin_env.cards import (
     ACES,
@@ -17,6 +20,7 @@ from gin_env.cards import (
     below,
     count,
     first,
+    highest,
     ranks_held,
 )
 from gin_env.jit import Ints, kernel
@@ -36,6 +40,7 @@ def _suit_tables() -> tuple[Ints, Ints]:
 
 _SUIT_DEADWOOD, _SUIT_THROW_SAVES = (table.astype(np.int8) for table in _suit_tables())
 _SETS_OF_FOUR_ACES = np.array([0, ACES] + [ACES ^ 1 << 13 * suit for suit in range(4)])
+_POWERS_OF_THREE = 3 ** np.arange(14)
 
 
 @kernel
@@ -53,13 +58,16 @@ def completing(cards: Cards) -> Cards:
 
 
 @kernel
+def _could_meld(hand: Cards) -> tuple[Cards, Cards]:
+    """The cards that could be in a run, and in a set. If none is both, nothing needs a search."""
+    return runs_in(hand), hand & ranks_held(hand, 3)
+
+
+@kernel
 def _ways_to_make_sets(hand: Cards) -> int:
     """Three of a rank are a set or not. Four can also give any one card to a run."""
-    ranks = count(ranks_held(hand, 3) & SUIT)
-    ways = 1 << ranks
-    for _ in range(count(hand & hand >> 13 & hand >> 26 & hand >> 39)):
-        ways *= 3
-    return ways
+    fours = count(hand & hand >> 13 & hand >> 26 & hand >> 39)
+    return int(_POWERS_OF_THREE[fours]) << count(ranks_held(hand, 3) & SUIT)
 
 
 @kernel
@@ -90,8 +98,11 @@ def _deadwood_without_sets(cards: Cards) -> int:
 @kernel
 def deadwood(hand: Cards) -> int:
     """The least deadwood over all arrangements."""
-    least = _deadwood_without_sets(hand)
-    for way in range(1, _ways_to_make_sets(hand)):
+    runs, sets = _could_meld(hand)
+    if not runs & sets:
+        return _deadwood_without_sets(hand ^ sets)
+    least = MORE_THAN_ANY_HAND
+    for way in range(_ways_to_make_sets(hand)):
         least = min(least, _deadwood_without_sets(hand & ~_sets(hand, way)))
     return least
 
@@ -99,6 +110,10 @@ def deadwood(hand: Cards) -> int:
 @kernel
 def deadwood_after_throw(hand: Cards) -> int:
     """The least deadwood that throwing one card can leave."""
+    runs, sets = _could_meld(hand)
+    loose = hand & ~(runs | sets)
+    if loose and not runs & sets:
+        return _deadwood_without_sets(loose) - int(VALUES[highest(loose)])
     least = MORE_THAN_ANY_HAND
     for way in range(_ways_to_make_sets(hand)):
         rest = hand & ~_sets(hand, way)
@@ -107,6 +122,18 @@ def deadwood_after_throw(hand: Cards) -> int:
             saved = max(saved, _SUIT_THROW_SAVES[rest >> shift & SUIT])
         least = min(least, _deadwood_without_sets(rest) - saved)
     return least
+
+
+@kernel
+def deadwood_by_throw(hand: Cards, out: NDArray[Any]) -> None:
+    """Set `out[card]` to the deadwood left by throwing it, for each card of the hand."""
+    for way in range(_ways_to_make_sets(hand)):
+        rest = throws = hand & ~_sets(hand, way)
+        while throws:
+            card = first(throws)
+            throws &= throws - 1
+            left = _deadwood_without_sets(rest ^ 1 << card)
+            out[card] = min(out[card], left) if way else left
 
 
 @kernel
@@ -130,7 +157,9 @@ def arrange(hand: Cards) -> tuple[Cards, Cards]:
 
 @kernel
 def loose_cards(hand: Cards) -> Cards:
-    runs, sets = arrange(hand)
+    runs, sets = _could_meld(hand)
+    if runs & sets:
+        runs, sets = arrange(hand)
     return hand & ~(runs | sets)
 
 

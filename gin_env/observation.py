@@ -13,12 +13,13 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from gin_env.actions import ACTIONS, KNOCK, TAKE
-from gin_env.cards import NO_CARD, Card, Cards, count, first
-from gin_env.engine import OVER, STOCK_SIZE
+from gin_env.bits import spread
+from gin_env.cards import NO_CARD, Card, Cards, count, first, holds
+from gin_env.engine import DISCARDING, LAYING_OFF, OVER, STOCK_SIZE
 from gin_env.errors import InputError
-from gin_env.jit import Ints, Records, kernel
-from gin_env.melds import deadwood
-from gin_env.rules import MAX_BONUS, MAX_HANDS, MAX_TARGET, MAX_TURNS, Rules
+from gin_env.jit import Bytes, Ints, Records, kernel
+from gin_env.melds import deadwood, deadwood_by_throw
+from gin_env.rules import GREATEST, MAX_BONUS, MAX_HANDS, MAX_TARGET, MAX_TURNS, Rules
 from gin_env.sight import HIDDEN, SIGHT, Sight, offer_moves
 
 Vector: TypeAlias = NDArray[np.int16]
@@ -61,6 +62,8 @@ LAYOUT = dict(zip(_PARTS, map(slice, _STARTS, _STARTS[1:]), strict=True))
     _IF_THROWN, _PHASE, _MY_MOVE, _I_DEALT, _DEADWOOD, _KNOCK_LIMIT, _STOCK, _SCORES, _HANDS_WON,
     _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, SIZE,
 ) = _STARTS  # fmt: skip
+_POSSIBLE = _HIGH.copy()
+_POSSIBLE[LAYOUT["rules"]] = GREATEST
 
 
 def vector_space() -> spaces.Box:
@@ -69,25 +72,22 @@ def vector_space() -> spaces.Box:
 
 @kernel
 def encode(sight: Sight, out: Vector) -> None:
-    for place in range(SIZE):
-        out[place] = 0
-    _mark(out, _HAND, sight.hand)
-    _mark(out, _UPCARD, 0 if sight.upcard == NO_CARD else 1 << sight.upcard)
-    _mark(out, _PILE, sight.pile)
-    _mark(out, _DRAWN, 0 if sight.drawn == NO_CARD else 1 << sight.drawn)
-    _mark(out, _THEY_HOLD, sight.they_hold)
-    _mark(out, _THEY_THREW, sight.they_threw)
-    _mark(out, _THEY_PASSED, sight.they_passed)
-    _mark(out, _RUNS, sight.runs)
-    _mark(out, _SETS, sight.sets)
-    _mark(out, _LOOSE, sight.loose)
-    throws = sight.hand if count(sight.hand) == 11 else 0
-    while throws:
-        card = first(throws)
-        throws &= throws - 1
-        out[_IF_THROWN + card] = deadwood(sight.hand ^ 1 << card)
+    spread(sight.hand, out, _HAND)
+    spread(0 if sight.upcard == NO_CARD else 1 << sight.upcard, out, _UPCARD)
+    spread(sight.pile, out, _PILE)
+    spread(0 if sight.drawn == NO_CARD else 1 << sight.drawn, out, _DRAWN)
+    spread(sight.they_hold, out, _THEY_HOLD)
+    spread(sight.they_threw, out, _THEY_THREW)
+    spread(sight.they_passed, out, _THEY_PASSED)
+    spread(sight.runs, out, _RUNS)
+    spread(sight.sets, out, _SETS)
+    spread(sight.loose, out, _LOOSE)
+    spread(0, out, _IF_THROWN)
+    if count(sight.hand) == 11:
+        deadwood_by_throw(sight.hand, out[_IF_THROWN:_PHASE])
 
-    out[_PHASE + sight.phase] = 1
+    for phase in range(OVER + 1):
+        out[_PHASE + phase] = phase == sight.phase
     out[_MY_MOVE], out[_I_DEALT], out[_PASSES] = sight.my_move, sight.i_dealt, sight.passes
     out[_DEADWOOD], out[_KNOCK_LIMIT] = deadwood(sight.hand), sight.knock_limit
     out[_STOCK], out[_SINGLE_HAND] = sight.stock, sight.single_hand
@@ -102,49 +102,39 @@ def encode(sight: Sight, out: Vector) -> None:
     )  # fmt: skip
     for place in range(len(rules)):
         out[_RULES + place] = rules[place]
-    _write_list(out, _DRAWS, sight.draws, sight.draw_count)
-    _write_list(out, _THROWS, sight.throws, sight.turns)
-    _write_list(out, _LAYOFFS, sight.layoffs, sight.layoff_count)
+    # Each item plus one, so that 0 can mean that the list has ended.
+    for turn in range(MAX_TURNS):
+        out[_DRAWS + turn] = sight.draws[turn] + 1
+    for turn in range(MAX_TURNS):
+        out[_THROWS + turn] = sight.throws[turn] + 1
+    for place in range(10):
+        out[_LAYOFFS + place] = sight.layoffs[place] + 1 if place < sight.layoff_count else 0
 
 
 @kernel
 def encode_mask(sight: Sight, out: Mask) -> None:
-    for card in range(52):
-        out[card] = sight.playable >> card & 1
-        out[KNOCK + card] = sight.knockable >> card & 1
+    spread(sight.playable, out, 0)
+    spread(sight.knockable, out, KNOCK)
     for action in range(TAKE, ACTIONS):
         out[action] = sight.others >> action - TAKE & 1
-
-
-@kernel
-def _mark(out: Vector, start: int, cards: Cards) -> None:
-    while cards:
-        out[start + first(cards)] = 1
-        cards &= cards - 1
-
-
-@kernel
-def _write_list(out: Vector, start: int, items: Ints, length: int) -> None:
-    """Each item plus one, so that 0 can mean that the list has ended."""
-    part = out[start : start + length]
-    for place in range(length):
-        part[place] = items[place] + 1
 
 
 def decode(observation: Observation) -> Records:
     """The sight that an observation encodes, as an array of one."""
     found = observation.get("observation") if isinstance(observation, Mapping) else observation
-    vector = np.asarray(found)
-    if vector.shape != (SIZE,) or not ((vector >= 0) & (vector <= _HIGH)).all():
-        raise InputError(f"Not an observation of this env, which is {SIZE} numbers in its space.")
-    sights = np.zeros(1, SIGHT)
+    vector, sights = np.asarray(found), np.zeros(1, SIGHT)
+    if vector.shape != (SIZE,) or vector.dtype.kind not in "iuf":
+        raise InputError(f"Not an observation of this env, which is {SIZE} numbers.")
+    if not ((vector >= 0) & (vector <= _POSSIBLE) & (vector % 1 == 0)).all():
+        raise InputError("Not an observation of this env: a number is out of range or not whole.")
     sights["rules"] = tuple(vector[LAYOUT["rules"]].tolist())
-    _decode(vector.astype(np.int16), sights)
+    if not _decode(vector.astype(np.int16), sights):
+        raise InputError("Not an observation of this env: no game reaches that position.")
     return sights
 
 
 @kernel
-def _decode(vector: Vector, sights: Records) -> None:
+def _decode(vector: Vector, sights: Records) -> bool:
     sight: Sight = sights[0]
     sight.hand, sight.pile = _marked(vector, _HAND), _marked(vector, _PILE)
     sight.upcard, sight.drawn = _marked_card(vector, _UPCARD), _marked_card(vector, _DRAWN)
@@ -165,7 +155,23 @@ def _decode(vector: Vector, sights: Records) -> None:
     sight.draw_count = _read_list(vector, _DRAWS, sight.draws)
     sight.turns = _read_list(vector, _THROWS, sight.throws)
     sight.layoff_count = _read_list(vector, _LAYOFFS, sight.layoffs)
+    if not _adds_up(sight):
+        return False
     offer_moves(sight)
+    return True
+
+
+@kernel
+def _adds_up(sight: Sight) -> bool:
+    """Whether the cards and turns are as many as the phase needs. Kernels rely on that."""
+    held, drawn = count(sight.hand), sight.draw_count - sight.turns
+    if sight.phase >= LAYING_OFF:
+        return 0 <= drawn <= 1 and held <= (11 if sight.phase == OVER else 10)
+    if sight.phase != DISCARDING:
+        return drawn == 0 and held == 10 and sight.upcard != NO_CARD
+    if not sight.my_move:
+        return drawn == 1 and held == 10
+    return drawn == 1 and held == 11 and sight.drawn != NO_CARD and holds(sight.hand, sight.drawn)
 
 
 @kernel
@@ -184,9 +190,9 @@ def _marked_card(vector: Vector, start: int) -> Card:
 
 
 @kernel
-def _read_list(vector: Vector, start: int, items: Ints) -> int:
+def _read_list(vector: Vector, start: int, items: Bytes | Ints) -> int:
     length = 0
-    while length < len(items) and vector[start + length]:
-        items[length] = vector[start + length] - 1
-        length += 1
+    for place in range(len(items)):
+        items[place] = vector[start + place] - 1
+        length += items[place] != NO_CARD
     return length

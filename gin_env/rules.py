@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import layout
@@ -87,6 +87,15 @@ class PackedRules:
 PACKED_RULES = layout(PackedRules)
 
 
+def _greatest(field: dataclasses.Field[object]) -> int:
+    if field.name in CHOICES:
+        return len(CHOICES[field.name]) - 1
+    return _RANGES.get(field.name, (0, MAX_BONUS))[1] if field.type is int else 1
+
+
+GREATEST = tuple(map(_greatest, dataclasses.fields(Rules)))  # Of each packed field.
+
+
 def as_rules(rules: Rules | str) -> Rules:
     return rules if isinstance(rules, Rules) else Rules.preset(rules)
 
@@ -100,9 +109,11 @@ def pack(rules: Rules) -> tuple[int, ...]:
 
 
 def unpack(packed: PackedRules) -> Rules:
-    values = {}
+    values: dict[str, Any] = {}
     for field in dataclasses.fields(Rules):
-        number = getattr(packed, field.name)
-        kind = CHOICES[field.name].__getitem__ if field.name in CHOICES else type(field.default)
-        values[field.name] = kind(number)
-    return Rules(**values)  # type: ignore[arg-type]
+        number = int(getattr(packed, field.name))
+        if field.name in CHOICES:
+            values[field.name] = CHOICES[field.name][number]
+        else:
+            values[field.name] = number if field.type is int else bool(number)
+    return Rules(**values)

@@ -5,15 +5,18 @@ A `Sight` is the compiled form of a view. It is all that an agent is ever given.
 
 from typing import Annotated
 
+import numpy as np
+
 from gin_env.actions import ACTIONS, BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.cards import DECK, NO_CARD, Card, Cards, count, first, holds
 from gin_env.engine import DISCARDING, DRAWING, LAYING_OFF, OFFERING, OVER, UPCARD, Game
-from gin_env.jit import Ints, kernel, layout
+from gin_env.jit import Bytes, Ints, kernel, layout
 from gin_env.melds import deadwood, deadwood_after_throw, fitting
 from gin_env.rules import MAX_TURNS, PackedRules
 from gin_env.scoring import NOBODY
 
 HIDDEN = 53  # In the draws and throws, in place of a card that this seat did not see.
+_PARITY = (np.arange(MAX_TURNS) % 2).astype(np.int8)
 
 
 class Sight:
@@ -48,8 +51,8 @@ class Sight:
     turns: int
     layoff_count: int
     layoffs: Annotated[Ints, 10]
-    draws: Annotated[Ints, MAX_TURNS]  # A card from the stock, UPCARD or HIDDEN.
-    throws: Annotated[Ints, MAX_TURNS]  # A card or HIDDEN.
+    draws: Annotated[Bytes, MAX_TURNS]  # A card from the stock, UPCARD or HIDDEN; then NO_CARD.
+    throws: Annotated[Bytes, MAX_TURNS]  # A card or HIDDEN; then NO_CARD.
 
 
 SIGHT = layout(Sight)
@@ -72,10 +75,11 @@ def look(game: Game, seat: int, sight: Sight) -> None:
 
     sight.first_upcard, sight.passes, sight.turns = game.deck[20], game.passes, game.turns
     sight.draw_count = game.turns + (game.drawn != NO_CARD)
-    for turn in range(sight.draw_count):
-        seen = is_my_turn(sight, turn) or game.draws[turn] == UPCARD
-        sight.draws[turn] = game.draws[turn] if seen else HIDDEN
-    for turn in range(game.turns):
+    their_parity = np.int8(is_my_turn(sight, 0))
+    for turn in range(MAX_TURNS):  # With `&` and no early end, this compiles to vector code.
+        draw = game.draws[turn]
+        hidden = (_PARITY[turn] == their_parity) & (draw != NO_CARD) & (draw != UPCARD)
+        sight.draws[turn] = HIDDEN if hidden else draw
         sight.throws[turn] = game.throws[turn]
 
     sight.runs, sight.sets, sight.loose = game.runs, game.sets, 0

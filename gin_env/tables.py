@@ -79,7 +79,10 @@ class Tables:
 
 
 def as_actions(actions: Any, count: int) -> Ints:
-    moves = np.asarray(actions)
+    try:
+        moves = np.asarray(actions)
+    except ValueError as error:  # A ragged list.
+        raise InputError(f"Expected {count} integer actions: {error}") from error
     if moves.shape != (count,) or moves.dtype.kind not in "iu":
         raise InputError(f"Expected {count} integer actions, not {moves.dtype} of {moves.shape}.")
     return moves.astype(np.int64)
@@ -96,7 +99,7 @@ def first_illegal(sights: Records, actions: Ints) -> int:
 @kernel
 def _start(games: Records, sights: Records) -> None:
     for table in range(len(games)):
-        start_game(games[table], np.int64(0))
+        start_game(games[table], 0)
         look(games[table], games[table].mover, sights[table])
 
 
