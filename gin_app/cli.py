@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gin_app.commands import evaluate
+from gin_app.commands import evaluate, play, replay, train
 from gin_app.console import tell
 
 app = typer.Typer(
@@ -15,7 +15,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("train")(train.command)
 app.command("eval")(evaluate.command)
+app.command("play")(play.command)
+app.command("replay")(replay.command)
 
 
 def main() -> None:

@@ -2,11 +2,12 @@
 
 import dataclasses
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.console import announce_compiling, printable
+from gin_app.console import announce_compiling, printable, tell
 
 if TYPE_CHECKING:
     from agents import MatchResult
@@ -22,6 +23,7 @@ def command(
     rules: Annotated[str, Option(help="A preset's name.")] = "birch-cove",
     seed: Annotated[int, Option(help="Chooses the deals.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
 ) -> None:
     """Measure an agent against others, on mirrored deals."""
     from agents.arena import match_of, play_match
@@ -30,7 +32,15 @@ def command(
     announce_compiling()
     match = match_of(games=games, hands=hands, rules=rules, seed=seed)
     player, *opponents = [find_player(name.strip()) for name in (agent, *vs.split(","))]
-    results = [play_match(player, opponent, match) for opponent in opponents]
+    if record is None:
+        results = [play_match(player, opponent, match) for opponent in opponents]
+    else:
+        from gin_app.recording import recording
+
+        with recording(record) as recorder:
+            results = [recorder.play_match(player, opponent, match) for opponent in opponents]
+        cut = " The rest would have made it too big to replay." if recorder.full else ""
+        tell(f"Recorded {recorder.recorded:,} of {match.size * len(results):,} in {record}.{cut}")
     if as_json:
         print(json.dumps({"results": [dataclasses.asdict(result) for result in results]}))
     else:

@@ -1,0 +1,60 @@
+"""`gin play`."""
+
+import contextlib
+from typing import Annotated, Any
+
+from typer import Option
+
+from gin_app.console import announce_compiling
+
+
+def command(
+    vs: Annotated[
+        str | None, Option(help="A built-in name, a checkpoint, or my_module:MyAgent.")
+    ] = None,
+    web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
+    rules: Annotated[str | None, Option(help="A preset's name.")] = None,
+    target: Annotated[int | None, Option(help="The points that end a game.")] = None,
+    single_hands: Annotated[
+        bool | None, Option("--single-hands/--games", help="Play with no running total.")
+    ] = None,
+    big_gin: Annotated[
+        bool | None, Option("--big-gin/--no-big-gin", help="Overrule the preset on big gin.")
+    ] = None,
+    pace: Annotated[
+        str | None, Option(help="The bot's: instant, fast, normal, slow, or seconds.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Repeats a game.")] = None,
+    new: Annotated[bool, Option("--new", help="Start afresh instead of resuming.")] = False,
+    reveal: Annotated[
+        bool, Option("--reveal", help="Show the bot's hand and odds. The game is not counted.")
+    ] = False,
+    adviser: Annotated[str, Option(help="The agent behind hints and reviews.")] = "",
+    port: Annotated[int, Option(min=0, max=65535, help="For --web. 0 finds a free one.")] = 0,
+    browser: Annotated[
+        bool, Option("--browser/--no-browser", help="For --web: open the page, on a desktop.")
+    ] = True,
+) -> None:
+    """Play against any agent. Without options, go on with the last game or its settings."""
+    given: dict[str, Any] = {
+        "preset": rules,
+        "target": target,
+        "single_hands": single_hands,
+        "big_gin": big_gin,
+        "pace": pace,
+    }
+    settings = {name: value for name, value in given.items() if value is not None}
+    with contextlib.suppress(KeyboardInterrupt):
+        from gin_app.session import Session
+
+        announce_compiling()
+        with Session(vs, seed=seed, reveal=reveal, new=new, adviser=adviser, **settings) as session:
+            if web:
+                from gin_app.web.server import serve
+
+                serve(session, port, open_browser=browser)
+            else:
+                from gin_app.terminal.screen import Screen
+                from gin_app.terminal.table import TerminalTable
+
+                TerminalTable(session, Screen()).run()

@@ -1,0 +1,87 @@
+"""Keeping a match's games as records."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from agents.arena import Match, MatchResult, Tally, play_batch, summarise
+from agents.players import Player
+from gin_env.errors import InputError
+from gin_env.jit import Ints, Records
+from gin_env.records import MAX_BYTES, HandRecord, Record, to_text
+from gin_env.records.model import hand_record
+
+FIRST_WORD = b"gin-record"
+
+
+class Recorder:
+    """Plays matches, and writes their games to `file` for as long as it stays fit to be read."""
+
+    def __init__(self, file: BinaryIO, limit: int = MAX_BYTES) -> None:
+        self._file, self._room = file, limit
+        self.recorded = 0
+        self.full = False
+
+    def play_match(self, agent: Player, opponent: Player, match: Match) -> MatchResult:
+        tallies = [self._play_batch(agent, opponent, match, batch) for batch in match.batches()]
+        return summarise(opponent.name, tallies)
+
+    def _play_batch(self, agent: Player, opponent: Player, match: Match, batch: range) -> Tally:
+        if self.full:
+            return play_batch(agent, opponent, match, batch)
+        hands: dict[int, list[HandRecord]] = defaultdict(list)
+
+        def keep(games: Records, tables: Ints) -> None:
+            for table in tables.tolist():
+                hands[batch[table]].append(hand_record(games[table]))
+
+        tally = play_batch(agent, opponent, match, batch, keep)
+        for game in batch:
+            self._write(
+                Record(
+                    players=(opponent.name, agent.name)
+                    if game % 2
+                    else (agent.name, opponent.name),
+                    rules=match.rules,
+                    single_hand=match.single_hands,
+                    notes={"source": f"gin eval, seed {match.seed}, pair {game // 2}"},
+                    hands=tuple(hands.pop(game)),
+                )
+            )
+        return tally
+
+    def _write(self, record: Record) -> None:
+        data = (to_text(record) + "\n").encode()
+        self.full = self.full or len(data) > self._room
+        if not self.full:
+            self._file.write(data)
+            self._room -= len(data)
+            self.recorded += 1
+
+
+@contextlib.contextmanager
+def recording(path: Path) -> Iterator[Recorder]:
+    """A recorder whose games replace the record at `path` once they have all been played."""
+    if path.exists() and not _is_replaceable(path):
+        raise InputError(f"{path} exists and is not a record, so it is left as it is.")
+    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
+    try:
+        file = draft.open("wb")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    try:
+        with file:
+            yield Recorder(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(FIRST_WORD)) in (b"", FIRST_WORD)

@@ -1,0 +1,114 @@
+"""How the person has fared against each opponent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, NonNegativeInt, ValidationError
+
+from gin_app.session.folder import move_into, write_whole
+from gin_app.session.position import BOT, PERSON
+from gin_app.session.settings import title_of
+from gin_env.records.game import RecordedGame
+
+VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """Against one opponent. Single hands count as hands, but not as games."""
+
+    opponent: str
+    title: str
+    games: int
+    games_won: int
+    hands: int
+    hands_won: int
+    gins: int
+    undercuts: int
+    points: int
+    points_against: int
+
+
+class _Entry(BaseModel):
+    opponent: str
+    games: NonNegativeInt
+    games_won: NonNegativeInt
+    hands: NonNegativeInt
+    hands_won: NonNegativeInt
+    gins: NonNegativeInt
+    undercuts: NonNegativeInt
+    points: NonNegativeInt
+    points_against: NonNegativeInt
+
+
+class _Versioned(BaseModel):
+    version: int
+
+
+class _Book(BaseModel):
+    version: Literal[1] = 1
+    games: dict[str, _Entry] = {}  # By the name of the game's file, so that none counts twice.
+
+
+class Statistics:
+    def __init__(self, home: Path, notify: Callable[[str], None]) -> None:
+        self._path, self._notify = home / "statistics.json", notify
+        self._lock = FileLock(home / "statistics.lock", timeout=10, thread_local=False)
+
+    def count(self, name: str, opponent: str, game: RecordedGame) -> None:
+        """Enter a game's finished hands, in place of whatever was entered for it before."""
+        won = [result.outcome for result in game.results if result.winner == PERSON]
+        whole_game = game.over and not game.record.single_hand
+        entry = _Entry(
+            opponent=opponent,
+            games=int(whole_game),
+            games_won=int(whole_game and game.winner == PERSON),
+            hands=len(game.results),
+            hands_won=len(won),
+            gins=won.count("gin") + won.count("big_gin"),
+            undercuts=won.count("undercut"),
+            points=game.scores[PERSON],
+            points_against=game.scores[BOT],
+        )
+        with self._lock:
+            book = self._read()
+            if book is not None and book.games.get(name) != entry:
+                book.games[name] = entry
+                write_whole(self._path, book.model_dump_json(indent=1))
+
+    def standings(self) -> list[Standing]:
+        with self._lock:
+            entries = list((self._read() or _Book()).games.values())
+        return [
+            Standing(
+                opponent=opponent,
+                title=title_of(opponent),
+                **{
+                    figure: sum(getattr(e, figure) for e in entries if e.opponent == opponent)
+                    for figure in _Entry.model_fields.keys() - {"opponent"}
+                },
+            )
+            for opponent in sorted({entry.opponent for entry in entries})
+        ]
+
+    def _read(self) -> _Book | None:
+        """None for a newer release's file, which must be left as it is."""
+        if not self._path.exists():
+            return _Book()
+        text = self._path.read_text(encoding="utf-8-sig", errors="replace")
+        try:
+            version = _Versioned.model_validate_json(text).version
+            if version <= VERSION:
+                return _Book.model_validate_json(text)
+        except ValidationError:
+            moved = move_into(self._path.parent / "damaged", self._path)
+            self._notify(f"The statistics were damaged, and start afresh. They are now {moved}.")
+            return _Book()
+        self._notify(
+            f"{self._path} is of version {version}, and this release reads up to {VERSION}. "
+            "It is left as it is, and these games are not counted."
+        )
+        return None

@@ -1,0 +1,69 @@
+"""Cards and moves in the words that the tables show."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from gin_env.records import Move
+
+YOU = "You"
+SYMBOLS = dict(zip("scdh", "♠♣♦♥", strict=True))
+
+_CARD = re.compile(r"\b([A2-9TJQK])([scdh])\b")
+_ORDERS = {
+    "pass": "Pass",
+    "take": "Take {}",
+    "draw": "Draw from the stock",
+    "discard": "Throw {}",
+    "knock": "Knock, throwing {}",
+    "big_gin": "Big gin",
+    "layoff": "Lay off {}",
+    "done": "Done",
+}
+_DEEDS = {
+    "pass": "passed",
+    "take": "took {}",
+    "draw": "drew {}",
+    "discard": "threw {}",
+    "knock": "knocked, throwing {}",
+    "big_gin": "went big gin",
+    "layoff": "laid off {}",
+    "done": "finished laying off",
+}
+_UNSEEN_DEEDS = {"draw": "drew from the stock", "knock": "knocked"}
+
+
+def pretty(text: str) -> str:
+    """Our own sentences with "Th" written as "10♥"."""
+    return _CARD.sub(lambda card: card[1].replace("T", "10") + SYMBOLS[card[2]], text)
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def whose(name: str) -> str:
+    return "Your" if name == YOU else f"{name}'s"
+
+
+def order(move: Move, *, gin: bool = False) -> str:
+    """A move as something to do: "Knock, throwing 7♥"."""
+    text = _ORDERS[move.kind].format(move.card)
+    return pretty(text.replace("Knock", "Gin") if gin else text)
+
+
+def deeds(name: str, moves: Sequence[Move]) -> str:
+    """One seat's moves in a row, as done: "Sharp drew from the stock and threw 7♥."."""
+    layoffs = [str(move.card) for move in moves if move.kind == "layoff"]
+    if layoffs:
+        parts = [_DEEDS["layoff"].format(listed(layoffs))]
+    else:
+        parts = [
+            _DEEDS[kind].format(card) if card else _UNSEEN_DEEDS.get(kind, _DEEDS[kind])
+            for _, kind, card in moves
+        ]
+    return f"{name} {pretty(listed(parts))}."

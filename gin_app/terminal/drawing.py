@@ -1,0 +1,153 @@
+"""Positions, score cards and hints as lines of text. Marks never depend on colour alone."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.table import Column, Table
+
+from gin_app.session import Hint, Position
+from gin_app.session.position import Choice, Hand, Odds
+from gin_app.session.scorecards import GameCard, ScoreCard
+from gin_app.session.statistics import Standing
+from gin_app.session.words import YOU, pretty
+from gin_app.terminal.screen import WIDTH, Screen
+from gin_env.results import ShownHand
+
+LABEL = 9
+_KEYS = {"take": "t", "draw": "d", "pass": "p", "big_gin": "b", "done": "n"}
+
+
+def cards(names: Iterable[str], marked: Collection[str | None] = ()) -> str:
+    return " ".join(pretty(name) + "*" * (name in marked) for name in names)
+
+
+def hand_text(hand: Hand | ShownHand, marked: Collection[str | None] = ()) -> str:
+    groups = [*(f"[{cards(meld, marked)}]" for meld in hand.melds), cards(hand.loose, marked)]
+    return f"{' '.join(groups).strip()}  ({hand.deadwood} deadwood)"
+
+
+def row(screen: Screen, label: str, words: str) -> None:
+    if len(label) > LABEL:  # A long name gets its own line, which leaves room for the cards.
+        screen.say(label)
+        label = ""
+    screen.say(f"{label:{LABEL}} {words}")
+
+
+def draw_position(screen: Screen, position: Position) -> None:
+    settings, (mine, theirs) = position.settings, position.scores
+    score = f"{YOU} {mine}, {position.opponent} {theirs}, to {settings.target}"
+    title = "Single hand" if settings.single_hands else f"Hand {position.hand_number}: {score}"
+    screen.rule(title if position.counts else f"{title} (not counted)")
+    if position.score_card:
+        _draw_ending(screen, position, position.score_card)
+        return
+    screen.say(position.news)
+    for odds in filter(None, position.revealed.decisions if position.revealed else ()):
+        screen.say(f"  Its odds: {odds_text(odds)}")
+    if position.knock:
+        row(screen, position.opponent, hand_text(position.knock.hand))
+    else:
+        if position.revealed:
+            row(screen, position.opponent, hand_text(position.revealed.hand))
+        limit = f"knock with {position.knock_limit} or less" if position.knock_limit else "gin only"
+        top = cards(position.pile[-1:]) or "empty"
+        row(screen, "Pile", f"{top}   stock {position.stock}, {limit}")
+    fitting = [choice.card for choice in position.choices if choice.kind == "layoff"]
+    row(screen, "Your hand", hand_text(position.hand, [position.drawn, *fitting]))
+    screen.say(position.prompt, "bold")
+    screen.say(_packed(_offers(position)), "cyan")
+
+
+def _offers(position: Position) -> list[str]:
+    """Each kind of legal move, with what to type for it."""
+    offers: dict[str, str] = {}
+    for choice in position.choices:
+        offers.setdefault(choice.kind, _offer(choice))
+    extras = ["[a] Lay off all"] * ("layoff" in offers) + ["[u] Undo"] * position.can_undo
+    return [*offers.values(), *extras, "[h] Hint", "[?] Help"]
+
+
+def _packed(offers: list[str]) -> str:
+    """As few lines as will hold the offers whole."""
+    lines = offers[:1]
+    for offer in offers[1:]:
+        longer = f"{lines[-1]}  {offer}"
+        lines[-1:] = [longer] if len(longer) <= WIDTH else [lines[-1], offer]
+    return "\n".join(lines)
+
+
+def _offer(choice: Choice) -> str:
+    if choice.kind in ("discard", "layoff"):
+        return f"[card] {'Throw' if choice.kind == 'discard' else 'Lay off'}"
+    return f"[{_KEYS.get(choice.kind, 'k')}] {choice.label}"
+
+
+def _draw_ending(screen: Screen, position: Position, card: ScoreCard) -> None:
+    draw_score_card(screen, card)
+    if position.game_card:
+        draw_game_card(screen, position.game_card)
+    if position.repeat:
+        screen.say(f"The same deals again: {position.repeat}", "dim")
+    onward = "New game" if position.game_card else "Next hand"
+    screen.say(f"[n] {onward}  [r] Review  [q] Quit  [?] Help", "cyan")
+
+
+def draw_score_card(screen: Screen, card: ScoreCard) -> None:
+    screen.say(f"{card.title}.", "bold")
+    for name, hand in zip(card.names, card.hands, strict=True):
+        row(screen, name, hand_text(hand))
+    _draw_sum(screen, [], [(label, [amount]) for label, amount in (*card.lines, card.total)])
+
+
+def draw_game_card(screen: Screen, card: GameCard) -> None:
+    screen.rule(card.title)
+    _draw_sum(screen, card.names, [*card.lines, ("Final count", card.totals)])
+
+
+def _draw_sum(
+    screen: Screen, headings: Sequence[str], lines: Sequence[tuple[str, Sequence[int]]]
+) -> None:
+    table = _table(screen, "", headings or [""], show_header=bool(headings))
+    for number, (label, amounts) in enumerate(lines, start=1):
+        style = "bold" if number == len(lines) else ""
+        table.add_row(screen.text(label), *map(str, amounts), style=style)
+    screen.show(table)
+
+
+def _table(screen: Screen, first: str, figures: Sequence[str], *, show_header: bool) -> Table:
+    return Table(
+        Column(first, overflow="fold"),
+        *(Column(screen.text(name), justify="right", overflow="fold") for name in figures),
+        box=None,
+        show_header=show_header,
+    )
+
+
+def odds_text(odds: Sequence[Odds]) -> str:
+    return "; ".join(f"{each.label} {each.probability:.0%}" for each in odds)
+
+
+def draw_hint(screen: Screen, hint: Hint, verb: str = "suggests") -> None:
+    screen.say(f"{hint.adviser} {verb}: {hint.move.label}.", "bold yellow")
+    screen.say(hint.reason)
+    if hint.odds:
+        screen.say(f"Its top moves: {odds_text(hint.odds)}.")
+    if hint.win_chance is not None:
+        screen.say(f"Chance of winning the game: {hint.win_chance:.0%}.")
+
+
+def draw_statistics(screen: Screen, standings: Sequence[Standing]) -> None:
+    if not standings:
+        screen.say("You have not finished a hand yet.")
+        return
+    headings = ("Games won", "Hands won", "Gins", "Undercuts", "Points")
+    table = _table(screen, "Against", headings, show_header=True)
+    for each in standings:
+        table.add_row(
+            screen.text(each.title),
+            f"{each.games_won} of {each.games}",
+            f"{each.hands_won} of {each.hands}",
+            str(each.gins),
+            str(each.undercuts),
+            f"{each.points}:{each.points_against}",
+        )
+    screen.show(table)

@@ -1,0 +1,53 @@
+"""`gin play --web`: the app on a loopback port."""
+
+import os
+import socket
+import sys
+import threading
+import webbrowser
+
+import uvicorn
+
+from gin_app.session import Session
+from gin_app.web.app import create_app
+from gin_env.errors import InputError
+
+HOST = "127.0.0.1"
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"Cannot serve on port {port}: {reason}. Try --port 0.") from error
+    # Without this, each reply on a kept connection can wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def server_for(session: Session, listener: socket.socket) -> uvicorn.Server:
+    app = create_app(session, listener.getsockname()[1])
+    config = uvicorn.Config(
+        app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
+    )
+    return uvicorn.Server(config)
+
+
+def serve(session: Session, port: int = 0, *, open_browser: bool = True) -> None:
+    """Serve the table until interrupted."""
+    with listen(port) as listener:
+        session.warm_up()
+        server = server_for(session, listener)
+        url = f"http://{HOST}:{listener.getsockname()[1]}/"
+        print(f"The table is at {url}\nPress Ctrl-C to leave. Every move is saved.", flush=True)
+        if open_browser and _at_a_desktop():
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        server.run([listener])
+
+
+def _at_a_desktop() -> bool:
+    """Elsewhere `webbrowser` might start a text browser over this terminal, or in a script."""
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    windows = sys.platform in ("darwin", "win32") or bool(display)
+    return windows and sys.stdout.isatty() and "SSH_CONNECTION" not in os.environ

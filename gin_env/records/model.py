@@ -1,0 +1,110 @@
+"""What a record holds."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
+from gin_env.engine import UPCARD, Game
+from gin_env.notation import NAMES, parse_card
+from gin_env.rules import PRESETS, Rules
+from gin_env.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
+
+VERSION = 1
+SEATS = "AB"
+THROWS = {"discard": 0, "layoff": 0, "knock": KNOCK}  # The action, less the card's id.
+OTHER_MOVES = {"take": TAKE, "draw": DRAW, "pass": PASS, "done": PASS, "big_gin": BIG_GIN}
+
+
+class Move(NamedTuple):
+    """One seat's move, and the card that it moved."""
+
+    seat: int
+    kind: str  # "pass", "take", "draw", "discard", "knock", "big_gin", "layoff" or "done".
+    card: str | None = None
+
+    @property
+    def action(self) -> int:
+        """The env's action."""
+        if self.kind in THROWS:
+            return THROWS[self.kind] + parse_card(str(self.card))
+        return OTHER_MOVES[self.kind]
+
+    @staticmethod
+    def of(seat: int, action: int, *, laying_off: bool) -> "Move":
+        """The move for an action. The action alone does not say which card is taken or drawn."""
+        if action < KNOCK:
+            return Move(seat, "layoff" if laying_off else "discard", NAMES[action])
+        if action < TAKE:
+            return Move(seat, "knock", NAMES[action - KNOCK])
+        kinds = ("take", "draw", "done" if laying_off else "pass", "big_gin")
+        return Move(seat, kinds[action - TAKE])
+
+
+class Score(NamedTuple):
+    """How a hand ended, as in `HandResult`."""
+
+    outcome: str
+    winner: int | None
+    points: int
+
+
+@dataclass(frozen=True)
+class HandRecord:
+    dealer: int
+    deck: tuple[str, ...]  # Top first.
+    moves: tuple[Move, ...] = ()
+    score: Score | None = None  # None while the hand is unfinished.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """One game, finished or not."""
+
+    players: tuple[str, str] = ("A", "B")
+    rules: Rules = field(default_factory=Rules)
+    single_hand: bool = False
+    notes: Mapping[str, str] = field(default_factory=dict)  # They have no effect on the play.
+    hands: tuple[HandRecord, ...] = ()
+
+
+def departures(rules: Rules, preset: str) -> dict[str, object]:
+    """The fields in which `rules` differ from a preset."""
+    return {
+        name: getattr(rules, name)
+        for name in (each.name for each in dataclasses.fields(Rules))
+        if getattr(rules, name) != getattr(PRESETS[preset], name)
+    }
+
+
+def nearest_preset(rules: Rules) -> str:
+    """The preset most like `rules`. The target and big gin are choices under any of them."""
+    return min(
+        PRESETS, key=lambda name: len(departures(rules, name).keys() - {"target", "big_gin"})
+    )
+
+
+def hand_record(game: Game) -> HandRecord:
+    """The hand that the compiled `game` has just ended."""
+    dealer, passes, turns = int(game.dealer), int(game.passes), int(game.turns)
+    outcome, winner = int(game.outcome), int(game.hand_winner)
+    deck = tuple(NAMES[card] for card in game.deck.tolist())
+    draws, throws = game.draws.tolist(), game.throws.tolist()
+
+    moves = [Move(seat, "pass") for seat in (1 - dealer, dealer)[:passes]]
+    seat, upcard = dealer if passes == 1 else 1 - dealer, deck[20]
+    for turn in range(turns + (outcome == WENT_BIG_GIN)):
+        took = draws[turn] == UPCARD
+        moves.append(Move(seat, "take", upcard) if took else Move(seat, "draw", NAMES[draws[turn]]))
+        upcard = NAMES[throws[turn]]
+        moves.append(Move(seat, "discard", upcard))
+        seat = 1 - seat
+    if winner != NOBODY:  # The last turn ended in a knock, not a discard.
+        big = outcome == WENT_BIG_GIN
+        moves[-1] = Move(1 - seat, "big_gin") if big else Move(1 - seat, "knock", upcard)
+    if outcome in (KNOCKED, UNDERCUT):
+        moves += [Move(seat, "layoff", NAMES[card]) for card in game.layoffs[: game.layoff_count]]
+        moves.append(Move(seat, "done"))
+    score = Score(OUTCOMES[outcome], None if winner == NOBODY else winner, int(game.points))
+    return HandRecord(dealer, deck, tuple(moves), score)
