@@ -15,7 +15,7 @@ from gin_env.render import RENDER_METADATA, as_render_mode, render
 from gin_env.results import FinalCount, HandResult, result_of
 
 
-class OneSeatEnv(gymnasium.Env[Vector, Any]):
+class OneSeatEnv(gymnasium.Env[Any, Any]):
     """The caller is seat 0. docs/one-seat.md describes the arguments."""
 
     metadata = RENDER_METADATA
@@ -44,9 +44,9 @@ class OneSeatEnv(gymnasium.Env[Vector, Any]):
         if type(action) is not int or not 0 <= action < ACTIONS:
             raise seats.refusal(0, action)
         seats.move(np.array([action]))
-        reward, terminated, truncated, illegal = (each.item() for each in seats.outcome())
-        observation, info = self._show(illegal=illegal)
-        return observation, reward, terminated, truncated, info
+        rewards, terminated, truncated, illegal = seats.outcome()
+        observation, info = self._show(illegal=illegal.item())
+        return observation, rewards.item(), terminated.item(), truncated.item(), info
 
     def action_masks(self) -> Flags:
         """Which of the 108 actions are legal now."""

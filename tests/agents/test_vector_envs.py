@@ -1,0 +1,179 @@
+"""The native vector env and its SB3 adapter, against each library's own batch of single envs."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+
+import agents
+from gin_env import IllegalActionError, InputError, Rules, View
+
+ID, COUNT = "gin/GinRummy-v0", 3
+SHORT_GAMES = {"rules": Rules(target=40), "reward": "points", "deadwood_reward": 0.1, "gamma": 0.9}
+
+
+def some_actions(masks, rng):
+    """Random legal actions, and now and then an illegal one."""
+    actions = (masks * rng.random(masks.shape)).argmax(axis=1)
+    return np.where(rng.random(len(masks)) < 0.02, View.BIG_GIN, actions)
+
+
+def assert_same(ours, theirs):
+    assert data_equivalence(ours, theirs, exact=True), (ours, theirs)
+
+
+class Fickle:
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, observation):
+        return self.rng.choice(np.flatnonzero(observation["action_mask"]))
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"opponent": "gentle", "layoffs": "manual", **SHORT_GAMES},
+        {"opponent": Fickle, "episode": "hand"},
+    ],
+)
+def test_it_gives_the_same_games_as_the_single_env(mode, settings):
+    ours = gymnasium.make_vec(ID, COUNT, autoreset_mode=mode, **settings)
+    theirs = gymnasium.make_vec(ID, COUNT, "sync", {"autoreset_mode": mode}, **settings)
+    assert not isinstance(ours, gymnasium.vector.SyncVectorEnv)
+    assert ours.metadata["autoreset_mode"] is mode
+    assert ours.observation_space == theirs.observation_space
+    assert ours.action_space == theirs.action_space
+    assert_same(ours.reset(seed=7), theirs.reset(seed=7))
+    rng, episodes = np.random.default_rng(0), 0
+    for _ in range(150):
+        assert_same(ours.action_masks(), np.stack(theirs.call("action_masks")))
+        actions = some_actions(ours.action_masks(), rng)
+        step = ours.step(actions)
+        assert_same(step, theirs.step(actions))
+        episodes += step[2].sum()
+        if mode is AutoresetMode.DISABLED and step[2].any():
+            assert_same(
+                *(envs.reset(options={"reset_mask": step[2]})[0] for envs in (ours, theirs))
+            )
+    assert episodes > 2 * COUNT
+
+
+def test_each_env_can_have_its_own_seed_and_all_take_the_options():
+    envs, env = gymnasium.make_vec(ID, 2), gymnasium.make(ID)
+    options = {"scores": [30, 60], "dealer": 1}
+    observations, _ = envs.reset(seed=[9, 4], options=options)
+    assert np.array_equal(observations, [env.reset(seed=s, options=options)[0] for s in (9, 4)])
+    assert View.from_observation(observations[1]).scores == (30, 60)
+
+
+def test_unseeded_envs_play_different_games():
+    observations, _ = gymnasium.make_vec(ID, 8).reset()
+    assert len(np.unique(observations, axis=0)) == 8
+
+
+def test_no_returned_array_is_used_again():
+    envs = gymnasium.make_vec(ID, COUNT)
+    envs.reset(seed=0)
+    first, second = (envs.step(envs.action_masks().argmax(axis=1)) for _ in range(2))
+    arrays = [*first[:4], *first[4].values()], [*second[:4], *second[4].values()]
+    assert not any(map(np.shares_memory, *arrays))
+
+
+def test_gymnasiums_episode_statistics_count_its_episodes():
+    envs = RecordEpisodeStatistics(agents.solver_features_v0(gymnasium.make_vec(ID, COUNT)))
+    envs.reset(seed=0)
+    *_, infos = envs.step(np.full(COUNT, View.BIG_GIN))
+    assert infos["episode"]["r"].tolist() == [-1] * COUNT
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "message"),
+    [
+        (lambda envs: envs.step([104, 104]), InputError, "Expected 3 integer actions"),
+        (lambda envs: envs.step([104.0] * 3), InputError, "Expected 3 integer actions"),
+        (lambda envs: envs.step([104, 104, 108]), IllegalActionError, "Env 2: Illegal action 108"),
+        (lambda envs: envs.reset(seed=[1, 2]), InputError, "Give one seed, or 3"),
+        (lambda envs: envs.reset(seed=[1, 2, -3]), InputError, "seed must be a whole number"),
+        (lambda envs: envs.reset(options={"reset_mask": [1, 0, 1]}), InputError, "3 booleans"),
+        (lambda envs: envs.reset(seed=1, options={"deck": "As"}), InputError, "all 52 cards"),
+    ],
+)
+def test_a_mistake_is_named_and_no_env_moves(mistake, error, message):
+    envs, twin = gymnasium.make_vec(ID, COUNT), gymnasium.make_vec(ID, COUNT)
+    envs.reset(seed=0)
+    twin.reset(seed=0)
+    with pytest.raises(error, match=message):
+        mistake(envs)
+    actions = twin.action_masks().argmax(axis=1)
+    assert_same(envs.step(actions), twin.step(actions))
+    assert_same(envs.reset(), twin.reset())
+
+
+def test_without_autoreset_an_ended_env_cannot_be_stepped():
+    envs = gymnasium.make_vec(ID, COUNT, autoreset_mode="Disabled")
+    with pytest.raises(InputError, match="reset"):
+        envs.reset(options={"reset_mask": np.array([True, False, False])})
+    envs.reset(seed=0, options={"dealer": 1})
+    envs.step([View.TAKE, View.BIG_GIN, View.TAKE])
+    with pytest.raises(InputError, match="Env 1 has ended"):
+        envs.step([0, 0, 0])
+
+
+@pytest.mark.parametrize("count", [0, 10**9, 2.5])
+def test_the_number_of_envs_is_checked(count):
+    with pytest.raises(InputError, match="num_envs must be a whole number from 1 to 131,072"):
+        gymnasium.make_vec(ID, count)
+
+
+@pytest.mark.parametrize(
+    "batching",
+    [*({"autoreset_mode": mode} for mode in AutoresetMode), {"vectorization_mode": "sync"}],
+)
+def test_the_sb3_adapter_gives_the_same_games_as_sb3s_own_batch(batching):
+    from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from agents.sb3 import SB3VecEnv
+
+    envs = gymnasium.make_vec(ID, COUNT, **batching, **SHORT_GAMES)
+    ours = SB3VecEnv(agents.solver_features_v0(envs))
+    theirs = DummyVecEnv(
+        [lambda: agents.solver_features_v0(gymnasium.make(ID, **SHORT_GAMES))] * COUNT
+    )
+    assert is_masking_supported(ours)
+    assert ours.observation_space == theirs.observation_space
+    for each in (ours, theirs):
+        each.seed(3)
+        each.set_options([{"scores": [10, 0]}, {}, {"dealer": 0}])
+    assert_same(ours.reset(), theirs.reset())
+    rng, episodes = np.random.default_rng(0), 0
+    for _ in range(80):
+        assert_same(get_action_masks(ours), get_action_masks(theirs))
+        actions = some_actions(get_action_masks(ours), rng)
+        (*step, infos), (*their_step, their_infos) = ours.step(actions), theirs.step(actions)
+        assert_same(step, their_step)
+        for table in np.flatnonzero(step[2]):
+            del their_infos[table]["action_mask"]
+            assert_same(infos[table], their_infos[table])
+            episodes += 1
+    assert episodes > COUNT
+
+
+def test_the_sb3_adapter_renders_and_refuses_what_one_env_cannot_do_alone():
+    from agents.sb3 import SB3VecEnv
+
+    envs = SB3VecEnv(gymnasium.make_vec(ID, 2, render_mode="rgb_array"))
+    envs.reset()
+    assert envs.render().shape == (800, 720, 3)
+    envs.set_attr("label", "mine")
+    assert envs.get_attr("label", 1) == ["mine"]
+    with pytest.raises(InputError, match="all or none"):
+        envs.set_attr("label", "yours", indices=0)
+    with pytest.raises(AttributeError, match="not 'reset'"):
+        envs.env_method("reset")
+    with pytest.raises(InputError, match="make_vec"):
+        SB3VecEnv(gymnasium.make(ID))
