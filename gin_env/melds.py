@@ -145,7 +145,10 @@ def fitting(runs: Cards, sets: Cards) -> Cards:
 @kernel
 def arrange(hand: Cards) -> tuple[Cards, Cards]:
     """The runs and the sets of least deadwood. Among ties, those that fewest other cards fit."""
-    best_runs, best_sets, best_cost = 0, 0, MORE_THAN_ANY_HAND * 64
+    best_runs, best_sets = _could_meld(hand)
+    if not best_runs & best_sets:
+        return best_runs, best_sets
+    best_cost = MORE_THAN_ANY_HAND * 64
     for way in range(_ways_to_make_sets(hand)):
         sets = _sets(hand, way)
         runs = runs_in(hand & ~sets)
