@@ -83,9 +83,9 @@ def _discard(view: View, move: Choice) -> str:
     if card in view.loose:
         needs = completing(hand) & ~completing(kept) & unseen
         facts.append(
-            f"It gives up a meld with {_any_of(needs)}."
+            f"The price: {_any_of(needs)} would no longer make you a meld."
             if needs
-            else "Any unseen card that would meld with your hand still does without it."
+            else "You lose no draw that would make a meld."
         )
     for event in view.events:
         if event[:2] == (False, "discard") and str(event.card)[0] == card[0] and event.card != card:

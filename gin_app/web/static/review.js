@@ -1,0 +1,78 @@
+// A finished hand, move by move, with both hands open.
+import { card, mats } from "./cards.js";
+import { button, classes, el } from "./dom.js";
+import { advice, knockedHand, piles, seat } from "./table.js";
+
+function handOf(step, at, names) {
+  const label = `${names[at]}: cards`;
+  if (step.knock && step.move.seat !== at) return knockedHand(step.knock, label);
+  return mats(step.hands[at], label, (name) => {
+    const played = name === step.move.card;
+    const hinted = !played && name === step.instead?.move.card;
+    return card(name, { marks: { "just-drawn": name === step.drawn, lifted: played, hinted } });
+  });
+}
+
+function timeline({ steps, at, names }, act) {
+  const mark = (step, place) =>
+    el("span", {
+      class: classes({ now: place === at, differs: step.instead, own: step.move.seat === 0 }),
+      title: `${place + 1}. ${names[step.move.seat]}`,
+      onclick: () => act.stepTo(place),
+    });
+  return el("div", { class: "timeline", "aria-hidden": "true" }, steps.map(mark));
+}
+
+export function verdictOf({ steps, at, adviser }) {
+  const { text, instead } = steps[at];
+  return `${text} ${adviser} ${instead ? `would have played: ${instead.move.label}` : "agrees"}.`;
+}
+
+export function drawReview({ review, position }, act) {
+  const { steps, at, names, adviser, hand } = review;
+  const step = steps[at];
+  const jump = steps.findIndex((each, place) => place > at && each.instead);
+  const go = (label, place, key) =>
+    button(label, () => act.stepTo(place), { key, look: "quiet", repeats: true, disabled: !steps[place] });
+  const hands = Array.from({ length: position.hands_finished }, (_, index) =>
+    el("option", { value: index + 1, selected: index + 1 === hand }, `Hand ${index + 1}`),
+  );
+  const onchange = (event) => act.review(Number(event.target.value));
+  const active = (side) => (step.move.seat === side ? "active" : "");
+  return [
+    seat(`theirs open ${active(1)}`, names[1], ["Review"], handOf(step, 1, names)),
+    el(
+      "section",
+      { class: "middle" },
+      el(
+        "div",
+        { class: "talk" },
+        el("p", { class: "news" }, step.text),
+        el("p", { class: "limit" }, `Move ${at + 1} of ${steps.length}`),
+      ),
+      piles(step.stock, step.upcard ? [step.upcard] : []),
+      el(
+        "div",
+        { class: "offers" },
+        hands.length > 1 && el("select", { "aria-label": "Hand to review", onchange }, hands),
+        button("Close review", act.closeReview, { key: "Escape R" }),
+      ),
+    ),
+    el(
+      "div",
+      { class: "guide" },
+      step.instead
+        ? advice(step.instead, "would have played")
+        : el("p", { class: "prompt" }, `${adviser} agrees.`),
+    ),
+    el("section", { class: `seat mine ${active(0)}` }, handOf(step, 0, names)),
+    el(
+      "nav",
+      { class: "tools", "aria-label": "Review" },
+      timeline(review, act),
+      go("Back", at - 1, "ArrowLeft"),
+      go("Forward", at + 1, "ArrowRight"),
+      go("Next difference", jump, "J"),
+    ),
+  ];
+}

@@ -1,0 +1,175 @@
+// The table during a hand. It draws what the server sent, and offers only the moves listed there.
+import { back, card, mat, mats, spoken } from "./cards.js";
+import { button, classes, el, percent } from "./dom.js";
+
+export function seat(look, name, tags, ...contents) {
+  const plate = el(
+    "div",
+    { class: "plate" },
+    el("span", { class: "name" }, name),
+    tags.filter(Boolean).map((tag) => el("span", { class: "tag" }, tag)),
+  );
+  return el("section", { class: `seat ${look}`, "aria-label": name }, plate, contents);
+}
+
+export function knockedHand({ hand, laid_off }, label) {
+  return mats(hand, label, (name) => card(name, { marks: { "laid-off": laid_off.includes(name) } }));
+}
+
+/** The stock and the discard pile. Each is a button when it has something to do. */
+export function piles(stock, pile, { onStock, onPile, hinted } = {}) {
+  const heap = (look, label, act, caption, cards) =>
+    el(
+      "div",
+      { class: "heap" },
+      el(
+        "button",
+        {
+          class: `${look} ${classes({ hinted: hinted === look })}`,
+          "aria-label": label,
+          "data-name": look,
+          disabled: !act,
+          onclick: (event) => event.detail < 2 && act(),
+        },
+        cards,
+      ),
+      el("span", { class: "caption", "aria-hidden": "true" }, caption),
+    );
+  const top = pile.at(-1);
+  const shown = pile.slice(-2).map((name) => card(name, { marks: { buried: name !== top } }));
+  return el(
+    "div",
+    { class: "piles" },
+    heap("stock", `Stock, ${stock} cards`, onStock, `Stock ${stock}`, back()),
+    heap("pile", `Discard pile, ${top ? spoken(top) : "empty"}`, onPile, "Pile", shown),
+  );
+}
+
+export function oddsList(odds) {
+  const line = ({ label, probability }) =>
+    el(
+      "li",
+      {},
+      el("span", {}, label),
+      el("progress", { value: probability, "aria-hidden": "true" }),
+      el("b", {}, percent(probability)),
+    );
+  return odds.length > 0 && el("ul", { class: "odds" }, odds.map(line));
+}
+
+export function advice(hint, verb) {
+  return el(
+    "aside",
+    { class: "advice", "aria-label": "Advice" },
+    el("p", {}, el("b", {}, `${hint.adviser} ${verb}: ${hint.move.label}. `), hint.reason),
+    oddsList(hint.odds),
+    hint.win_chance !== null &&
+      el("p", { class: "chance" }, `Chance of winning the game: ${percent(hint.win_chance)}`),
+  );
+}
+
+function opponent({ opponent: name, i_dealt, knock, revealed, opponent_cards, bot_to_move }) {
+  const label = `${name}'s cards`;
+  const hidden = Array.from({ length: opponent_cards }, back);
+  let cards = el("div", { class: "mats" }, mat(hidden, "fan", `${opponent_cards} cards face down`));
+  if (revealed) cards = mats(revealed.hand, label);
+  if (knock && !knock.mine) cards = knockedHand(knock, label);
+  const tags = [!i_dealt && "Dealer", knock && !knock.mine && "Knocked", revealed && "Revealed"];
+  const look = classes({ theirs: true, active: bot_to_move, open: knock && !knock.mine });
+  const odds = revealed && el("div", { class: "decisions" }, revealed.decisions.map(oddsList));
+  return seat(look, name, tags, cards, odds);
+}
+
+/** Finds a legal move by its kind and, if given, its card. */
+const finder = (position) => (kind, name) =>
+  position.choices.find((choice) => choice.kind === kind && (!name || choice.card === name));
+
+function person({ position, lifted, hint }, act) {
+  const find = finder(position);
+  const draw = (name) => {
+    const [layoff, discard] = [find("layoff", name), find("discard", name)];
+    const onclick = (event) => {
+      if (layoff && event.detail < 2) act.play(layoff);
+      else if (discard && name === lifted) act.play(discard);
+      else if (discard) act.lift(name);
+    };
+    const marks = {
+      "just-drawn": name === position.drawn,
+      lifted: name === lifted,
+      fits: layoff,
+      hinted: hint?.move.card === name,
+    };
+    return card(name, { marks, onclick, "data-name": name, "aria-disabled": String(!layoff && !discard) });
+  };
+  const cards = position.knock?.mine
+    ? knockedHand(position.knock, "Your hand")
+    : mats(position.hand, "Your hand", draw);
+  return el("section", { class: classes({ seat: true, mine: true, active: !position.bot_to_move }) }, cards);
+}
+
+function offers({ position, lifted, hint }, act) {
+  const find = finder(position);
+  const offer = (choice, key, look = "") => {
+    const hinted = hint?.move.action === choice?.action ? "hinted" : "";
+    const options = { key, name: choice?.kind, look: `${look} ${hinted}` };
+    return choice && button(choice.label, () => act.play(choice), options);
+  };
+  const bigGin = find("big_gin");
+  const knock = (lifted && find("knock", lifted)) || find("knock");
+  const lower = position.phase === "layoff" && find("layoff");
+  return el(
+    "div",
+    { class: "offers", role: "group", "aria-label": "Your moves" },
+    offer(find("take"), "T"),
+    offer(find("draw"), "D"),
+    offer(find("pass"), "P"),
+    offer(bigGin, "K G B", "gold"),
+    offer(knock, bigGin ? null : "K G", "gold"),
+    lifted && offer(find("discard", lifted), null),
+    lower && button("Lay off all", act.layOffAll, { key: "A", look: "gold" }),
+    offer(find("done"), "N", lower ? "" : "gold"),
+  );
+}
+
+function tools({ position }, act) {
+  const tool = (label, action, key, enabled) =>
+    button(label, action, { key, look: "quiet", disabled: !enabled });
+  return el(
+    "nav",
+    { class: "tools", "aria-label": "Tools" },
+    tool(`Sort: ${position.settings.sort}`, act.sort, "S", true),
+    tool("Undo", act.undo, "U", position.can_undo),
+    tool("Hint", act.hint, "H", !position.bot_to_move),
+    tool("Review", act.review, "R", position.hands_finished > 0),
+  );
+}
+
+export function promptOf({ position, lifted }) {
+  const throwing = lifted && finder(position)("discard", lifted);
+  return throwing ? `${throwing.label}? That leaves ${throwing.leaves} deadwood.` : position.prompt;
+}
+
+export function drawTable(state, act) {
+  const { position, lifted, hint } = state;
+  const find = finder(position);
+  const doing = (choice) => choice && (() => act.play(choice));
+  const limit = position.knock_limit ? `Knock with ${position.knock_limit} or less` : "Gin only";
+  const heaps = piles(position.stock, position.pile, {
+    onStock: doing(find("draw")),
+    onPile: doing(find("take") ?? (lifted && find("discard", lifted))),
+    hinted: { draw: "stock", take: "pile" }[hint?.move.kind],
+  });
+  return [
+    opponent(position),
+    el(
+      "section",
+      { class: "middle", "aria-label": "The piles" },
+      el("div", { class: "talk" }, el("p", { class: "news" }, position.news), el("p", { class: "limit" }, limit)),
+      heaps,
+      offers(state, act),
+    ),
+    el("div", { class: "guide" }, hint ? advice(hint, "suggests") : el("p", { class: "prompt" }, promptOf(state))),
+    person(state, act),
+    tools(state, act),
+  ];
+}
