@@ -29,6 +29,10 @@ def names_a_class(name: str) -> bool:
     return re.fullmatch(r"[\w.]+:\w+", name) is not None
 
 
+def looks_like_a_path(name: str) -> bool:
+    return any(mark in name for mark in "./\\")
+
+
 def find_player(agent: AgentName) -> Player:
     if isinstance(agent, type):
         return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
@@ -55,6 +59,6 @@ def find_checkpoint(name: str) -> Path:
         return path
     if name and path.is_dir():
         raise InputError(f"{path} is a folder with no best{SUFFIX} in it.")
-    if path.suffix or len(path.parts) > 1:
+    if looks_like_a_path(name):
         raise InputError(f"There is no checkpoint at {path}.")
     raise unknown("agent", name, built_in_names())

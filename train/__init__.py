@@ -1,1 +1,11 @@
-"""The trainer."""
+"""The trainer: masked PPO by self-play and against any mix of opponents.
+
+Only the names in `__all__` are public. The submodules may change in any release.
+"""
+
+from train.config_file import load_config
+from train.errors import TrainingError, TrainingInterruptedError
+from train.progress import Progress
+from train.runs import resume, run
+
+__all__ = ["Progress", "TrainingError", "TrainingInterruptedError", "load_config", "resume", "run"]

@@ -1,0 +1,121 @@
+"""`gin train`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from gin_app.commands.evaluate import print_results
+from gin_app.console import announce_compiling, printable, tell
+
+if TYPE_CHECKING:
+    from train import Progress
+    from train.progress import Watcher
+
+DEFAULT_SHARE = 0.25
+
+
+def command(
+    config: Annotated[
+        str | None, Argument(help="A TOML file, or quick, champion, exploit.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The run's folder. [default: runs/CONFIG-N]")] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", help="Override a key, as in --set steps=1e6.")
+    ] = None,
+    opponents: Annotated[
+        list[str] | None,
+        Option("--opponent", help="Also train against this agent or my_module:MyAgent[=SHARE]."),
+    ] = None,
+    resume: Annotated[Path | None, Option(help="Go on with the run in this folder.")] = None,
+) -> None:
+    """Train a policy, and report how it fares."""
+    from train import TrainingError, TrainingInterruptedError
+
+    try:
+        if os.environ.get("RANK", "0") != "0" and "MASTER_ADDR" in os.environ:
+            from train.follower import follow_launcher
+
+            follow_launcher()
+        else:
+            announce_compiling()
+            _report(_train(config, out, overrides or [], opponents or [], resume))
+    except TrainingError as error:
+        interrupted = isinstance(error, TrainingInterruptedError)
+        tell(error if interrupted else f"Error: {error}")
+        raise Exit(130 if interrupted else 1) from None
+
+
+def _train(
+    source: str | None,
+    out: Path | None,
+    overrides: list[str],
+    opponents: list[str],
+    resume: Path | None,
+) -> Path:
+    import train
+    from gin_env import InputError
+    from train.folder import free_folder
+    from train.runs import check
+
+    if resume is not None:
+        if source or out or overrides:
+            raise InputError("--resume keeps the run's own settings: drop CONFIG, --out and --set.")
+        with _progress_bar() as watcher:
+            classes = [each.partition("=")[0] for each in opponents]
+            return train.resume(resume, classes=classes, watcher=watcher)
+    if source is None:
+        raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
+    shares = [f"opponents.{o}" if "=" in o else f"opponents.{o}={DEFAULT_SHARE}" for o in opponents]
+    config = train.load_config(source, [*overrides, *shares])
+    if out is None:
+        check(config)  # A mistake should leave no folder behind.
+        out = free_folder(Path(source).stem)
+    with _progress_bar() as watcher:
+        return train.run(config, out, watcher=watcher)
+
+
+@contextmanager
+def _progress_bar() -> "Iterator[Watcher]":
+    """A live bar on a terminal, and a line for each evaluation everywhere."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    columns = rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn()
+    hidden = not console.is_terminal
+    with rich.Progress(*columns, "{task.description}", console=console, disable=hidden) as bar:
+        task, first = bar.add_task("starting", total=1), True
+
+        def watch(progress: "Progress") -> None:
+            nonlocal first
+            if first:
+                console.print(printable(f"Curves: tensorboard --logdir {progress.folder}"))
+                first = False
+            steps = f"{progress.steps:,} steps"
+            speed = f", {progress.steps / progress.seconds:,.0f}/s" if progress.seconds else ""
+            bar.update(task, completed=progress.fraction, description=steps + speed)
+            if progress.win_rates:
+                rates = "  ".join(f"{name} {rate:.1%}" for name, rate in progress.win_rates.items())
+                console.print(printable(f"{progress.seconds:6.0f} s {steps:>18}   {rates}"))
+
+        yield watch
+
+
+def _report(best: Path) -> None:
+    """Score the best checkpoint on deals that neither training nor selection has used."""
+    from agents.arena import Match, play_match
+    from agents.loading import find_player
+    from train.folder import read_config
+    from train.league import find_opponent
+
+    config = read_config(best.parent)
+    if games := config.evaluation.final_games:
+        player, match = find_player(best), Match(size=games, rules=config.main_rules)
+        opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
+        print_results(str(best), [play_match(player, each, match) for each in opponents], "games")
+    else:
+        print(printable(best))

@@ -1,0 +1,74 @@
+"""The loop that every rank runs, in step with the others."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from gin_env.errors import InputError
+from train.config import Config
+from train.errors import TrainingInterruptedError
+from train.leader import Leader
+from train.ranks import Team
+from train.trainer import Trainer
+
+
+def run_loop(team: Team, leader: Leader | None, stop: threading.Event) -> None:
+    """Train until the budget is spent. Only rank 0 has a leader, and it tells the rest the job."""
+    config_text = team.broadcast(leader.config.model_dump_json().encode() if leader else b"")
+    saved = team.broadcast(safetensors.torch.save(leader.saved) if leader else b"")
+    config = Config.model_validate_json(config_text)
+    with one_core():
+        trainer = Trainer(config, team)
+        if state := safetensors.torch.load(saved):
+            try:
+                trainer.restore(state)
+            except (KeyError, ValueError, RuntimeError) as error:
+                raise InputError(
+                    f"The saved state does not fit the run's config: {error}"
+                ) from None
+        while _take_a_turn(trainer, leader, stop):
+            pass
+
+
+def _take_a_turn(trainer: Trainer, leader: Leader | None, stop: threading.Event) -> bool:
+    """Evaluate and save if it is time, then update. False once the budget is spent."""
+    mine = [stop.is_set(), *((leader.progress, leader.save_is_due) if leader else (0, 0))]
+    stopping, progress, saving = trainer.team.total(
+        torch.tensor(mine, dtype=torch.float64)
+    ).tolist()
+    finished = progress >= 1
+    every = 1 if finished else trainer.config.evaluation.every
+    evaluating = trainer.steps // every > trainer.evaluated_at // every and not stopping
+    if evaluating:
+        win_rates = trainer.evaluate()
+        if leader:
+            leader.note_evaluation(trainer, win_rates)
+    if evaluating or saving or stopping or finished:
+        state = trainer.state()
+        if leader:
+            leader.save(trainer, state)
+    if stopping:
+        raise TrainingInterruptedError(f"Stopped and saved after {trainer.steps:,} steps.")
+    if not finished:
+        measures = trainer.update(progress)
+        if leader:
+            leader.note_update(trainer.steps, measures)
+    return not finished
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """A rank is one thread: that is faster for so small a network, and repeats exactly."""
+    # Once glibc has seen a block this large freed, it keeps freed tensors for reuse. Until then
+    # it returns each to the system, and the page faults cost a fifth of the run.
+    np.empty(30 << 20, np.uint8)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
