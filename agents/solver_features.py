@@ -40,27 +40,29 @@ def features_v0(observation: Observation) -> Floats:
     """The features of the env's observation, of the flat array within it, or of a batch."""
     found = observation.get("observation") if isinstance(observation, Mapping) else observation
     vectors = np.asarray(found)
-    if (
-        vectors.shape[-1:] != (SIZE,)
-        or not ((vectors >= 0) & (vectors <= _HIGHEST)).all()
-        or (vectors[..., LAYOUT["hand"]].sum(axis=-1) > 11).any()
-    ):
-        raise InputError(f"Not an observation that this env gives, which is {SIZE} numbers.")
+    if vectors.shape[-1:] != (SIZE,) or vectors.dtype.kind not in "iuf":
+        raise InputError(f"Not an observation of this env, which is {SIZE} numbers.")
+    if not ((vectors >= 0) & (vectors <= _HIGHEST)).all():
+        raise InputError("Not an observation of this env: a number is out of range.")
     batch = np.array(vectors, np.int16, order="C").reshape(-1, SIZE)
     features = np.zeros((len(batch), FEATURES), np.float32)
-    _describe_each(batch, np.zeros(1, SIGHT), features)
+    whole = vectors.dtype.kind != "f" or (vectors % 1 == 0).all()
+    if not (whole and _describe_each(batch, np.zeros(1, SIGHT), features)):
+        raise InputError("Not an observation of this env: no game reaches that position.")
     return features.reshape(*vectors.shape[:-1], FEATURES)
 
 
 @kernel
-def _describe_each(vectors: Vector, sights: Records, features: Floats) -> None:
+def _describe_each(vectors: Vector, sights: Records, features: Floats) -> bool:
     sight: Sight = sights[0]
     for row in range(len(vectors)):
         sight.rules.throw_back = vectors[row, _THROW_BACK]
         sight.rules.target = vectors[row, _TARGET]
-        _decode(vectors[row], sights)
+        if not _decode(vectors[row], sights):
+            return False
         _describe_cards(sight, features[row])
         _describe_table(sight, features[row])
+    return True
 
 
 @kernel

@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 import agents
 import gin_env
 from gin_env import IllegalActionError, InputError, View
-from gin_env.notation import NAMES
+from tests.helpers import stacked
 
 
 def make(**settings):
@@ -29,9 +29,7 @@ def play(env, level="beginner", **reset):
 def opponent_knocks_at_once():
     """Options under which the opponent takes the first upcard for gin, and scores 25 + 72."""
     theirs, mine = "As 2s 3s 4c 5c 6c 7d 8d 9d Kh", "2h 4h 6h 8h Th Qh 3d 9c Js Kc"
-    top = [card for pair in zip(theirs.split(), mine.split(), strict=True) for card in pair]
-    top.append("Td")
-    return {"deck": top + [card for card in NAMES if card not in top], "dealer": 0}
+    return {"deck": stacked(theirs, mine, "Td"), "dealer": 0}
 
 
 @pytest.mark.parametrize("wrap", [lambda env: env, agents.solver_features_v0])

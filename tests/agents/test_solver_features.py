@@ -9,6 +9,7 @@ import agents
 import gin_env
 from gin_env import InputError, Rules, View, deadwood
 from gin_env.notation import NAMES
+from tests.helpers import dealt
 
 
 def after_throw(cards):
@@ -80,11 +81,7 @@ def test_the_features_are_as_documented(rules):
 
 @pytest.mark.parametrize(("upcard", "melds"), [("4s", 1), ("9c", 1), ("Ah", 0), ("2d", 0)])
 def test_the_upcard_melds_only_if_the_best_arrangement_uses_it(upcard, melds):
-    mine = ["As", "2s", "3s", "2h", "9s", "9h", "Kc", "Qd", "Jh", "7d"]
-    rest = [card for card in NAMES if card not in (*mine, upcard)]
-    dealt = [card for pair in zip(mine, rest, strict=False) for card in pair]
-    env = gin_env.env()
-    env.reset(options={"deck": [*dealt, upcard, *rest[10:]], "dealer": 1})
+    env = dealt("As 2s 3s 2h 9s 9h Kc Qd Jh 7d", upcard=upcard)
     assert agents.features_v0(env.observe("player_0"))[UPCARD_MELDS] == melds
 
 
@@ -120,8 +117,9 @@ def test_wrapping_twice_is_refused(make):
 
 
 def test_what_is_no_observation_or_env_is_refused():
-    space = gymnasium.make("gin/GinRummy-v0").observation_space
-    for wrong in (None, "7h", {}, np.zeros(431), space.high, space.low - 1):
+    env = gymnasium.make("gin/GinRummy-v0")
+    space, scaled = env.observation_space, env.reset(seed=0)[0] * 0.99
+    for wrong in (None, "7h", {}, np.zeros(431), space.high, space.low, space.low - 1, scaled):
         with pytest.raises(InputError, match="Not an observation"):
             agents.features_v0(wrong)
     with pytest.raises(InputError, match="Expected a PettingZoo AEC env or a Gymnasium env"):

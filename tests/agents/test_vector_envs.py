@@ -70,6 +70,18 @@ def test_each_env_can_have_its_own_seed_and_all_take_the_options():
     assert View.from_observation(observations[1]).scores == (30, 60)
 
 
+def test_one_env_can_replay_its_seed_against_a_new_agent_while_the_rest_play_on():
+    envs, twin = (gymnasium.make_vec(ID, 2, opponent=Fickle) for _ in range(2))
+    envs.reset(seed=0)
+    twin.reset(seed=0)
+    expected = [twin.step(twin.action_masks().argmax(axis=1))[0] for _ in range(20)]
+    for step in range(20):
+        if step == 10:
+            envs.reset(seed=0, options={"reset_mask": np.array([True, False])})
+        observations = envs.step(envs.action_masks().argmax(axis=1))[0]
+        assert np.array_equal(observations, [expected[step % 10][0], expected[step][1]])
+
+
 def test_unseeded_envs_play_different_games():
     observations, _ = gymnasium.make_vec(ID, 8).reset()
     assert len(np.unique(observations, axis=0)) == 8

@@ -8,10 +8,9 @@ from pettingzoo.test import render_test
 import gin_env
 from gin_env import InputError, View
 from gin_env.notation import NAMES
+from tests.helpers import stacked
 
-HANDS = "As 2s 3s 4c 5c 6c 7d 8d 9d Kh", "2h 4h 6h 8h Th Qh 3d 9c Js Kc"
-TOP = [card for pair in zip(*map(str.split, HANDS), strict=True) for card in pair] + ["Td"]
-DECK = TOP + [card for card in NAMES if card not in TOP]
+DECK = stacked("As 2s 3s 4c 5c 6c 7d 8d 9d Kh", "2h 4h 6h 8h Th Qh 3d 9c Js Kc", "Td")
 
 
 def dealt(**settings):
