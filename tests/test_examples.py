@@ -1,0 +1,56 @@
+import importlib.util
+import json
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+import agents
+from gin_env import View
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def against_gentle(gin, agent, hands):
+    run = gin("eval", agent, "--vs", "gentle", "--hands", hands, "--json")
+    assert run.code == 0, run.err
+    return json.loads(run.out.splitlines()[-1])["results"][0]
+
+
+def test_maskable_ppo_learns_from_a_few_updates_and_gin_eval_scores_it(gin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["maskable_ppo.py", "3.2e4"])
+    example = runpy.run_path(str(EXAMPLES / "maskable_ppo.py"), run_name="__main__")
+    assert against_gentle(gin, "examples.maskable_ppo:Trained", 4)["hands"] == 4
+
+    # The first thing that it learns is to take an upcard that melds.
+    envs = agents.solver_features_v0(gymnasium.make_vec("gin/GinRummy-v0", 500))
+    features, _ = envs.reset(seed=0, options={"dealer": 1})
+    policy, melds = example["saved_model"]().policy, features[:, 425] == 1
+    choices = policy.get_distribution(policy.obs_to_tensor(features)[0], envs.action_masks())
+    takes = choices.distribution.probs[:, View.TAKE]
+    assert takes[melds].mean() > takes[~melds].mean() + 0.03
+
+
+def test_the_custom_agent_is_twenty_lines_and_beats_gentle(gin):
+    assert len((EXAMPLES / "custom_agent.py").read_text().splitlines()) <= 20
+    assert against_gentle(gin, "examples.custom_agent:Greedy", 60)["wins"] > 30
+
+
+@pytest.mark.parametrize("client", ["torchrl", "tianshou"])
+def test_a_client_collects_whole_games_and_both_seats_get_their_rewards(client, tmp_path):
+    if not importlib.util.find_spec(client) and os.environ.get("CI") != "true":
+        pytest.skip(f"{client} is not installed: pip install '.[clients]'")
+    script = EXAMPLES / f"{client}_games.py"
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    games = re.findall(r"(\d+) moves, returns (.*)", run.stdout)
+    assert len(games) == 2
+    for moves, returns in games:
+        assert int(moves) > 100  # Several hands.
+        assert sorted(json.loads(returns)) == [-1, 1]
