@@ -164,6 +164,9 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         self._require_reset()
         return render(self._games[0], self.render_mode)
 
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo requires this of an env that renders."""
+
     @property
     def last_hand(self) -> HandResult | None:
         """The result of this game's latest finished hand."""
