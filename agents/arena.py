@@ -56,9 +56,9 @@ class Match:
     single_hands: bool = False
     purpose: Purpose = Purpose.EVALUATION
 
-    def batches(self) -> Iterator[range]:
+    def batches(self, most: int = BATCH) -> Iterator[range]:
         """The games' indices. Game `i` is of pair `i // 2`, with the agent in seat `i % 2`."""
-        return (range(at, min(at + BATCH, self.size)) for at in range(0, self.size, BATCH))
+        return (range(at, min(at + most, self.size)) for at in range(0, self.size, most))
 
 
 @dataclass(frozen=True)

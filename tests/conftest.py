@@ -1,0 +1,19 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+
+@pytest.fixture
+def gin(monkeypatch, capsys):
+    """Run the `gin` command in this process. The result has `.code`, `.out` and `.err`."""
+    from gin_app.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["gin", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stopped.value.code, out=out, err=err)
+
+    return run

@@ -1,0 +1,66 @@
+"""Agents as users would write them, well and badly."""
+
+import os
+import random
+import signal
+import time
+from typing import ClassVar
+
+import numpy as np
+
+import agents
+
+
+class Copycat:
+    """Plays as Steady does, from observations."""
+
+    def __init__(self, seed):
+        self.steady = agents.load("steady", seed)
+
+    def act(self, observation):
+        return np.int32(self.steady.act(observation))
+
+
+class Whimsical:
+    """Knocks when it can. Its other moves depend on its seed, and on all that it has drawn."""
+
+    built: ClassVar[list[int]] = []
+
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.built.append(seed)
+
+    def act(self, observation):
+        legal = np.flatnonzero(observation["action_mask"]).tolist()
+        return self.rng.choice([each for each in legal if 52 <= each < 104] or legal)
+
+
+class Cheat(Whimsical):
+    def act(self, observation):
+        observation["action_mask"][:] = 1
+        return 107
+
+
+class Silent(Whimsical):
+    def act(self, observation):
+        return None
+
+
+class Broken(Whimsical):
+    def act(self, observation):
+        raise KeyError("a bug of my own")
+
+
+class Doomed(Whimsical):
+    def act(self, observation):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Stuck(Whimsical):
+    def act(self, observation):
+        time.sleep(3600)
+
+
+class Seedless:
+    def act(self, observation):
+        return 104
