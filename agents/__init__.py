@@ -9,9 +9,19 @@ from agents.arena import MatchResult, evaluate
 from agents.loading import load
 from agents.players import Agent
 from agents.solver_features import features_v0
+from agents.tournament import Standings, round_robin
 from agents.wrappers import solver_features_v0
 
-__all__ = ["Agent", "MatchResult", "evaluate", "features_v0", "load", "solver_features_v0"]
+__all__ = [
+    "Agent",
+    "MatchResult",
+    "Standings",
+    "evaluate",
+    "features_v0",
+    "load",
+    "round_robin",
+    "solver_features_v0",
+]
 
 # Without Gymnasium's two default wrappers, which would hide `action_masks()`.
 gymnasium.register(

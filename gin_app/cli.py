@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gin_app.commands import evaluate, play, replay, train
+from gin_app.commands import bench, evaluate, play, replay, tournament, train
 from gin_app.console import tell
 
 app = typer.Typer(
@@ -17,8 +17,10 @@ app = typer.Typer(
 )
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
+app.command("tournament")(tournament.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("bench")(bench.command)
 
 
 def main() -> None:

@@ -1,0 +1,203 @@
+"""How fast the engine runs, beside OpenSpiel doing the same work, and how fast the trainer does.
+
+docs/speed.md has the method. A workload is a generator: each `next` does a few milliseconds of
+work, and says how many decisions or hands that was.
+"""
+
+import importlib.util
+import itertools
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import gymnasium
+import numpy as np
+
+import gin_env
+from agents.arena import BATCH, Match, play_batch
+from agents.players import Scripted
+from gin_env.actions import ACTIONS
+from gin_env.cards import count, first
+from gin_env.chance import derive
+from gin_env.errors import InputError
+from gin_env.jit import Ints, kernel
+from gin_env.observation import Mask
+
+Workload: TypeAlias = Iterator[int]
+
+HALF = ACTIONS // 2
+TABLES = 512
+VECTOR_ENVS = 1024
+MAX_SECONDS = 600
+ROUNDS = 10  # The workloads take turns, so that a busy moment slows them all alike.
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineRow:
+    """One kind of work. `open_spiel` and `ratio` are None where OpenSpiel is not installed."""
+
+    name: str
+    unit: str  # "decisions" or "hands".
+    per_second: float
+    open_spiel: float | None
+    ratio: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainerRow:
+    ranks: int
+    per_second: float  # Learner decisions, by the wall clock.
+    ratio: float  # To one rank.
+    shares: dict[str, float]  # Of the time, by task.
+
+
+def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
+    """Give each workload `seconds` of CPU time, after a turn that is not timed."""
+    _check_seconds(seconds)
+    ours = {
+        "aec": ("decisions", _aec_env()),
+        "batched": ("decisions", _batched_engine()),
+        "vector": ("decisions", _vector_env()),
+        "beginner": ("hands", _against_itself("beginner")),
+        "sharp": ("hands", _against_itself("sharp")),
+    }
+    workloads = {name: workload for name, (_, workload) in ours.items()}
+    if importlib.util.find_spec("pyspiel"):
+        workloads |= {"decisions": _open_spiel_random(), "hands": _open_spiel_simple_bots()}
+    rates = _rates(workloads, seconds)
+    return [
+        EngineRow(
+            name=name,
+            unit=unit,
+            per_second=rates[name],
+            open_spiel=rates.get(unit),
+            ratio=rates[name] / rates[unit] if unit in rates else None,
+        )
+        for name, (unit, _) in ours.items()
+    ]
+
+
+def measure_trainer(seconds: float = 10.0) -> list[TrainerRow]:
+    """Train with the `quick` config for `seconds` on one rank, and then on two."""
+    _check_seconds(seconds)
+    from train.speed import measure  # The engine's rows do without torch.
+
+    speeds = {ranks: measure(ranks, seconds) for ranks in (1, 2)}
+    return [
+        TrainerRow(
+            ranks=ranks,
+            per_second=speed.decisions_per_second,
+            ratio=speed.decisions_per_second / speeds[1].decisions_per_second,
+            shares=speed.shares,
+        )
+        for ranks, speed in speeds.items()
+    ]
+
+
+def _check_seconds(seconds: float) -> None:
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"seconds must be more than 0 and at most {MAX_SECONDS}, not {seconds}.")
+
+
+def _rates(workloads: dict[str, Workload], seconds: float) -> dict[str, float]:
+    done, spent = dict.fromkeys(workloads, 0), dict.fromkeys(workloads, 0.0)
+    for workload in workloads.values():
+        next(workload)  # Compiles, or loads from the cache.
+    for round_ in range(1, ROUNDS + 1):
+        for name, workload in workloads.items():
+            while spent[name] < seconds * round_ / ROUNDS:
+                start = time.thread_time()
+                done[name] += next(workload)
+                spent[name] += time.thread_time() - start
+    return {name: done[name] / spent[name] for name in workloads}
+
+
+def _aec_env() -> Workload:
+    env, choose = gin_env.env(episode="hand"), random.Random(0).choice
+    env.reset(seed=0)
+    while True:
+        decisions = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(choose(observation["action_mask"].nonzero()[0]))
+                decisions += 1
+        env.reset()
+        yield decisions
+
+
+def _batched_engine() -> Workload:
+    tables, actions = gin_env.Tables(TABLES, episode="hand"), np.empty(TABLES, np.int64)
+    for key in itertools.count(step=20):
+        for step in range(20):
+            _, _, masks = tables.observe()
+            choose_at_random(masks, key + step, actions)
+            tables.step(actions)
+        yield 20 * TABLES
+
+
+def _vector_env() -> Workload:
+    """Only the caller's decisions count, although the opponent makes as many."""
+    envs = gymnasium.make_vec("gin/GinRummy-v0", num_envs=VECTOR_ENVS, opponent="beginner")
+    envs.reset(seed=0)
+    actions = np.empty(VECTOR_ENVS, np.int64)
+    for key in itertools.count(step=10):
+        for step in range(10):
+            masks = envs.action_masks()  # type: ignore[attr-defined]
+            choose_at_random(masks.view(np.int8), key + step, actions)
+            envs.step(actions)
+        yield 10 * VECTOR_ENVS
+
+
+def _against_itself(level: str) -> Workload:
+    player = Scripted(level)
+    for seed in itertools.count():
+        match = Match(size=BATCH, rules=gin_env.Rules(), seed=seed, single_hands=True)
+        yield len(play_batch(player, player, match, range(match.size)).results)
+
+
+@kernel
+def choose_at_random(masks: Mask, key: int, actions: Ints) -> None:
+    """For each mask, one of the actions that it allows, each as likely as the next."""
+    for row in range(len(masks)):
+        low = high = 0  # The mask's two halves, as bits.
+        for place in range(HALF):
+            low |= masks[row, place] << place
+            high |= masks[row, HALF + place] << place
+        skip = (derive(key, row) >> 31) * (count(low) + count(high)) >> 32
+        start, rest, skip = (0, low, skip) if skip < count(low) else (HALF, high, skip - count(low))
+        for _ in range(skip):
+            rest &= rest - 1
+        actions[row] = start + first(rest)
+
+
+def _open_spiel_random() -> Workload:
+    """Random legal play. Dealing is not counted as a decision, here or in our own rows."""
+    import pyspiel
+    from open_spiel.python.observation import make_observation
+
+    game, choose = pyspiel.load_game("gin_rummy"), random.Random(0).choice
+    observation = make_observation(game)  # Its fastest from Python.
+    while True:
+        state, decisions = game.new_initial_state(), 0
+        while (seat := state.current_player()) != pyspiel.PlayerId.TERMINAL:
+            if seat >= 0:
+                observation.set_from(state, seat)
+                decisions += 1
+            state.apply_action(choose(state.legal_actions()))
+        yield decisions
+
+
+def _open_spiel_simple_bots() -> Workload:
+    """`evaluate_bots` restarts the bots and plays the whole hand in C++."""
+    import pyspiel
+
+    game = pyspiel.load_game("gin_rummy")
+    bots = [pyspiel.make_simple_gin_rummy_bot(game.get_parameters(), seat) for seat in range(2)]
+    for seed in itertools.count():
+        pyspiel.evaluate_bots(game.new_initial_state(), bots, seed)
+        yield 1

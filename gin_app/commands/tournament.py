@@ -1,0 +1,87 @@
+"""`gin tournament`."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gin_app.console import announce_compiling, printable
+
+if TYPE_CHECKING:
+    from agents import Standings
+
+
+def command(
+    agents: Annotated[
+        list[str],
+        Argument(help="Built-in names, checkpoints, my_module:MyAgent, or a run's folder."),
+    ],
+    games: Annotated[int | None, Option(help="Games a pairing. [default: 1000]")] = None,
+    hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
+    rules: Annotated[str, Option(help="A preset's name.")] = "birch-cove",
+    seed: Annotated[int, Option(help="Chooses the deals.")] = 0,
+    workers: Annotated[int | None, Option(help="Processes. [default: one a core]")] = None,
+    plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+) -> None:
+    """Play a round robin, and rate the agents. A run's folder stands for its snapshots."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from agents import round_robin
+    from agents.workers import available_cores
+    from gin_app.ratings_plot import check_plot, plot_ratings
+
+    if plot:
+        check_plot(plot := plot.expanduser())
+    announce_compiling()
+    stderr = Console(stderr=True)
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
+        task = bar.add_task("Playing", total=None)
+        standings = round_robin(
+            agents,
+            games=games,
+            hands=hands,
+            rules=rules,
+            seed=seed,
+            workers=available_cores() if workers is None else workers,
+            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    if as_json:
+        print(json.dumps(dataclasses.asdict(standings)))
+    else:
+        print_standings(standings, "games" if hands is None else "hands")
+    if plot:
+        plot_ratings(standings.ratings, plot)
+
+
+def print_standings(standings: "Standings", unit: str) -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    ratings = standings.ratings
+    order = sorted(range(len(ratings)), key=lambda agent: -ratings[agent].rating)
+    numbers = ("Rating", "95% CI", *(str(place + 1) for place in range(len(order))))
+    table = Table(
+        Column("#", justify="right"),
+        "Agent",
+        *(Column(heading, justify="right") for heading in numbers),
+        box=SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for place, agent in enumerate(order, start=1):
+        rating, rates = ratings[agent], [standings.cross_table[agent][other] for other in order]
+        table.add_row(
+            str(place),
+            Text(printable(rating.agent)),
+            f"{rating.rating:+z.0f}",
+            f"{rating.ci95[0]:+z.0f} to {rating.ci95[1]:+z.0f}",
+            *("-" if rate is None else f"{100 * rate:.1f}" for rate in rates),
+        )
+    Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
+    played = standings.matches[ratings[0].agent][0].played
+    print(f"Each cell is the percentage of {played:,} {unit} that its row won against its column.")

@@ -1,0 +1,39 @@
+"""A tournament's ratings as a picture."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents.tournament import Rating
+from gin_app.console import printable
+from gin_env.errors import InputError, one_of
+
+FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_plot(path: Path) -> None:
+    """Raise now if `plot_ratings` would fail after the games were played."""
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError as error:
+        raise InputError("A plot needs matplotlib: pip install 'gin-rummy-lab[plot]'") from error
+    one_of("picture format", path.suffix.lower(), FORMATS)
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent} for the plot.")
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"The plot cannot be written to {path}.")
+
+
+def plot_ratings(ratings: Sequence[Rating], path: Path) -> None:
+    """A row for each agent in the order given, so that a run's snapshots show its progress."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 1 + 0.3 * len(ratings)))
+    axes, rows = figure.subplots(), range(len(ratings))
+    axes.hlines(rows, [each.ci95[0] for each in ratings], [each.ci95[1] for each in ratings])
+    axes.plot([each.rating for each in ratings], rows, "o", markersize=4)
+    axes.set_yticks(rows, [printable(each.agent) for each in ratings], parse_math=False)
+    axes.set_ylim(len(ratings) - 0.5, -0.5)
+    axes.set_xlabel("Bradley-Terry rating (Elo scale), with its 95% interval")
+    axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=150, bbox_inches="tight")

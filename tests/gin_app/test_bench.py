@@ -1,0 +1,72 @@
+"""What `gin bench` counts and prints. No test here depends on how fast the machine is."""
+
+import itertools
+import json
+import sys
+
+import numpy as np
+import pytest
+
+from gin_app import benchmark
+
+ENGINE = ["bench", "--only", "engine", "--seconds", 0.001]
+
+
+def test_each_engine_row_is_set_beside_open_spiel(gin):
+    pytest.importorskip("pyspiel")
+    printed = json.loads(gin(*ENGINE, "--json").out)
+    assert [row["name"] for row in printed["engine"]] == [
+        "aec",
+        "batched",
+        "vector",
+        "beginner",
+        "sharp",
+    ]
+    assert printed["trainer"] == []
+    for row in printed["engine"]:
+        assert row["ratio"] == row["per_second"] / row["open_spiel"] > 0
+    assert len({(row["unit"], row["open_spiel"]) for row in printed["engine"]}) == 2
+
+
+def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyspiel", None)
+    out = gin(*ENGINE).out
+    assert "sharp against itself" in out
+    assert "gin-rummy-lab[bench]" in out
+
+
+def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkeypatch):
+    from train import speed
+
+    def measure(ranks, seconds):
+        return speed.Speed(seconds * (1000, 1900)[ranks - 1], {"rollouts": 0.6, "updates": 0.4})
+
+    monkeypatch.setattr(speed, "measure", measure)
+    out = " ".join(gin("bench", "--only", "trainer", "--seconds", 3).out.split())
+    assert "3,000 5,700 Ratio to one rank 1.00x 1.90x Time: rollouts 60% 60%" in out
+
+
+def test_a_rate_is_the_timed_work_over_its_time(monkeypatch):
+    monkeypatch.setattr(benchmark.time, "thread_time", itertools.count(step=0.25).__next__)
+    warm_up_then_work = itertools.chain([10**9], itertools.repeat(5))
+    assert benchmark._rates({"work": warm_up_then_work}, 2) == {"work": 20}
+
+
+def test_the_random_choice_is_even_over_what_the_mask_allows():
+    legal, masks, actions = (
+        [0, 53, 54, 80, 107],
+        np.zeros((5000, 108), np.int8),
+        np.empty(5000, np.int64),
+    )
+    masks[:, legal] = 1
+    benchmark.choose_at_random(masks, 0, actions)
+    chosen, times = np.unique(actions, return_counts=True)
+    assert chosen.tolist() == legal
+    assert (abs(times - 1000) < 100).all()
+
+
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf", "1e9"])
+def test_a_senseless_time_is_refused(gin, seconds):
+    done = gin("bench", "--seconds", seconds)
+    assert done.code == 2
+    assert "seconds must be" in done.err
