@@ -130,6 +130,6 @@ class Lobby:
         """The opponent, or a stand-in for one that has gone since it was chosen."""
         try:
             return name, chosen or self.load(name)
-        except InputError as error:
+        except (InputError, OSError) as error:
             self._notify(f"{error} {title_of(STAND_IN)} takes its seat.")
             return STAND_IN, self.load(STAND_IN)

@@ -145,6 +145,6 @@ def prompt_of(view: View, opponent: str) -> str:
     if view.phase == "draw":
         return "You both passed, so draw from the stock."
     if view.phase == "layoff":
-        return "Lay off the marked cards." if "layoff" in kinds else "You have nothing to lay off."
+        return "You may lay off the marked cards." if "layoff" in kinds else "You have no layoffs."
     came = f"You {'took' if view.events[-1].move == 'take' else 'drew'} the {view.drawn}."
     return pretty(f"{came} Throw a card{', or knock' * ('knock' in kinds)}.")

@@ -40,6 +40,8 @@ class Session:
     at their defaults, so that a seed always means the same game.
     """
 
+    saved: bool  # False while the disk refuses the latest move.
+
     def __init__(
         self,
         opponent: AgentName | None = None,
@@ -109,7 +111,6 @@ class Session:
             self.new_game()
         else:
             self._seat.save.deal()
-            self._seat.bot.decisions = []
             self._store()
 
     def new_game(self, opponent: AgentName | None = None, **settings: Any) -> None:
@@ -221,7 +222,9 @@ class Session:
         view, bot, sort = self._game.view(PERSON), self._seat.bot, self.settings.sort
         revealed = None
         if self._seat.save.revealed:
-            revealed = Revealed(arranged(self._game.view(BOT).hand, sort), tuple(bot.decisions))
+            has_moved = any(not event.mine for event in view.events)
+            decisions = tuple(bot.decisions) if has_moved else ()
+            revealed = Revealed(arranged(self._game.view(BOT).hand, sort), decisions)
         return {
             "phase": view.phase,
             "hand": arranged(view.hand, sort),
@@ -272,8 +275,10 @@ class Session:
 
     def _store(self) -> None:
         slot, save = self._seat.slot, self._seat.save
+        self.saved = False
         try:
             write_whole(slot.path, save.text())
+            self.saved = True
             if not save.game.in_hand:
                 self._lobby.count(slot, save)
         except OSError as error:  # Play can go on, and the next move tries again.

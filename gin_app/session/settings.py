@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agents.loading import built_in_names, find_checkpoint, names_a_class
+from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
 from gin_env.errors import InputError, one_of
 from gin_env.rules import Rules
 
@@ -94,5 +94,7 @@ def title_of(name: str) -> str:
         return name.capitalize().replace("Eaai", "EAAI")
     if names_a_class(name):
         return name.partition(":")[2]
-    path = Path(name)
+    path = Path(" ".join(name.split()))
+    if path.suffix != SUFFIX and not path.is_absolute():  # A record may name anybody.
+        return " ".join(name.split())
     return f"{path.parent.name}/{path.stem}" if path.parent.name else path.stem

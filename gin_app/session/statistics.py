@@ -8,6 +8,7 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
+from gin_app.console import printable
 from gin_app.session.folder import move_into, write_whole
 from gin_app.session.position import BOT, PERSON
 from gin_app.session.settings import title_of
@@ -63,7 +64,7 @@ class Statistics:
         won = [result.outcome for result in game.results if result.winner == PERSON]
         whole_game = game.over and not game.record.single_hand
         entry = _Entry(
-            opponent=opponent,
+            opponent=printable(opponent),
             games=int(whole_game),
             games_won=int(whole_game and game.winner == PERSON),
             hands=len(game.results),

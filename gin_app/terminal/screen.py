@@ -54,7 +54,7 @@ class Screen:
 
     def ask(self, prompt: str = "> ") -> str:
         """A line of input. Its end raises `EOFError`."""
-        self._console.print(prompt, end="", style="bold")
+        print(prompt, end="", flush=True)
         data = rest = sys.stdin.buffer.readline(MAX_LINE) if sys.stdin else b""
         while len(rest) == MAX_LINE and not rest.endswith(b"\n"):
             rest = sys.stdin.buffer.readline(MAX_LINE)

@@ -50,7 +50,8 @@ class TerminalTable:
                 else:
                     if changed:
                         self._show()
-        self._screen.say("\nYour game is saved.")
+        saved = self._session.saved
+        self._screen.say("\nYour game is saved." if saved else "\nYour last move is not saved.")
 
     def _obey(self, line: str) -> bool:
         """Do what a line says, and say whether the table needs showing again."""

@@ -3,6 +3,7 @@
 No handler waits while it uses the session, so requests take effect one at a time.
 """
 
+import json
 import mimetypes
 import secrets
 from dataclasses import asdict
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -62,39 +63,44 @@ _COMMAND: TypeAdapter[_Plain | _Play | _Adjust | _NewGame] = TypeAdapter(
 )
 
 
+def _json(content: object, status: int = 200) -> Response:
+    """In ASCII, since a file's name need not be valid Unicode."""
+    return Response(json.dumps(content), status, media_type="application/json")
+
+
 class _Api:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._revision = secrets.token_hex(8)
 
     async def state(self, _request: Request) -> Response:
-        return JSONResponse(self._state())
+        return _json(self._state())
 
     async def command(self, request: Request) -> Response:
         """Carry out a command, unless the table has moved on since the page last saw it."""
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-            return JSONResponse({"error": "Send JSON."}, 415)
+            return _json({"error": "Send JSON."}, 415)
         body = b""
         async for chunk in request.stream():
             if len(body := body + chunk) > MAX_BODY:
-                return JSONResponse({"error": f"A command has at most {MAX_BODY} bytes."}, 413)
+                return _json({"error": f"A command has at most {MAX_BODY} bytes."}, 413)
         try:
             command = _COMMAND.validate_json(body)
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{' '.join(map(str, first['loc']))}: {first['msg']}") from None
         if command.revision != self._revision:
-            return JSONResponse(self._state(), 409)
+            return _json(self._state(), 409)
         self._carry_out(command)
         self._revision = secrets.token_hex(8)
-        return JSONResponse(self._state())
+        return _json(self._state())
 
     async def hint(self, _request: Request) -> Response:
-        return JSONResponse({"revision": self._revision, "hint": asdict(self._session.hint())})
+        return _json({"revision": self._revision, "hint": asdict(self._session.hint())})
 
     async def review(self, request: Request) -> Response:
         steps = self._session.review(request.path_params["hand"])
-        return JSONResponse(
+        return _json(
             {
                 "adviser": self._session.adviser,
                 "names": self._session.names,
@@ -103,10 +109,10 @@ class _Api:
         )
 
     async def statistics(self, _request: Request) -> Response:
-        return JSONResponse([asdict(standing) for standing in self._session.statistics()])
+        return _json([asdict(standing) for standing in self._session.statistics()])
 
     async def menu(self, _request: Request) -> Response:
-        return JSONResponse(
+        return _json(
             {
                 "opponents": [[name, title_of(name)] for name in self._session.opponents],
                 "presets": {name: asdict(rules) for name, rules in PRESETS.items()},
@@ -130,7 +136,7 @@ class _Api:
 
 
 async def _refuse(_request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 400 if isinstance(error, InputError) else 500)
+    return _json({"error": str(error)}, 400 if isinstance(error, InputError) else 500)
 
 
 def create_app(session: Session, port: int) -> Starlette:

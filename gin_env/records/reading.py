@@ -2,7 +2,6 @@
 
 import codecs
 import dataclasses
-import io
 import json
 import os
 import re
@@ -20,11 +19,13 @@ from gin_env.rules import Rules
 
 MAX_BYTES = 64_000_000
 MAX_LINE = 10_000
+MAX_NOTES = 100
 
 _HEADING = ("player", "rules", "rule", "play", "note")
 _KEYWORDS = (*_HEADING, "hand", "dealer", "deck", "a", "b", "result", "end")
 _RULE_TYPES = {field.name: field.type for field in dataclasses.fields(Rules)}
 _SWITCH = {"yes": True, "no": False, "true": True, "false": False, "on": True, "off": False}
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
 _UNSEEN = str.maketrans("", "", "\ufeff\u200b\x1a")  # Byte order marks, and DOS's end of file.
 
@@ -72,7 +73,7 @@ def _decode(data: bytes) -> str:
 def _games(text: str, source: object) -> Iterator[RecordedGame]:
     reader: _GameReader | None = None
     number = games = 0
-    for number, raw in enumerate(io.StringIO(text, newline=None), start=1):
+    for number, raw in enumerate((line[0] for line in _LINE.finditer(text)), start=1):
         try:
             if len(raw) > MAX_LINE:
                 raise InputError(f"A line has at most {MAX_LINE:,} characters.")
@@ -181,6 +182,8 @@ class _GameReader:
                 names = list(heading.players)
                 names[_seat(seat)] = _free_text(line)
                 heading = replace(heading, players=(names[0], names[1]))
+            case "note", _ if len(heading.notes) == MAX_NOTES:
+                raise InputError(f"A game has at most {MAX_NOTES} notes.")
             case "note", [name, _, *_]:
                 heading = replace(heading, notes={**heading.notes, name: _free_text(line)})
             case "rules", [_, *_]:

@@ -1,6 +1,7 @@
 """From a record to its text."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from gin_env.records.model import SEATS, VERSION, Record, Score, departures, nearest_preset
@@ -39,5 +40,9 @@ def score_text(score: Score) -> str:
 
 def _quoted(text: str) -> str:
     """Text as it is, unless reading would change it. Then as a JSON string."""
-    plain = text.isprintable() and text.split(" ") == text.split() and not {'"', "#"} & set(text)
+    plain = (
+        text.isprintable()
+        and text.split(" ") == text.split()
+        and not re.search(r'^[:=,]|["#]', text)
+    )
     return text if plain else json.dumps(text)

@@ -17,7 +17,7 @@ export function knockedHand({ hand, laid_off }, label) {
 }
 
 /** The stock and the discard pile. Each is a button when it has something to do. */
-export function piles(stock, pile, { onStock, onPile, hinted } = {}) {
+export function piles(stock, pile, { onStock, onPile, hinted, knocked } = {}) {
   const heap = (look, label, act, caption, cards) =>
     el(
       "div",
@@ -41,7 +41,7 @@ export function piles(stock, pile, { onStock, onPile, hinted } = {}) {
     "div",
     { class: "piles" },
     heap("stock", `Stock, ${stock} cards`, onStock, `Stock ${stock}`, back()),
-    heap("pile", `Discard pile, ${top ? spoken(top) : "empty"}`, onPile, "Pile", shown),
+    heap("pile", `Discard pile, ${top ? spoken(top) : "empty"}`, onPile, "Pile", [shown, knocked && back()]),
   );
 }
 
@@ -157,6 +157,7 @@ export function drawTable(state, act) {
   const heaps = piles(position.stock, position.pile, {
     onStock: doing(find("draw")),
     onPile: doing(find("take") ?? (lifted && find("discard", lifted))),
+    knocked: position.knock,
     hinted: { draw: "stock", take: "pile" }[hint?.move.kind],
   });
   return [

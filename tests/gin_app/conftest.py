@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The data folder, so that no test touches a person's own saves."""
+    monkeypatch.setenv("GIN_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

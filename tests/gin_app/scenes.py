@@ -1,0 +1,86 @@
+"""Saved games at chosen moments, and ways to play them out."""
+
+import contextlib
+import threading
+from pathlib import Path
+
+from gin_app.session import Session
+from gin_app.web.server import listen, server_for
+from gin_env import View
+from gin_env.notation import NAMES
+from tests.custom_agents import Whimsical
+
+# The bot can knock with 4: it takes the 9h and throws the Kd. The person can then lay off the 5c,
+# the 6c that follows it, and the 9c.
+LAYING_OFF = ("5c 6c 9c As 2s 3s Qh Qd 7d Th", "2c 3c 4c 9s 9d Js Jc Jh 4d Kd", "9h")
+KNOCKED = ("B take", "B knock Kd")
+# The person takes the 8h for gin, or, where it is allowed, big gin.
+NEAR_GIN = ("As 2s 3s 4s 7c 7d 7s 5h 6h 7h", "2c 4c 6c 8c Tc Qc 3d 5d 9h Kd", "8h")
+# The person takes the 8h and can knock with 2. The bot would lay off the 9h and Th.
+NEAR_KNOCK = ("As 2s 3s 4c 4d 4h 6h 7h 2d Kc", "9h Th 6c 8c Tc Qc 3d 5d Js Kd", "8h")
+
+
+def save(home, cards, moves=(), *, dealer="B", opponent="steady", heading=(), stock=""):
+    """Write a saved game: `cards` are the person's hand, the bot's and the upcard."""
+    mine, theirs, upcard = (part.split() for part in cards)
+    first, second = (mine, theirs) if dealer == "B" else (theirs, mine)
+    deck = [card for pair in zip(first, second, strict=True) for card in pair]
+    deck += upcard + stock.split()
+    deck += [card for card in NAMES if card not in deck]
+    lines = ["gin-record 1", "player A You", f"player B {opponent}", "note seed 987654321987"]
+    lines += ["note pace 0", *heading, "hand 1", f"dealer {dealer}", f"deck {' '.join(deck)}"]
+    path = Path(home) / "saves" / "scene.gin"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join([*lines, *moves, "end\n"]), encoding="utf-8")
+    return path
+
+
+def bot_knocked(home, **more):
+    return save(home, LAYING_OFF, KNOCKED, dealer="A", **more)
+
+
+def sit(*opponent, **options):
+    """A session whose adviser needs no torch."""
+    return Session(*opponent, adviser="sharp", **options)
+
+
+def cards_of(hand):
+    return {card for group in (*hand.melds, hand.loose) for card in group}
+
+
+def step(session):
+    """Whatever comes next: the bot's move, the adviser's for the person, or a new hand."""
+    if session.bot_to_move:
+        session.bot_move()
+    elif session.position().score_card:
+        session.next_hand()
+    else:
+        session.play(session.hint().move.action)
+
+
+def play_until(session, *phases):
+    while session.position().phase not in phases:
+        step(session)
+    return session.position()
+
+
+@contextlib.contextmanager
+def served(session):
+    """The URL of the browser table, served from this process."""
+    with listen(0) as listener:
+        server = server_for(session, listener)
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+class Talkative(Whimsical):
+    """Fails, with its cards in the message."""
+
+    def act(self, observation):
+        raise RuntimeError(" ".join(View.from_observation(observation).hand))

@@ -1,0 +1,288 @@
+"""The browser table, in Chromium."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from agents.loading import find_checkpoint
+from gin_app.session.words import pretty
+from gin_env import records
+from gin_env.notation import NAMES
+from gin_env.records.game import RecordedGame
+from tests.gin_app import scenes
+
+DESKTOP = {"viewport": {"width": 800, "height": 600}, "reduced_motion": "reduce"}
+PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        reason = "No chromium on PATH, so the browser table is not tested."
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@contextlib.contextmanager
+def page_at(browser, url, device):
+    """A page that must log no error and fetch nothing from elsewhere."""
+    faults = []
+    with browser.new_context(**device) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(url) or faults.append(request))
+        page.goto(url)
+        yield settled(page)
+    assert faults == []
+
+
+@pytest.fixture
+def table(browser):
+    """Opens the saved game, or a new one, in a page."""
+    with contextlib.ExitStack() as stack:
+
+        def open_table(device=DESKTOP, **options):
+            session = stack.enter_context(scenes.sit(**options))
+            url = stack.enter_context(scenes.served(session))
+            return stack.enter_context(page_at(browser, url, device))
+
+        yield open_table
+
+
+def settled(page):
+    page.wait_for_selector("#table[aria-busy=false][data-turn=person]", state="attached")
+    return page
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        settled(page)
+
+
+def card(page, name):
+    return page.locator(f'.mine [data-card="{name}"]')
+
+
+def named(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def hand(page):
+    return " ".join(page.eval_on_selector_all(".mine .card", "all => all.map(c => c.dataset.card)"))
+
+
+def moves(home):
+    (path,) = home.glob("saves/*.gin")
+    return [f"{kind} {name}" for _, kind, name in next(records.read(path)).hands[-1].moves]
+
+
+def assert_fits(page):
+    """Nothing that matters sticks out of the window's sides."""
+    width = page.viewport_size["width"]
+    outside = page.evaluate(
+        """width => [...document.querySelectorAll("button, .card, .badge, .name, td, h2")]
+            .filter(node => {
+                document.getAnimations().forEach(each => each.cancel());
+                const box = node.getBoundingClientRect();
+                return box.left < 0 || box.right > width;
+            }).map(node => node.outerHTML.slice(0, 80))""",
+        width,
+    )
+    assert outside == []
+
+
+def test_a_whole_game_against_the_real_program(browser, home):
+    seed = "424242424242"
+    options = [
+        "--seed",
+        seed,
+        "--vs",
+        "sharp",
+        "--adviser",
+        "sharp",
+        "--pace",
+        "0",
+        "--target",
+        "40",
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "gin_app", "play", "--web", *options],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as program:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+/", program.stdout.readline())[0]
+            with page_at(browser, url, DESKTOP) as page:
+                replies = []
+                page.on("response", lambda reply: replies.append(reply))
+                follow_hints_to_the_end(page)
+                totals = page.locator(".final tfoot td").all_inner_texts()
+                replies = [reply.json() for reply in replies]
+        finally:
+            program.send_signal(signal.SIGINT)
+        assert "Traceback" not in program.communicate(timeout=60)[1]
+    assert program.returncode == 0
+
+    (path,) = home.glob("saves/*.gin")
+    game = RecordedGame(record := next(records.read(path)))
+    assert totals == [str(total) for total in game.final_count.totals]
+    assert [seed in json.dumps(reply) for reply in replies].index(True) == len(replies) - 1
+    number = 1
+    for reply in replies:
+        number, text = reply.get("hand_number", number), json.dumps(reply, ensure_ascii=False)
+        if "hint" not in reply and not reply["score_card"] and not reply["knock"]:
+            secrets = never_shown(record.hands[number - 1])
+            assert not [each for each in secrets if f'"{each}"' in text or pretty(each) in text]
+
+
+def never_shown(played):
+    """The cards that the person did not hold or see on the pile in a hand."""
+    seen = {*played.deck[int(played.dealer == 0) : 20 : 2], played.deck[20]}
+    seen |= {move.card for move in played.moves if move.seat == 0 or move.kind == "discard"}
+    return set(NAMES) - seen
+
+
+def follow_hints_to_the_end(page):
+    while (phase := page.get_attribute("#table", "data-phase")) != "game_over":
+        if phase == "hand_over":
+            press(page, "n")
+            continue
+        press(page, "h")
+        x, y, is_card = page.evaluate("""() => {
+            const hinted = document.querySelector(".offers .hinted, .mine .hinted");
+            hinted.scrollIntoView({ block: "nearest" });
+            const { left, top } = hinted.getBoundingClientRect();
+            return [left + 20, top + 20, "card" in hinted.dataset];
+        }""")
+        page.mouse.click(x, y, click_count=2 if is_card and phase == "discard" else 1)
+        settled(page)
+
+
+def test_every_key(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK, stock="Qh Ah Ad")
+    page = table()
+    press(page, "k", "n", "u", "d", "T")  # Only the last is legal.
+    assert hand(page) == "As 2s 3s 6h 7h 8h 4c 4d 4h Kc 2d"
+    expect(named(page, "8 of hearts, just drawn")).to_have_attribute("aria-disabled", "true")
+    press(page, "s")
+    assert hand(page) == "4c 4d 4h As 2s 3s 6h 7h 8h 2d Kc"
+    press(page, "u", "h")
+    expect(page.get_by_role("status")).to_contain_text("Take 8♥. It melds")
+    press(page, "p", "d", "ArrowLeft", "ArrowLeft", "Enter")
+    expect(page.locator(".prompt")).to_have_text("Throw Q♥? That leaves 25 deadwood.")
+    press(page, "Escape", "ArrowRight", "Space", "Space")
+    assert moves(home)[:5] == ["pass None", "take 8h", moves(home)[2], "draw Qh", "discard Kc"]
+
+
+def test_k_goes_gin_and_n_finishes_the_layoffs(table, home):
+    scenes.save(home, scenes.NEAR_GIN, ["A take"])
+    page = table()
+    expect(named(page, "Gin, throwing A♠")).to_be_visible()
+    press(page, "k")
+    expect(page.get_by_role("heading", name="You went gin")).to_be_visible()
+    scenes.bot_knocked(home / "other")
+    page = table(home=home / "other")
+    press(page, "a", "n")
+    expect(page.locator(".tally tfoot")).to_have_text("Steady's points33")
+
+
+def test_a_knock_names_its_card_and_leads_to_a_score_card_and_a_review(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
+    page = table()
+    expect(named(page, "Knock, throwing K♣")).to_be_visible()
+    card(page, "2d").click()
+    expect(named(page, "Knock, throwing 2♦")).to_be_visible()
+    press(page, "g")
+    expect(page.locator(".tally tfoot")).to_have_text("Your points52")
+    assert page.locator(".score-card .laid-off").count() == 2
+    press(page, "r", "j")
+    expect(page.locator(".advice")).to_contain_text("Sharp would have played: Knock, throwing K♣")
+    assert page.locator(".theirs [data-card]").count() == 10
+    press(page, "ArrowRight")
+    expect(page.locator(".news")).to_have_text("Steady laid off 9♥.")
+    press(page, "Escape", "n")
+    expect(page.locator("#scores")).to_contain_text("Hand 2")
+
+
+def test_a_double_click_or_a_reload_repeats_and_loses_nothing(table, home):
+    scenes.bot_knocked(home)
+    page = table()
+    assert page.locator(".fits").count() == 2
+    card(page, "5c").dblclick(delay=150)  # The 6c slides under the pointer in between.
+    settled(page).reload()
+    assert hand(settled(page)) == "As 2s 3s 6c 9c 7d Qd Th Qh"
+    named(page, "Lay off all").click()
+    named(settled(page), "Undo").dblclick(delay=150)
+    assert moves(home)[2:] == ["layoff 5c", "layoff 6c"]
+    page.evaluate("""() => {
+        const done = document.querySelector("[data-name=done]");
+        done.click();
+        done.click();
+    }""")
+    settled(page).reload()
+    expect(page.locator(".tally tfoot")).to_have_text("Steady's points42")
+
+
+def test_a_phone_plays_by_touch_and_holds_every_phase(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK, heading=["rule target 20"])
+    page = table(PHONE)
+    edge = {"position": {"x": 12, "y": 30}}  # The part of a card that its neighbour leaves.
+    for target, options in [
+        (named(page, "Discard pile, 8 of hearts"), {}),
+        (named(page, "Hint"), {}),
+        (card(page, "2d"), edge),
+        (named(page, "Knock, throwing 2♦"), {}),
+        (named(page, "Review the hand"), {}),
+        (named(page, "Menu"), {}),
+    ]:
+        assert_fits(page)
+        target.tap(**options)
+        settled(page)
+    assert_fits(page)
+    expect(page.locator("#statistics tbody")).to_have_text("Steady1 of 11 of 10052:0")
+
+
+def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
+    page = table(pace=0)
+    press(page, "m")
+    page.get_by_label("Opponent").select_option("Gentle")
+    page.locator("[name=preset]").select_option("straight")
+    expect(page.get_by_label("Big gin")).to_be_checked()
+    page.get_by_role("spinbutton", name="Target").fill("250")
+    named(page, "New game").click()
+    expect(page.locator("#scores")).to_contain_text("to 250")
+    expect(page.locator(".limit")).to_have_text("Gin only")
+    press(settled(page), "m")
+    page.get_by_label("pace").select_option("Slow")
+    settled(page).get_by_role("link", name="Rules and keys").click()
+    expect(page.get_by_role("row", name="Undercut")).to_have_text("Undercut252510252525")
+    (path,) = home.glob("saves/*.gin")
+    record = next(records.read(path))
+    assert (record.players[1], record.notes["pace"]) == ("gentle", "1.4")
+
+
+def test_a_name_stays_text_and_reveal_opens_the_bot(table, tmp_path):
+    name = "<img src=x onerror=alert(1)>" + "long" * 20
+    path = shutil.copy(find_checkpoint("champion"), tmp_path / f"{name}.safetensors")
+    page = table(PHONE, opponent=path, reveal=True, pace=0)
+    press(page, "p")
+    expect(page.locator(".plate .name")).to_contain_text(name)
+    expect(page.locator(".decisions")).to_contain_text("%")
+    assert page.locator(".theirs [data-card]").count() == 10
+    assert_fits(page)
+    press(page, "m")
+    assert page.locator("img").count() == 0

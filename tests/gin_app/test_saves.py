@@ -1,0 +1,192 @@
+"""Saves and statistics: nothing is lost, counted twice or imported."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from agents.loading import find_checkpoint
+from gin_env import InputError
+from tests.custom_agents import Whimsical
+from tests.gin_app import scenes
+from tests.gin_app.scenes import NEAR_GIN, NEAR_KNOCK, play_until, sit
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def texts(home, folder):
+    return [path.read_text(encoding="utf-8") for path in home.glob(f"{folder}/*.gin")]
+
+
+@pytest.mark.parametrize("opponent", ["gentle", Whimsical])
+def test_a_game_resumed_again_and_again_is_the_unbroken_game(tmp_path, opponent):
+    def play(home, sitting):
+        while True:
+            with sit(opponent, seed=5, target=30, home=home) as session:
+                for _ in range(sitting):
+                    scenes.step(session)
+                    if session.position().phase == "game_over":
+                        return texts(home, "saves")
+
+    assert play(tmp_path / "broken", 11) == play(tmp_path / "unbroken", 10_000)
+
+
+def test_options_choose_among_the_saved_games(home):
+    def hand(*opponent, **options):
+        with sit(*opponent, **options) as session:
+            return session.position().hand
+
+    first, second = hand("gentle"), hand("sharp", preset="classic")
+    assert first != second
+    assert hand("gentle", pace="slow") == first == hand()
+    assert hand(preset="classic") == second
+    assert hand(reveal=True) != second  # Or one could peek at a game that counts.
+    assert hand("gentle", new=True) != first
+    assert (len(texts(home, "saves")), len(texts(home, "games"))) == (3, 1)
+
+
+def test_a_finished_game_passes_on_its_settings_and_counts_once(home):
+    heading = ["rules classic", "rule target 50", "note sort sets"]
+    scenes.save(home, NEAR_GIN, ["A take", "A knock As"], opponent="patient", heading=heading)
+    for _ in range(2):  # As if killed just before the count, and then started again.
+        with sit() as session:
+            (standing,) = session.statistics()
+    settings = session.settings
+    assert (settings.opponent, settings.preset, settings.target) == ("patient", "classic", 50)
+    assert (standing.games, standing.games_won, standing.gins, standing.points) == (1, 1, 1, 87)
+    assert len(texts(home, "games")) == 1
+
+
+def test_a_seed_means_the_same_game_whatever_was_played_before():
+    sit("sharp", preset="straight", target=7).close()
+    with sit(seed=1) as session:
+        assert session.settings.options() == ""
+
+
+def test_two_tables_keep_to_their_own_files_and_share_the_statistics(home):
+    with sit("sharp", single_hands=True) as one, sit("sharp", single_hands=True) as other:
+        assert "open at another table" in other.notices()[0]
+        ends = [play_until(table, "game_over").score_card for table in (one, other)]
+        (standing,) = one.statistics()
+    assert (standing.games, standing.hands) == (0, 2)
+    assert standing.hands_won == sum(end.winner == 0 for end in ends)
+    assert len(set(texts(home, "saves"))) == 2
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-5],
+        lambda data: bytes(range(256)),
+        lambda data: data * 2,
+        lambda data: data.replace(b"A take", b"B take"),
+        lambda data: data.replace(b"note seed 9", b"note seed x"),
+        lambda data: data.replace(b"note pace 0", b"note pace inf"),
+    ],
+)
+def test_a_damaged_save_is_set_aside_whole(home, damage):
+    for _ in range(2):  # The second has the same name, and must not replace the first.
+        path = scenes.save(home, NEAR_KNOCK, ["A take"])
+        path.write_bytes(data := damage(path.read_bytes()))
+        with sit() as session:
+            assert f"set aside as {home / 'damaged'}" in session.notices()[0]
+            assert session.position().phase == "offer"
+    assert [path.read_bytes() for path in home.glob("damaged/*")] == [data, data]
+
+
+def test_a_save_edited_on_windows_resumes(home):
+    path = scenes.save(home, NEAR_KNOCK, ["A take"], opponent="sharp")
+    path.write_bytes(path.read_text().upper().replace("\n", "\r\n").encode("utf-8-sig"))
+    with sit() as session:
+        assert session.notices() == ["Resumed your game against Sharp."]
+        assert session.position().drawn == "8h"
+
+
+def test_a_newer_releases_files_are_left_alone(home):
+    path = scenes.save(home, NEAR_KNOCK)
+    files = {path: "gin-record 2\n", home / "statistics.json": '{"version": 2}'}
+    for file, text in files.items():
+        file.write_text(text)
+    with sit(single_hands=True) as session:
+        play_until(session, "game_over")
+        assert ["version 2" in notice for notice in session.notices()] == [True, True]
+    assert {file: file.read_text() for file in files} == files
+
+
+def test_statistics_of_version_1_read_for_ever(home):
+    home.mkdir()
+    shutil.copy(FIXTURES / "statistics-1.json", home / "statistics.json")
+    with sit() as session:
+        (standing,) = session.statistics()
+    assert (standing.title, standing.hands_won, standing.points_against) == ("Sharp", 4, 58)
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"version": 1, "games": {"x": 1}}'])
+def test_damaged_statistics_are_set_aside(home, text):
+    with sit() as session:
+        (home / "statistics.json").write_text(text)
+        assert session.statistics() == []
+        assert "damaged" in session.notices()[0]
+    assert (home / "damaged" / "statistics.json").read_text() == text
+
+
+def test_a_failed_save_keeps_the_last_one_and_play_goes_on(home, monkeypatch):
+    def full(_descriptor):
+        raise OSError(28, "No space left on device")
+
+    scenes.save(home, NEAR_KNOCK)
+    with sit() as session:
+        before = texts(home, "saves")
+        with monkeypatch.context() as patch:
+            patch.setattr("os.fsync", full)
+            session.play("take")
+        assert "No space left" in session.notices()[-1]
+        assert (session.saved, texts(home, "saves")) == (False, before)
+        session.play("kc")
+    assert "A take 8h\nA discard Kc" in texts(home, "saves")[0]
+
+
+@pytest.mark.parametrize("moves", [["A take"], ["A take", "A knock As"]], ids=["open", "finished"])
+def test_a_save_never_causes_an_import(home, tmp_path, monkeypatch, moves):
+    (tmp_path / "planted.py").write_text("from tests.custom_agents import Copycat\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    scenes.save(home, NEAR_GIN, moves, opponent="planted:Copycat", heading=["play hand"])
+    with sit() as session:
+        session.new_game()
+        assert "planted:Copycat" not in session.opponents
+    assert "planted" not in sys.modules
+    with sit("planted:Copycat") as session:
+        assert (session.position().drawn == "8h") == (len(moves) == 1)
+    del sys.modules["planted"]
+
+
+@pytest.mark.parametrize("name", ["nobody", "x" * 5000, '"\\u0000\\ud800"', '""'], ids=range(4))
+def test_a_game_resumes_whatever_its_opponent_is_called(home, name):
+    scenes.save(home, NEAR_KNOCK, ["A take"], opponent=name)
+    with sit() as session:
+        assert (session.position().opponent, session.position().drawn) == ("Sharp", "8h")
+
+
+@pytest.mark.parametrize("fate", [Path.unlink, lambda path: path.write_bytes(b"half")])
+def test_a_game_outlives_its_checkpoint(tmp_path, monkeypatch, fate):
+    checkpoint = tmp_path / "run" / "best.safetensors"
+    checkpoint.parent.mkdir()
+    shutil.copy(find_checkpoint("champion"), checkpoint)
+    monkeypatch.chdir(tmp_path)
+    with sit("run", single_hands=True) as session:
+        hand = play_until(session, "discard").hand
+    monkeypatch.chdir(checkpoint.parent)
+    with sit() as session:
+        assert (session.position().opponent, session.position().counts) == ("run/best", True)
+    fate(checkpoint)
+    with pytest.raises(InputError, match=r"best\.safetensors"):
+        sit(checkpoint)
+    with sit() as session:
+        assert "Sharp takes its seat" in session.notices()[0]
+        assert session.position().hand == hand
+        play_until(session, "game_over")
+        assert session.statistics() == []
+        session.next_hand()
+        assert (session.settings.opponent, session.position().counts) == ("sharp", True)

@@ -1,0 +1,209 @@
+"""`gin play`, `gin replay` and `gin eval --record`, mostly as real processes."""
+
+import io
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from agents.arena import match_of, play_match
+from agents.loading import find_player
+from gin_app.cli import app
+from gin_app.recording import Recorder
+from gin_app.session import Session
+from gin_env import InputError, records
+from gin_env.records.game import RecordedGame
+from tests.gin_app import scenes
+
+RECORD = Path(__file__).parents[1] / "gin_env" / "records" / "version-1.gin"
+
+
+class Player:
+    """Someone at the keyboard of a real `gin play`."""
+
+    def __init__(self, *options, **environment):
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "gin_app", "play", "--adviser", "sharp", *options],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env={**os.environ, **environment},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        self.transcript = ""
+        self.first = self._read()
+
+    def type(self, line):
+        self.process.stdin.write(f"{line}\n".encode())
+        self.process.stdin.flush()
+        return self._read()
+
+    def leave(self, by=None):
+        if by:
+            self.process.send_signal(by)
+            self.process.wait(timeout=60)
+        return self.process.communicate(timeout=60)[0].decode(), self.process.returncode
+
+    def follow_the_hint(self):
+        label = re.search(r"suggests: (.*)\.", self.type("h"))[1]
+        return self.type(re.sub(r", throwing| from the stock", "", label))
+
+    def _read(self):
+        data = b""
+        while not data.endswith(b"> "):
+            data += (more := self.process.stdout.read1())
+            assert more, data.decode()
+        self.transcript += data.decode()
+        return data.decode()
+
+
+def test_a_whole_game_in_ascii_survives_a_kill_and_an_interrupt(home):
+    plain = {"LC_ALL": "C", "NO_COLOR": "1", "COLUMNS": "200"}
+    player = Player("--vs", "gentle", "--seed", "7", **plain)
+    assert "neither a move nor a card" in player.type("é" * 500)
+    transcript = ""
+    for way, farewell in (
+        (signal.SIGKILL, ("", -signal.SIGKILL)),
+        (signal.SIGINT, ("\nYour game is saved.\n", 0)),
+    ):
+        screen = [player.follow_the_hint() for _ in range(3)][-1]
+        assert player.leave(way) == farewell
+        transcript += player.transcript
+        player = Player(**plain)
+        assert player.first == "Resumed your game against Gentle.\n" + screen.partition("\n")[2]
+    while "Final count" not in screen:
+        screen = player.type("n") if "Next hand" in screen else player.follow_the_hint()
+
+    (path,) = home.glob("saves/*.gin")
+    game = RecordedGame(next(records.read(path)))
+    assert re.search(r"Final count +(\d+) +(\d+)", screen).groups() == tuple(
+        map(str, game.final_count.totals)
+    )
+    assert f"{int(game.winner == 0)} of 1 " in player.type("stats")
+    assert "Review: move 1 of" in player.type("r 1")
+    assert player.leave() == ("\nYour game is saved.\n", 0)  # The end of input, in a review.
+    transcript += player.transcript
+    assert transcript.isascii()
+    assert "\x1b" not in transcript
+    assert max(len(line) for line in transcript.splitlines() if not line.startswith(">")) <= 80
+
+
+def gin(*arguments, typed="", **environment):
+    """The command, in this process."""
+    result = CliRunner().invoke(app, arguments, typed, environment, catch_exceptions=False)
+    assert result.exit_code == 0
+    return result.stdout
+
+
+@pytest.fixture
+def play(monkeypatch):
+    monkeypatch.setattr("locale.getencoding", lambda: "UTF-8")
+    return lambda typed, *options, **more: gin(
+        "play", "--adviser", "sharp", *options, typed=typed.replace(";", "\n"), **more
+    )
+
+
+def test_layoffs_are_marked_made_and_undone(home, play):
+    scenes.bot_knocked(home)
+    screens = play("6C;5♣;U;a;n;r;;j;b;q;?").split("> ")
+    assert "5♣* 6♣ 9♣*" in screens[0]
+    assert "6♣ fits none" in screens[1]
+    assert "[2♣ 3♣ 4♣ 5♣]" in screens[2]
+    assert screens[3].endswith(screens[0].partition("\n")[2])
+    assert re.search(r"Laid off 5♣ 6♣ 9♣ +-20.*Steady's points +33", screens[5], re.DOTALL)
+    assert "Steady knocked, throwing K♦." in screens[7]
+    assert "no more differences" in screens[8]
+    assert "Steady took 9♥." in screens[9]
+    assert "Draw from the stock" in screens[11]
+
+
+def test_the_drawn_card_is_marked_and_a_knock_names_its_card(home, play):
+    scenes.save(home, scenes.NEAR_KNOCK)
+    screens = play("T;s;knock").split("> ")
+    assert "[A♠ 2♠ 3♠] [6♥ 7♥ 8♥*] [4♣ 4♦ 4♥] K♣ 2♦  (12 deadwood)" in screens[1]
+    assert "[k] Knock, throwing K♣" in screens[1]
+    assert "[4♣ 4♦ 4♥] [A♠ 2♠ 3♠]" in screens[2]
+    assert "Steady laid off 9♥ and 10♥." in screens[3]
+
+
+def test_cards_have_colour_unless_it_is_refused(home, play):
+    scenes.save(home, scenes.NEAR_KNOCK)
+    terminal = {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLORTERM": None}
+    red_on_white = "38;5;160;107m6♥"
+    assert red_on_white in play("", NO_COLOR=None, **terminal)
+    assert "38;5" not in play("", NO_COLOR="1", **terminal)
+
+
+def test_settings_apply_to_the_next_game(play):
+    typed = "set opponent SHARP;set target x;set target 150;set opponent os:path;set pace fast;new"
+    text = play(typed + ";set;set big-gin on")
+    assert "target must be a whole number" in text
+    assert "Unknown opponent 'os:path'" in text
+    with Session() as session:
+        settings = session.settings
+    assert (settings.opponent, settings.target, settings.pace) == ("sharp", 150, 0.3)
+
+
+def test_reveal_shows_the_bots_hand_and_odds(home, play):
+    scenes.save(home, scenes.NEAR_KNOCK, heading=["note revealed yes"])
+    first, second, *_ = play("p", "--reveal").split("> ")
+    assert "Steady    J♠ 6♣ 8♣ 10♣ Q♣ 3♦ 5♦ K♦ 9♥ 10♥" in first
+    assert "Its odds: Take 8♥ 100%" in second
+
+
+def test_a_replay_shows_the_moves_and_the_count(play):
+    text = gin("replay", str(RECORD), "--adviser", "sharp")
+    assert "Ann took 7♥ and knocked, throwing K♥." in text
+    assert "Sharp would have played" in text
+    assert re.search(r"Final count +217 +58", text)
+
+
+def test_a_replay_keeps_names_as_text_and_an_unfinished_hand_face_down(home, play):
+    path = scenes.save(home, scenes.NEAR_KNOCK, ["A take"], opponent='"[red]\\u001b[2J"')
+    assert "9♥" not in gin("replay", str(path))
+    path.write_text(path.read_text() * 2)
+    assert "You 0, [red]\\x1b[2J 0 after 0 hands: unfinished" in gin("replay", str(path))
+
+
+def test_a_bad_record_exits_2_and_names_the_line(tmp_path):
+    (tmp_path / "bad.gin").write_text(RECORD.read_text().replace("A layoff 5c", "A layoff Qh"))
+    command = [sys.executable, "-m", "gin_app", "replay", tmp_path / "bad.gin"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.endswith("line 14: Qh fits none of the knocker's melds.\n")
+
+
+@pytest.mark.parametrize("size", [("--games", "4"), ("--hands", "30")])
+def test_recorded_games_are_the_games_that_were_counted(tmp_path, size):
+    command = ["eval", "sharp", "--vs", "random,patient", "--rules", "standard", "--json", *size]
+    printed = gin(*command, "--record", str(tmp_path / "match.gin"))
+    assert printed == gin(*command)
+    games = [RecordedGame(record) for record in records.read(tmp_path / "match.gin")]
+    for result in json.loads(printed)["results"]:
+        played = [game for game in games if result["opponent"] in game.record.players]
+        wins = sum(game.winner == game.record.players.index("sharp") for game in played)
+        assert (len(played), wins) == (result["played"], result["wins"])
+    assert f"Checked {len(games)} games" in gin("replay", str(tmp_path / "match.gin"))
+
+
+def test_recording_stops_at_the_limit_and_the_match_goes_on():
+    players = find_player("sharp"), find_player("steady")
+    match = match_of(games=None, hands=20, rules="classic", seed=0)
+    recorder = Recorder(file := io.BytesIO(), limit=3000)
+    assert recorder.play_match(*players, match) == play_match(*players, match)
+    assert len(file.getvalue()) <= 3000
+    assert 0 < len(list(records.parse(file.getvalue().decode()))) == recorder.recorded < 20
+
+
+@pytest.mark.parametrize(("name", "why"), [("notes", "not a record"), ("no/x", "Cannot write")])
+def test_recording_overwrites_nothing_but_a_record(tmp_path, name, why):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(InputError, match=why):
+        gin("eval", "sharp", "--record", str(tmp_path / name))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

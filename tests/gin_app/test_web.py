@@ -1,0 +1,131 @@
+"""The browser table's server, without a browser."""
+
+import httpx
+import pytest
+
+from gin_app.web.server import listen
+from gin_env import InputError, View
+from tests.gin_app import scenes
+
+SETTINGS = {
+    "opponent": "sharp",
+    "preset": "classic",
+    "target": 150,
+    "single_hands": False,
+    "big_gin": True,
+    "pace": 0,
+    "sort": "sets",
+}
+
+
+@pytest.fixture
+def client(home):
+    scenes.save(home, scenes.NEAR_KNOCK)
+    with (
+        scenes.sit() as session,
+        scenes.served(session) as url,
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
+        session.notices()
+        yield client
+
+
+def state(client):
+    return client.get("/api/state").json()
+
+
+def command(client, do, headers=None, **details):
+    body = {"revision": state(client)["revision"], "do": do, **details}
+    return client.post("/api/command", json=body, headers=headers)
+
+
+def test_a_repeated_command_does_nothing(client):
+    revision = state(client)["revision"]
+    assert command(client, "play", action=View.TAKE).json()["drawn"] == "8h"
+    undone = command(client, "undo").json()
+    again = command(client, "play", action=View.TAKE, revision=revision)
+    assert (again.status_code, again.json()) == (409, undone)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "rebound.example:PORT"},
+        {"Host": "127.0.0.1:PORT.rebound.example"},
+        {"Host": "127.0.0.1:9"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:9"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Mode": "navigate"},
+    ],
+)
+def test_another_origin_or_host_is_refused(client, headers):
+    headers = {
+        name: text.replace("PORT", str(client.base_url.port)) for name, text in headers.items()
+    }
+    before = state(client)
+    assert client.get("/api/state", headers=headers).status_code == 403
+    assert command(client, "play", headers, action=View.TAKE).status_code == 403
+    assert state(client) == before
+
+
+def test_our_own_page_is_served_by_either_name_and_from_a_link(client):
+    host = f"localhost:{client.base_url.port}"
+    own = {"Host": host, "Origin": f"http://{host}"}
+    assert command(client, "play", own, action=View.TAKE).status_code == 200
+    page = client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})
+    assert "<title>Gin Rummy</title>" in page.text
+    assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize(
+    "name", ["tests.custom_agents:Copycat", "checkpoints/champion.safetensors"]
+)
+def test_the_page_chooses_only_among_the_opponents_on_offer(client, name):
+    refused = command(client, "new_game", **{**SETTINGS, "opponent": name})
+    assert (refused.status_code, state(client)["opponent"]) == (400, "Steady")
+    assert command(client, "new_game", **SETTINGS).json()["settings"] == SETTINGS
+
+
+@pytest.mark.parametrize(
+    ("do", "details"),
+    [
+        ("close", {}),
+        ("play", {}),
+        ("play", {"action": "t"}),
+        ("play", {"action": 10**30}),
+        ("play", {"action": View.DRAW}),
+        ("bot_move", {}),
+        ("next_hand", {}),
+        ("adjust", {"pace": -1, "sort": "runs"}),
+        ("new_game", {**SETTINGS, "target": 0}),
+        ("new_game", {**SETTINGS, "seed": 1}),
+        ("new_game", {**SETTINGS, "reveal": True}),
+    ],
+)
+def test_a_bad_command_is_explained_and_changes_nothing(client, do, details):
+    before, reply = state(client), command(client, do, **details)
+    assert (reply.status_code, list(reply.json())) == (400, ["error"])
+    assert state(client) == before
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "status"),
+    [(b"{", "application/json", 400), (b" " * 9000, "application/json", 413), (b"{}", "a/b", 415)],
+    ids=["broken", "long", "not JSON"],
+)
+def test_a_bad_body_is_refused(client, body, kind, status):
+    reply = client.post("/api/command", content=body, headers={"Content-Type": kind})
+    assert reply.status_code == status
+
+
+def test_the_hand_in_play_cannot_be_reviewed(client):
+    assert client.get("/api/review/1").json() == {
+        "error": "A hand can be reviewed once it is over."
+    }
+
+
+def test_a_port_in_use_is_named():
+    with listen(0) as taken, pytest.raises(InputError, match="Cannot serve on port"):
+        listen(taken.getsockname()[1])
