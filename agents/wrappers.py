@@ -50,7 +50,7 @@ class FeaturesV0(
         return self.env.get_wrapper_attr("action_masks")()
 
 
-class VectorFeaturesV0(VectorWrapper[Any, Any, Any, Any, Any]):
+class VectorFeaturesV0(VectorWrapper):  # Not generic before Gymnasium 1.4.
     """Gymnasium's own vector observation wrapper refuses an env that resets in the same step."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
