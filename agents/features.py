@@ -33,9 +33,11 @@ VERSION = 1
 MAX_OPTIONS = 8
 THROWS_AFTER_TAKING = 3
 OPTION_FEATURES = 40
-TABLE_FEATURES = 64
+TABLE_FEATURES = 70
 DRAWING_COLUMN = 0  # Of the table's row.
 _COMPARED = 8  # An option's first columns, which are also given as differences from option 0.
+# Option 0's columns that end the table's row: its outlook, and its card (the upcard, if drawing).
+_REPEATED = np.array([*range(_COMPARED), *range(24, 29)])
 
 
 class Features(NamedTuple):
@@ -55,6 +57,10 @@ class Features(NamedTuple):
             np.empty((size, MAX_OPTIONS), np.int64),
         )
 
+    def actions_for(self, choices: Ints) -> Ints:
+        """The action that each decision's chosen option stands for."""
+        return self.actions[np.arange(len(choices)), choices]
+
 
 def describe(
     sights: Records, tables: Ints, reader: tuple[Floats, Floats], room: Features
@@ -62,8 +68,12 @@ def describe(
     """The features of the decision at each of `tables`, written into the start of `room`."""
     guesses, chances = np.empty((2, 52), np.float32), np.empty(CHANCES, np.float32)
     scratch = np.empty(GRID, np.int64)
-    used, size = _describe(sights, tables, *reader, guesses, chances, scratch, *room), len(tables)
-    return Features(room.table[:size], room.options[:used], room.counts[:size], room.actions[:size])
+    table, options, counts, actions = room
+    used = _describe(
+        sights, tables, *reader, guesses, chances, scratch, table, options, counts, actions
+    )
+    size = len(tables)
+    return Features(table[:size], options[:used], counts[:size], actions[:size])
 
 
 @kernel
@@ -93,7 +103,7 @@ def _describe(
             _describe_option(sight, eleven, action, guesses, chances, options[option])
             for column in range(_COMPARED):
                 gap = options[option, column] - options[0, column]
-                options[option, _COMPARED + column] = min(max(4 * gap, -3), 3)
+                options[option, _COMPARED + column] = _within(4.0 * gap, 3.0)
         _describe_table(sight, eleven, guesses, options[0], table_rows[row])
         if sight.phase != DISCARDING:
             for option in range(size):
@@ -218,48 +228,77 @@ def _promise(card: Card, loose: Cards, chances: Floats) -> tuple[float, float]:
 def _describe_table(
     sight: Sight, eleven: Cards, guesses: Floats, first_option: Floats, row: Floats
 ) -> None:
-    hidden, rules, stock = unseen(sight), sight.rules, sight.stock
-    their_loose, their_points = total(guesses[1], hidden), _worth(guesses[1], hidden)
-    takes, since_take, last_take, shown = _pickups(sight)
-    need, they_need = rules.target - sight.scores[0], rules.target - sight.scores[1]
-    lead_in_hands = (sight.hands_won[0] - sight.hands_won[1]) * rules.line_bonus
-    last, before, earlier = their_throw(sight, 0), their_throw(sight, 1), their_throw(sight, 2)
-    low, middle = ACES * 0b111, ACES * 0b111000
+    their_points = _worth(guesses[1], unseen(sight))
+    at = _describe_stage(sight, row)
+    at = _describe_score(sight, their_points, row, at)
+    at = _describe_hands(sight, eleven, guesses, their_points, row, at)
+    for place in range(len(_REPEATED)):
+        row[at + place] = first_option[_REPEATED[place]]
+
+
+@kernel
+def _describe_stage(sight: Sight, row: Floats) -> int:
+    """How far the hand has gone, and under which rules."""
+    rules, stock = sight.rules, sight.stock
     # fmt: off
-    write(row, 0, (
-        # How far the hand has gone.
+    return write(row, DRAWING_COLUMN, (
         1.0 * (sight.phase != DISCARDING), 1.0 * (sight.phase == OFFERING), 1.0 * sight.i_dealt,
         stock / 10 - 2, 1.0 * (stock <= 2), 1.0 * (stock <= 3), 1.0 * (stock <= 4),
         max(10 - stock, 0) / 4, (stock <= 10) * (stock % 2 - 0.5),
         min(sight.turns, 40) / 12 - 1, max(8 - sight.turns, 0) / 4, 1.0 * (sight.turns >= 6),
-        # The rules.
         sight.knock_limit / 5 - 2, 1.0 * (sight.knock_limit == 0), 1.0 * rules.big_gin,
         min(rules.gin_bonus, 40) / 15 - 1.6, min(rules.undercut_bonus, 40) / 15 - 1.6,
-        # The score. Far from the target, all scores are alike.
+    ))
+    # fmt: on
+
+
+@kernel
+def _describe_score(sight: Sight, their_points: float, row: Floats, at: int) -> int:
+    rules, won, lost = sight.rules, sight.hands_won[0], sight.hands_won[1]
+    need, they_need = rules.target - sight.scores[0], rules.target - sight.scores[1]
+    my_mean, their_mean = sight.scores[0] / max(won, 1), sight.scores[1] / max(lost, 1)
+    goes_gin = their_mean >= rules.gin_bonus
+    # fmt: off
+    return write(row, at, (
+        # Far from the target, all scores are alike.
         min(need, 100) / 40 - 1.5, min(they_need, 100) / 40 - 1.5,
         max(50 - need, 0) / 25, max(50 - they_need, 0) / 25,
         max(25 - need, 0) / 12, max(25 - they_need, 0) / 12,
         max(10 - need, 0) / 5, max(10 - they_need, 0) / 5,
-        min(max(they_need - need, -100), 100) / 40, min(max(lead_in_hands / 75, -3), 3),
-        min(max((their_points - need) / 15, -2), 2),
-        min(max((their_points + rules.gin_bonus - need) / 15, -2), 2),
-        # The other hand.
-        their_loose / 2 - 2, their_points / 12 - 2, min(their_points, 15) / 5 - 2,
-        total(guesses[1], hidden & low), total(guesses[1], hidden & middle),
+        _within((they_need - need) / 40, 2.5), _within((won - lost) * rules.line_bonus / 75, 3.0),
+        # Would a knock, or gin, end the game?
+        _within((their_points - need) / 15, 2.0),
+        _within((their_points + rules.gin_bonus - need) / 15, 2.0),
+        # Their style: small wins come from knocking, and large ones from waiting for gin.
+        min(won, 5) / 2, min(lost, 5) / 2, min(my_mean, 60) / 25, min(their_mean, 60) / 25,
+        1.0 * (lost > 0) * (not goes_gin), 1.0 * goes_gin,
+    ))
+    # fmt: on
+
+
+@kernel
+def _describe_hands(
+    sight: Sight, eleven: Cards, guesses: Floats, their_points: float, row: Floats, at: int
+) -> int:
+    hidden, loose, held_loose = unseen(sight), loose_cards(eleven), guesses[1]
+    takes, since_take, last_take, shown = _pickups(sight)
+    last, before, earlier = their_throw(sight, 0), their_throw(sight, 1), their_throw(sight, 2)
+    low, middle = ACES * 0b111, ACES * 0b111000
+    # fmt: off
+    return write(row, at, (
+        # Theirs.
+        total(held_loose, hidden) / 2 - 2, their_points / 12 - 2, min(their_points, 15) / 5 - 2,
+        total(held_loose, hidden & low), total(held_loose, hidden & middle),
         count(hidden & low) / 3 - 2, count(sight.they_hold) / 1.5, count(sight.they_hold & low) / 1,
         count(loose_cards(sight.they_hold)) / 1.5, min(takes, 6) / 2, min(since_take, 8) / 4,
         1.0 * (since_take == 0), last_take / 5,
         min(last, 10) / 4 - 2, min(before, 10) / 4 - 2, min(earlier, 10) / 4 - 2,
         count(sight.they_threw & low) / 1.5, count(sight.they_threw & middle) / 2,
         # Mine.
-        count(shown & sight.hand) / 2, count(loose_cards(eleven)) / 3 - 1.5,
-        deadwood(sight.hand) / 20 - 1.5, total(guesses[0], loose_cards(eleven)),
+        count(shown & sight.hand) / 2, count(loose) / 3 - 1.5, deadwood(sight.hand) / 20 - 1.5,
+        total(guesses[0], loose),
     ))
     # fmt: on
-    for column in range(_COMPARED):
-        row[51 + column] = first_option[column]
-    for column in range(5):  # While drawing, these describe the upcard.
-        row[51 + _COMPARED + column] = first_option[24 + column]
 
 
 @kernel
@@ -278,6 +317,13 @@ def _pickups(sight: Sight) -> tuple[int, int, int, Cards]:
 
 
 @kernel
-def write(row: Floats, start: int, values: tuple[float, ...]) -> None:
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@kernel
+def write(row: Floats, start: int, values: tuple[float, ...]) -> int:
+    """Copy `values` into `row`, and say where they end."""
     for place in range(len(values)):
         row[start + place] = values[place]
+    return start + len(values)

@@ -30,7 +30,11 @@ def check_format(header: object, path: Path, kind: str, version: int) -> None:
     if type(found) is not int or found < 1:
         raise InputError(f"{path} is damaged: {found!r} is not a format version.")
     if found > version:
-        raise InputError(
-            f"{path} is {kind} version {found}, from a newer release. This one reads up to "
-            f"version {version}. Upgrade gin-rummy-lab."
-        )
+        raise too_new(path, kind, found, version)
+
+
+def too_new(source: object, kind: str, found: object, version: int) -> InputError:
+    return InputError(
+        f"{source} is {kind} version {found}, from a newer release. This one reads up to "
+        f"version {version}. Upgrade gin-rummy-lab."
+    )

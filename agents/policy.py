@@ -35,8 +35,7 @@ class Policy(Player):
         actions[laying_off] = [best_layoff(sights[table]) for table in tables[laying_off]]
         if not laying_off.all():
             features = self.describe(sights, tables[~laying_off])
-            best = self.weigh(features)[0].numpy().argmax(1)
-            actions[~laying_off] = features.actions[np.arange(len(best)), best]
+            actions[~laying_off] = features.actions_for(self.weigh(features)[0].numpy().argmax(1))
         return actions
 
     def advise(self, observation: Observation) -> Advice:

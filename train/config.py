@@ -1,10 +1,12 @@
 """A run's settings. docs/training.md explains each one."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from agents.shape import Settings, Shape, Whole
+from gin_env.errors import unknown
 from gin_env.rules import Rules
 
 VERSION = 1
@@ -19,36 +21,36 @@ Shares = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], Field(max_l
 
 
 class Ppo(Settings):
-    tables: Whole = Field(1024, ge=8, le=4096)
-    minibatch: Whole = Field(1024, ge=32, le=65536)
-    epochs: Whole = Field(1, ge=1, le=16)
-    learning_rate: float = Field(2e-3, gt=0, le=1)
+    tables: Whole = Field(default=1024, ge=8, le=4096)
+    minibatch: Whole = Field(default=1024, ge=32, le=65536)
+    epochs: Whole = Field(default=1, ge=1, le=16)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
     final_learning_rate: Fraction = 2e-5
     entropy: Fraction = 0.05
     final_entropy: Fraction = 0.005
-    keep_obvious: float = Field(0.2, ge=0.01, le=1)
-    clip: float = Field(0.2, gt=0, le=1)
+    keep_obvious: float = Field(default=0.2, ge=0.01, le=1)
+    clip: float = Field(default=0.2, gt=0, le=1)
     gae_lambda: Fraction = 0.7
 
 
 class Evaluation(Settings):
-    opponents: list[str] = Field(["gentle", "steady", "sharp"], min_length=1, max_length=32)
-    every: Whole = Field(3_000_000, ge=1)
-    games: Whole = Field(500, ge=2, le=1_000_000)
-    final_games: Whole = Field(4000, ge=0, le=1_000_000)
+    opponents: list[str] = Field(default=["gentle", "steady", "sharp"], min_length=1, max_length=32)
+    every: Whole = Field(default=3_000_000, ge=1)
+    games: Whole = Field(default=500, ge=2, le=1_000_000)
+    final_games: Whole = Field(default=4000, ge=0, le=1_000_000)
 
 
 class Config(Settings):
-    version: Whole = Field(VERSION, ge=1)
-    seed: Whole = Field(0, ge=0, lt=2**63)
-    steps: Whole | None = Field(None, ge=1, le=10**15)
-    minutes: float | None = Field(None, gt=0, le=10**7)
-    ranks: Whole = Field(2, ge=1, le=256)
+    version: Whole = Field(default=VERSION, ge=1)
+    seed: Whole = Field(default=0, ge=0, lt=2**63)
+    steps: Whole | None = Field(default=None, ge=1, le=10**15)
+    minutes: float | None = Field(default=None, gt=0, le=10**7)
+    ranks: Whole = Field(default=2, ge=1, le=256)
     device: str = "auto"
-    save_seconds: float = Field(30, ge=0)
+    save_seconds: float = Field(default=30, ge=0)
     start_from: str | None = None
-    rules: Shares = Field({"birch-cove": 1.0})
-    opponents: Shares = Field({SELF: 1.0})
+    rules: Shares = Field(default={"birch-cove": 1.0})
+    opponents: Shares = Field(default={SELF: 1.0})
     network: Shape | None = None  # By default the usual shape, or that of `start_from`.
     ppo: Ppo = Ppo()
     evaluation: Evaluation = Evaluation()
@@ -60,6 +62,10 @@ class Config(Settings):
         for key, shares in (("rules", self.rules), ("opponents", self.opponents)):
             if not any(shares.values()):
                 raise ValueError(f"{key} needs a share above 0")
+        for preset in self.rules:
+            Rules.preset(preset)
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+            raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
         if START in self.agents and self.start_from is None:
             raise ValueError(f"the opponent {START!r} needs start_from")
         return self

@@ -11,11 +11,11 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from agents.files import too_new
 from agents.levels import LEVELS
 from agents.loading import built_in_names, find_checkpoint, looks_like_a_path, names_a_class
 from agents.shipped import shipped
-from gin_env.errors import InputError, one_of, unknown
-from gin_env.rules import PRESETS
+from gin_env.errors import InputError, unknown
 from train.config import PAST, SELF, START, VERSION, Config
 
 MAX_BYTES = 64 * 1024
@@ -31,11 +31,6 @@ def load_config(source: str | os.PathLike[str], overrides: Iterable[str] = ()) -
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = " Put a Windows path in 'single quotes'." if "\\" in _read_text(path) else ""
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
-    if isinstance(version := values.get("version"), int) and version > VERSION:
-        raise InputError(
-            f"{path} is config version {version}, from a newer release. This one reads up to "
-            f"version {VERSION}. Upgrade gin-rummy-lab."
-        )
     _spell_out_mixes(values)
     for name in filter(names_a_class, _agents_named(values)):
         raise InputError(
@@ -59,6 +54,9 @@ def find_config(name: str) -> Path:
 
 
 def validate(values: object, source: str) -> Config:
+    version = values.get("version") if isinstance(values, dict) else None
+    if isinstance(version, int | float) and version > VERSION:
+        raise too_new(source, "config", version, VERSION)
     try:
         return Config.model_validate(values)
     except ValidationError as errors:
@@ -71,7 +69,7 @@ def validate(values: object, source: str) -> Config:
         wanted = error["msg"].removeprefix("Input ").partition(" or instance of")[0]
         problem = f"{key} {wanted[0].lower()}{wanted[1:]}, not {error['input']!r}."
     else:
-        problem = error["msg"].removeprefix("Value error, ") + "."
+        problem = error["msg"].removeprefix("Value error, ").removesuffix(".") + "."
     raise InputError(f"{source}: {problem}")
 
 
@@ -147,11 +145,7 @@ def _default_mix(section: str) -> dict[str, float]:
 
 
 def _with_names_checked(config: Config) -> Config:
-    """Check each name, and make paths absolute so that the run resumes from any folder."""
-    for preset in config.rules:
-        one_of("preset", preset, PRESETS)
-    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", config.device):
-        raise unknown("device", config.device, ("auto", "cpu", "cuda", "mps"))
+    """Check each agent's name, and make paths absolute so that the run resumes from any folder."""
     evaluated = [_agent(name, (START,)) for name in config.evaluation.opponents]
     changes = {
         "opponents": {_agent(k, (SELF, PAST, START)): v for k, v in config.opponents.items()},

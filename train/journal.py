@@ -65,7 +65,7 @@ class Journal(Policy):
             _decide(self._games, sights, tables, log_probs, key, *self._scratch, decisions)
         self._rows += len(tables)
         self._options += len(features.options)
-        return features.actions[np.arange(len(tables)), decisions["choice"]]
+        return features.actions_for(decisions["choice"])
 
 
 @kernel

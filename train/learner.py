@@ -8,6 +8,7 @@ from agents.features import TABLE_FEATURES
 from agents.network import Network, mlp
 from agents.shape import Shape
 from gin_env.jit import Floats, Ints, Records
+from gin_env.rules import PACKED_RULES
 from train.critic import LUCKS, SECRETS
 
 OPPONENT_KINDS = 12  # See `League.kinds`.
@@ -45,7 +46,7 @@ class Standing(nn.Module):
 
 def standing_features(games: Records, kinds: Ints) -> Floats:
     """[table, seat, STANDING_FEATURES], for tables where a hand has just been dealt."""
-    rules = {name: games["rules"][name][:, None] for name in games["rules"].dtype.names}
+    rules = {name: games["rules"][name][:, None] for name in PACKED_RULES.names or ()}
     need = (rules["target"] - games["scores"]) / 100
     they_need, lines = need[:, ::-1], games["hands_won"] * rules["line_bonus"] / 100
     columns = np.broadcast_arrays(
