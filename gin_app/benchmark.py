@@ -154,10 +154,11 @@ def _vector_env() -> Workload:
 
 
 def _against_itself(level: str) -> Workload:
+    """Whole games in the arena, counted by the hand."""
     player = Scripted(level)
     for seed in itertools.count():
-        match = Match(size=BATCH, rules=gin_env.Rules(), seed=seed, single_hands=True)
-        yield len(play_batch(player, player, match, range(match.size)).results)
+        match = Match(size=BATCH, rules=gin_env.Rules(), seed=seed)
+        yield int(play_batch(player, player, match, range(match.size)).endings.sum())
 
 
 @kernel
