@@ -1,6 +1,7 @@
 """`gin play`."""
 
 import contextlib
+import os
 from typing import Annotated, Any
 
 from typer import Option
@@ -44,6 +45,8 @@ def command(
         "pace": pace,
     }
     settings = {name: value for name, value in given.items() if value is not None}
+    # One position at a time needs one thread, and a second only waits when a run is training.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with contextlib.suppress(KeyboardInterrupt):
         from gin_app.session import Session
 

@@ -81,11 +81,13 @@ def _discard(view: View, move: Choice) -> str:
     best = ", the least you can keep" if move.leaves == least else f" (the least is {least})"
     facts = [f"That leaves {move.leaves} deadwood{best}."]
     if card in view.loose:
-        needs = completing(hand) & ~completing(kept) & unseen
+        needs = 0
+        for other in view.loose:
+            needs |= completing(parse_cards({card, other})) & unseen
         facts.append(
-            f"The price: {_any_of(needs)} would no longer make you a meld."
+            f"The price: {_any_of(needs)} could still have melded it."
             if needs
-            else "You lose no draw that would make a meld."
+            else "No single draw from the stock could meld it with your other loose cards."
         )
     for event in view.events:
         if event[:2] == (False, "discard") and str(event.card)[0] == card[0] and event.card != card:

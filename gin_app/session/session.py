@@ -21,13 +21,13 @@ from gin_app.session.position import (
     prompt_of,
 )
 from gin_app.session.review import Step, review
+from gin_app.session.saves import Save
 from gin_app.session.scorecards import game_card, score_card
 from gin_app.session.settings import COMFORTS, Settings
 from gin_app.session.statistics import Standing
 from gin_app.session.typed import typed_move
 from gin_app.session.words import YOU, pretty
 from gin_env.actions import ACTIONS, PASS
-from gin_env.aec import GinRummyEnv
 from gin_env.errors import IllegalActionError, InputError, whole_number
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame
@@ -190,11 +190,10 @@ class Session:
 
     def warm_up(self) -> None:
         """Load now whatever would hold up the first hint or the bot's first move."""
-        env = GinRummyEnv()
-        env.reset(seed=0)
-        observation = env.observe(env.agent_selection)
-        best_layoff(observation)
-        self._adviser.hint(observation)
+        game = Save.start(Settings(), 0, revealed=False).game
+        while (seat := game.mover) is not None:  # Each kernel loads at its first use.
+            action = self._adviser.hint(game.observe(seat)).move.action
+            game.play(Move.of(seat, action, laying_off=game.laying_off))
 
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""

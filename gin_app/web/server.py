@@ -1,5 +1,6 @@
 """`gin play --web`: the app on a loopback port."""
 
+import gc
 import os
 import socket
 import sys
@@ -39,6 +40,8 @@ def serve(session: Session, port: int = 0, *, open_browser: bool = True) -> None
     with listen(port) as listener:
         session.warm_up()
         server = server_for(session, listener)
+        server.config.load()
+        gc.freeze()  # A full sweep of all that torch and Numba hold would stall a move.
         url = f"http://{HOST}:{listener.getsockname()[1]}/"
         print(f"The table is at {url}\nPress Ctrl-C to leave. Every move is saved.", flush=True)
         if open_browser and _at_a_desktop():

@@ -40,7 +40,8 @@ def claims(seen, move):
         return after_best_throw(hand | {up}, keeping=up)
 
     def lost():
-        return {card for card in unseen if melds_with(card, hand) and not melds_with(card, kept)}
+        partners = set(seen.loose) - {move.card}
+        return {c for c in unseen for p in partners if gin_env.deadwood([c, p, move.card]) == 0}
 
     def least():
         return min(seen.deadwood_if_thrown(NAMES[a]) for a in seen.legal_actions if a < 52)
@@ -60,7 +61,7 @@ def claims(seen, move):
         r"the least (you) can": lambda _: gin_env.deadwood(kept) == least(),
         r"the least is (\d+)": lambda m: int(m) == least(),
         r"The price: ([^.]*)": lambda m: cards(m) == lost(),
-        r"You lose no (draw)": lambda _: not lost(),
+        r"No single (draw)": lambda _: not lost(),
         r"opponent threw the (\S+),": lambda m: (False, "discard", *cards(m)) in seen.events,
         r"(\d+) unseen cards? would give you gin": lambda m: (
             int(m) == sum(after_best_throw(kept | {card}) == 0 for card in unseen)

@@ -43,18 +43,18 @@ function centre(rank, suit) {
     ];
   }
   const [sides, middle] = PIPS[rank];
-  const column = (x, heights) => heights.map((at) => pip(suit, x, 70 + 37 * at, 17, at > 0));
+  const column = (x, heights) => heights.map((at) => pip(suit, x, 70 + 40 * at, 16, at > 0));
   return [column(37, sides), column(50, middle), column(63, sides)];
 }
 
 function face([rank, suit]) {
-  const squeezed = rank === "T" ? { textLength: 24, lengthAdjust: "spacingAndGlyphs" } : {};
+  const squeezed = rank === "T" ? { textLength: 23, lengthAdjust: "spacingAndGlyphs" } : {};
   const corner = (transform) =>
     svg(
       "g",
       { transform },
-      svg("text", { x: 16, y: 28, ...squeezed }, rank === "T" ? "10" : rank),
-      pip(suit, 16, 44, 19),
+      svg("text", { x: 15, y: 28, ...squeezed }, rank === "T" ? "10" : rank),
+      pip(suit, 15, 41, 14.5),
     );
   return svg(
     "svg",

@@ -13,7 +13,7 @@ export function listenForKeys(onEscape) {
     const typing = document.querySelector("dialog[open]") || event.target.matches("select, input");
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     // A key held down must not play on into the next position.
-    if (event.repeat && !(event.key in STEPS)) return event.preventDefault();
+    if (event.repeat && !(event.key in STEPS) && event.key !== "Tab") return event.preventDefault();
     const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
     const named = [...document.querySelectorAll("[aria-keyshortcuts]")].find((button) =>
       button.getAttribute("aria-keyshortcuts").split(" ").includes(key),
