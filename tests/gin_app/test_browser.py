@@ -22,6 +22,8 @@ from tests.gin_app import scenes
 DESKTOP = {"viewport": {"width": 800, "height": 600}, "reduced_motion": "reduce"}
 PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
 
+expect.set_options(timeout=30_000)  # As patient as the actions, for a busy machine.
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -104,7 +106,7 @@ def assert_fits(page):
 
 
 def test_a_whole_game_against_the_real_program(browser, home):
-    seed = "424242424242"
+    seed = "424242424298"  # A short game, with a knock by each seat and a layoff.
     options = [
         "--seed",
         seed,
