@@ -16,7 +16,7 @@ class Outlook(NamedTuple):
     deadwood: float
     loose: float  # Cards.
     knock: float
-    gin: float
+    gin: float  # 0 if the ten cards are gin already.
     meld: float  # The draw joins or makes a meld.
     gin_later: float  # It leaves one loose card, and the draw after it lengthens a meld.
     outs: Cards  # The draws that count for `meld`.

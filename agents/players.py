@@ -9,14 +9,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from agents.levels import LEVELS, scripted_move
-from gin_env.actions import ACTIONS, illegal
+from gin_env.actions import ACTIONS
 from gin_env.aec import as_action
 from gin_env.chance import Purpose, derive, stream
-from gin_env.engine import LAYING_OFF
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Ints, Records, kernel
-from gin_env.observation import SIZE, Observation, decode, encode, encode_mask
-from gin_env.view import legal_actions, view_of
+from gin_env.observation import SIZE, Mask, Observation, Vector, decode, encode, encode_mask
+from gin_env.view import refusal, view_of
 
 NOT_SCRIPTED = -1
 
@@ -45,6 +44,9 @@ class Player(abc.ABC):
     def agent(self, seed: int) -> Agent:
         """This player for one table, reading observations."""
         return _Seated(self, seed)
+
+    def forget(self, table: int) -> None:  # noqa: B027 (Most players have no memory.)
+        """Drop any memory of the game at `table`, which is about to be played again."""
 
     def fresh(self) -> "Player":
         """This player with no memory of any game, as a new match needs."""
@@ -116,6 +118,9 @@ class Custom(Player):
             raise InputError(f"Cannot build {self.name}(seed=...): {error}") from error
         return agent
 
+    def forget(self, table: int) -> None:
+        self._seated.pop(table, None)
+
     def fresh(self) -> "Custom":
         return Custom(self.name, self._build)
 
@@ -133,8 +138,7 @@ class Custom(Player):
         action = as_action(agent.act({"observation": vector, "action_mask": mask.copy()}))
         if type(action) is int and 0 <= action < ACTIONS and mask[action]:
             return action
-        view = view_of(sights[0])
-        error = illegal(action, legal_actions(sights[0]), laying_off=sights[0].phase == LAYING_OFF)
+        view, error = view_of(sights[0]), refusal(sights[0], action)
         raise IllegalActionError(
             f"{self.name}: {error} Position: {view.phase} phase, hand {' '.join(view.hand)}, "
             f"upcard {view.upcard}, {view.stock} in the stock, scores {view.scores}."
@@ -142,6 +146,6 @@ class Custom(Player):
 
 
 @kernel
-def _observe(sights: Records, vector: Any, mask: Any) -> None:
+def _observe(sights: Records, vector: Vector, mask: Mask) -> None:
     encode(sights[0], vector)
     encode_mask(sights[0], mask)

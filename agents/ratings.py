@@ -56,9 +56,8 @@ def fit(wins: Reals, start: Reals) -> Reals:
         curvature = np.diag(weight.sum(axis=1)) - weight
         step = np.linalg.solve(curvature + 1, slope)  # The 1 holds the mean at 0.
         longest = np.abs(step).max()
-        strength = strength + step / max(
-            1, 2 * longest
-        )  # Far from the top, a full step overshoots.
+        # Far from the top, a full step overshoots.
+        strength = strength + step / max(1, 2 * longest)
         if longest < 1e-7:
             break
     return strength

@@ -11,14 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.loading import AgentName, find_player
-from agents.players import NOT_SCRIPTED, Custom
+from agents.players import NOT_SCRIPTED
 from agents.room import play_scripted, start_game_with_dice
-from gin_env.actions import ACTIONS, PASS, illegal
+from gin_env.actions import ACTIONS, PASS
 from gin_env.chance import Purpose, stream
 from gin_env.engine import (
     FINISHED,
     GAME,
-    LAYING_OFF,
     OVER,
     PLAYING,
     TRUNCATED,
@@ -36,7 +35,7 @@ from gin_env.options import arranged_fields, manual_layoffs
 from gin_env.rules import Rules, as_rules
 from gin_env.shaping import as_weight, potential
 from gin_env.sight import SIGHT, Sight, is_legal, look
-from gin_env.view import legal_actions
+from gin_env.view import refusal
 
 Flags: TypeAlias = NDArray[np.bool_]
 Rewards: TypeAlias = NDArray[np.float64]
@@ -104,9 +103,8 @@ class Seats:
         if len(tables) < len(self.games):
             self.require_deal()
         self.games["stream"][list(seeds)], self.games["number"][list(seeds)] = streams, -1
-        if isinstance(self._opponent, Custom):  # Or a repeated seed would meet a used agent.
-            for table in seeds:
-                self._opponent._seated.pop(table, None)
+        for table in seeds:  # Or a repeated seed would meet a used agent.
+            self._opponent.forget(table)
         self._dealt = False
         self.start(tables, fields)
         self._dealt = True
@@ -155,8 +153,7 @@ class Seats:
         return np.flatnonzero(self.games["status"] != PLAYING)
 
     def refusal(self, table: int, action: object) -> IllegalActionError:
-        sight = self._sights[table]
-        return illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
+        return refusal(self._sights[table], action)
 
     def require_deal(self) -> None:
         if not self._dealt:

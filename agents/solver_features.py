@@ -15,7 +15,7 @@ from gin_env.engine import DISCARDING, OVER, STOCK_SIZE
 from gin_env.errors import InputError
 from gin_env.jit import Floats, Records, kernel
 from gin_env.melds import completing, deadwood, deadwood_after_throw, loose_cards
-from gin_env.observation import LAYOUT, SIZE, Observation, Vector, _decode, vector_space
+from gin_env.observation import LAYOUT, SIZE, Observation, Vector, decode_into, vector_space
 from gin_env.rules import Rules
 from gin_env.sight import SIGHT, Sight, unseen
 
@@ -58,7 +58,7 @@ def _describe_each(vectors: Vector, sights: Records, features: Floats) -> bool:
     for row in range(len(vectors)):
         sight.rules.throw_back = vectors[row, _THROW_BACK]
         sight.rules.target = vectors[row, _TARGET]
-        if not _decode(vectors[row], sights):
+        if not decode_into(vectors[row], sights):
             return False
         _describe_cards(sight, features[row])
         _describe_table(sight, features[row])

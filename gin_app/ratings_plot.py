@@ -16,7 +16,7 @@ def check_plot(path: Path) -> None:
     try:
         import matplotlib  # noqa: F401
     except ImportError as error:
-        raise InputError("A plot needs matplotlib: pip install 'gin-rummy-lab[plot]'") from error
+        raise InputError("A plot needs matplotlib: pip install matplotlib") from error
     one_of("picture format", path.suffix.lower(), FORMATS)
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent} for the plot.")

@@ -9,12 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from gin_env.actions import ACTIONS, illegal
+from gin_env.actions import ACTIONS
 from gin_env.chance import Purpose, stream
 from gin_env.engine import (
     FINISHED,
     GAME,
-    LAYING_OFF,
     OVER,
     PLAYING,
     STOCK_SIZE,
@@ -36,7 +35,7 @@ from gin_env.results import FinalCount, HandResult, count_game, result_of
 from gin_env.rules import Rules, as_rules
 from gin_env.shaping import as_weight, potential
 from gin_env.sight import SIGHT, is_legal, look
-from gin_env.view import legal_actions
+from gin_env.view import refusal
 
 PLAYERS = ("player_0", "player_1")
 _SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
@@ -140,8 +139,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         before = self._potentials() if self._deadwood_reward else None
         following = _step(self._games, self._sights, action if known else -1)
         if following == _REFUSED:
-            sight = self._sights[0]
-            raise illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
+            raise refusal(self._sights[0], action)
         self._cumulative_rewards[mover] = 0.0
         if following == _HAND_OVER:
             self._close_hand()

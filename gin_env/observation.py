@@ -128,13 +128,14 @@ def decode(observation: Observation) -> Records:
     if not ((vector >= 0) & (vector <= _POSSIBLE) & (vector % 1 == 0)).all():
         raise InputError("Not an observation of this env: a number is out of range or not whole.")
     sights["rules"] = tuple(vector[LAYOUT["rules"]].tolist())
-    if not _decode(vector.astype(np.int16), sights):
+    if not decode_into(vector.astype(np.int16), sights):
         raise InputError("Not an observation of this env: no game reaches that position.")
     return sights
 
 
 @kernel
-def _decode(vector: Vector, sights: Records) -> bool:
+def decode_into(vector: Vector, sights: Records) -> bool:
+    """Fill `sights[0]`, all but its rules. False if no game reaches that position."""
     sight: Sight = sights[0]
     sight.hand, sight.pile = _marked(vector, _HAND), _marked(vector, _PILE)
     sight.upcard, sight.drawn = _marked_card(vector, _UPCARD), _marked_card(vector, _DRAWN)

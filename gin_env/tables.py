@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gin_env.actions import ACTIONS, illegal
+from gin_env.actions import ACTIONS
 from gin_env.chance import Purpose, stream
 from gin_env.engine import (
     FINISHED,
-    LAYING_OFF,
     OVER,
     PLAYING,
     TRUNCATED,
@@ -24,7 +23,7 @@ from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask
 from gin_env.rules import Rules, as_rules
 from gin_env.sight import SIGHT, is_legal, look
-from gin_env.view import legal_actions
+from gin_env.view import refusal
 
 MAX_TABLES = 1 << 17
 
@@ -68,10 +67,7 @@ class Tables:
         """
         moves = as_actions(actions, len(self._games))
         if (table := first_illegal(self._sights, moves)) >= 0:
-            sight = self._sights[table]
-            error = illegal(
-                int(moves[table]), legal_actions(sight), laying_off=sight.phase == LAYING_OFF
-            )
+            error = refusal(self._sights[table], int(moves[table]))
             raise IllegalActionError(f"Table {table}: {error}")
         rewards, statuses = np.zeros((len(moves), 2), np.float32), np.zeros(len(moves), np.int64)
         _step(self._games, self._sights, moves, self._in_points, rewards, statuses)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
+from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE, illegal
 from gin_env.cards import NO_CARD
-from gin_env.engine import PHASES, UPCARD
-from gin_env.errors import InputError
+from gin_env.engine import LAYING_OFF, PHASES, UPCARD
+from gin_env.errors import IllegalActionError, InputError
 from gin_env.melds import arrange, deadwood
 from gin_env.notation import NAMES, each, meld_names, names, parse_card, parse_cards
 from gin_env.observation import Observation, decode
@@ -81,6 +81,10 @@ def legal_actions(sight: Sight) -> tuple[int, ...]:
         *(KNOCK + card for card in each(sight.knockable)),
         *(TAKE + place for place in each(sight.others)),
     )
+
+
+def refusal(sight: Sight, action: object) -> IllegalActionError:
+    return illegal(action, legal_actions(sight), laying_off=sight.phase == LAYING_OFF)
 
 
 def view_of(sight: Sight) -> View:

@@ -8,6 +8,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
+from agents.workers import torch_on_one_thread
 from gin_env.errors import InputError
 from train.config import Config
 from train.errors import TrainingInterruptedError
@@ -64,11 +65,7 @@ def _take_a_turn(trainer: Trainer, leader: Leader | None, stop: threading.Event)
 def one_core() -> Iterator[None]:
     """A rank is one thread: that is faster for so small a network, and repeats exactly."""
     # Once glibc has seen a block this large freed, it keeps freed tensors for reuse. Until then
-    # it returns each to the system, and the page faults cost a fifth of the run.
+    # it returns each to the system, and takes it back a page fault at a time.
     np.empty(30 << 20, np.uint8)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with torch_on_one_thread():
         yield
-    finally:
-        torch.set_num_threads(threads)

@@ -15,6 +15,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from train.errors import TrainingError
+from train.launcher import launched_rank
 
 PATIENCE = timedelta(minutes=5)  # With a rank that is alive but silent. A dead one is seen at once.
 
@@ -57,12 +58,6 @@ def _contact() -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise TrainingError("Another rank has died, or has stopped answering.") from error
-
-
-def launched_rank() -> int | None:
-    """This process's rank, if `torchrun` or the like started it."""
-    launched = all(name in os.environ for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR"))
-    return int(os.environ["RANK"]) if launched else None
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def print_engine(rows: "list[EngineRow]") -> None:
         table.add_row(WORK[row.name], row.unit, f"{row.per_second:,.0f}", *beside)
     show(table)
     if rows[0].ratio is None:
-        print("To compare with OpenSpiel: pip install 'gin-rummy-lab[bench]'")
+        print("To compare with OpenSpiel: pip install open_spiel")
 
 
 def print_trainer(rows: "list[TrainerRow]") -> None:

@@ -1,6 +1,5 @@
 """`gin train`."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,9 +33,10 @@ def command(
 ) -> None:
     """Train a policy, and report how it fares."""
     from train import TrainingError, TrainingInterruptedError
+    from train.launcher import launched_rank
 
     try:
-        if os.environ.get("RANK", "0") != "0" and "MASTER_ADDR" in os.environ:
+        if launched_rank():  # Rank 0 alone reads the config, and reports.
             from train.follower import follow_launcher
 
             follow_launcher()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.loading import AgentName, built_in_names, find_player
+from agents.loading import AgentName, find_player
 from agents.players import Player, Scripted
 from gin_app.session.position import Choice, Odds, choice
 from gin_app.session.reasons import reason
@@ -33,7 +33,7 @@ class Adviser:
     """An agent to ask. It is loaded at the first question, because a network takes seconds."""
 
     def __init__(self, agent: AgentName | None = None) -> None:
-        self._agent = agent or ("champion" if "champion" in built_in_names() else "sharp")
+        self._agent = agent or "champion"
         self.title = title_of(lasting_name(self._agent))
 
     @functools.cached_property
@@ -49,7 +49,7 @@ class Adviser:
         elif hasattr(self.player, "advise"):  # Naming the network's class would import torch.
             advice = self.player.advise(observation)
             action, odds = advice.moves[0][0], _top(view, advice.moves)
-            win_chance = None if view.single_hand else float(advice.win_chance)
+            win_chance = None if view.single_hand else advice.win_chance
         else:
             zero = np.zeros(1, np.int64)
             action = self.player.choose(decode(observation), zero, zero.copy())[0]

@@ -16,16 +16,6 @@ def default_home() -> Path:
     return Path(chosen or platformdirs.user_data_dir("gin-rummy-lab", appauthor=False))
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file, so that a kill at any moment leaves the old text or the new."""
-    draft = path.with_name(f"{path.name}.draft")  # The caller holds the file's lock.
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-
-
 def move_into(folder: Path, path: Path) -> Path:
     """Move a file without overwriting another."""
     folder.mkdir(exist_ok=True)

@@ -5,9 +5,10 @@ import shlex
 from pathlib import Path
 from typing import Any, Self
 
+from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names
 from gin_app.session.advice import Adviser, Hint, best_layoff
-from gin_app.session.folder import default_home, write_whole
+from gin_app.session.folder import default_home
 from gin_app.session.lobby import Lobby
 from gin_app.session.position import (
     BOT,
@@ -276,7 +277,7 @@ class Session:
         slot, save = self._seat.slot, self._seat.save
         self.saved = False
         try:
-            write_whole(slot.path, save.text())
+            write_atomically(slot.path, save.text().encode())
             self.saved = True
             if not save.game.in_hand:
                 self._lobby.count(slot, save)

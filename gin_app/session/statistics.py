@@ -8,8 +8,9 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
+from agents.files import write_atomically
 from gin_app.console import printable
-from gin_app.session.folder import move_into, write_whole
+from gin_app.session.folder import move_into
 from gin_app.session.position import BOT, PERSON
 from gin_app.session.settings import title_of
 from gin_env.records.game import RecordedGame
@@ -78,7 +79,7 @@ class Statistics:
             book = self._read()
             if book is not None and book.games.get(name) != entry:
                 book.games[name] = entry
-                write_whole(self._path, book.model_dump_json(indent=1))
+                write_atomically(self._path, book.model_dump_json(indent=1).encode())
 
     def standings(self) -> list[Standing]:
         with self._lock:

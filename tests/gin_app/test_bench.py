@@ -32,7 +32,7 @@ def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     out = gin(*ENGINE).out
     assert "sharp against itself" in out
-    assert "gin-rummy-lab[bench]" in out
+    assert "pip install open_spiel" in out
 
 
 def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkeypatch):

@@ -35,12 +35,12 @@ def test_a_name_in_a_plot_stays_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("a.pnj", "Did you mean '.png'"), ("nowhere/a.png", "no folder"), ("a.png", "[plot]")],
+    [("a.pnj", "Did you mean '.png'"), ("nowhere/a.png", "no folder"), ("a.png", "matplotlib")],
 )
 def test_a_plot_that_would_fail_is_refused_before_any_game(
     gin, tmp_path, monkeypatch, name, message
 ):
-    if message == "[plot]":
+    if message == "matplotlib":
         monkeypatch.setitem(sys.modules, "matplotlib", None)
     done = gin("tournament", "sharp", "tests.custom_agents:Broken", "--plot", tmp_path / name)
     assert (done.code, done.out) == (2, "")
