@@ -22,7 +22,7 @@ from agents.players import Custom
 from gin_env.notation import each, parse_cards
 from gin_env.observation import decode
 from gin_env.sight import unseen
-from tests import helpers, twin
+from tests import calibration, helpers, twin
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CHECKPOINT = FIXTURES / "checkpoint-v1.safetensors"
@@ -142,3 +142,8 @@ def test_a_bad_checkpoint_is_named(tmp_path, spoil, message):
 def test_scripted_agents_and_configs_load_without_torch():
     code = "import sys, agents, train; agents.load('sharp'); train.load_config('quick')\n"
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)
+
+
+def test_the_champions_chance_of_winning_is_roughly_calibrated():
+    _, said, happened = calibration.bands(*calibration.forecasts(400), 3).T
+    assert said == pytest.approx(happened, abs=0.08)

@@ -1,0 +1,63 @@
+"""How well a network's chance of winning the game is calibrated.
+
+python -m tests.calibration [GAMES] prints the table in docs/champion.md.
+"""
+
+import sys
+
+import numpy as np
+
+from agents.loading import find_player
+from agents.policy import Policy
+from agents.room import Room, deal_next_hands
+from gin_env import Rules
+from gin_env.chance import Purpose, stream
+from gin_env.engine import PLAYING, new_games
+
+
+class Forecaster(Policy):
+    def __init__(self, network):
+        super().__init__("forecaster", network)
+        self.tables, self.chances = [], []
+
+    def choose(self, sights, tables, dice):
+        features = self.describe(sights, tables)
+        log_probs, win = self.weigh(features)
+        self.tables.append(tables)
+        self.chances.append(win.sigmoid().numpy())
+        return features.actions_for(log_probs.numpy().argmax(1))
+
+
+def forecasts(size):
+    """The champion against itself: seat 0's chance at each decision, and whether it won."""
+    champion, games, tables = find_player("champion"), new_games(size, Rules()), np.arange(size)
+    games["stream"] = stream(Purpose.EVALUATION, 2)
+    forecaster = Forecaster(champion.network)
+    room = Room(games, [forecaster, champion], np.tile([0, 1], (size, 1)))
+    room.start_games(tables, tables)
+    while len(tables):
+        room.play_hand(tables)
+        tables = tables[games["status"][tables] == PLAYING]
+        deal_next_hands(games, tables)
+    won = games["winner"][np.concatenate(forecaster.tables)] == 0
+    return np.concatenate(forecaster.chances), won
+
+
+def bands(chances, won, number):
+    """For each band of forecasts: its share of them, their mean, and how many came true."""
+    band = np.minimum(chances * number, number - 1).astype(int)
+    return np.array(
+        [
+            (at.mean(), chances[at].mean(), won[at].mean())
+            for at in np.arange(number)[:, None] == band
+        ]
+    )
+
+
+if __name__ == "__main__":
+    chances, won = forecasts(int(sys.argv[1]) if sys.argv[1:] else 10_000)
+    shares, said, happened = bands(chances, won, 10).T
+    for name, row in (("Said", said), ("Won", happened)):
+        print("|", name, *(f"| {100 * each:.1f}" for each in row), "|")
+    print(f"{len(won):,} forecasts; mean gap {shares @ abs(said - happened):.3f};", end=" ")
+    print(f"Brier score {np.mean((chances - won) ** 2):.3f}")
