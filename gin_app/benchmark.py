@@ -80,11 +80,11 @@ def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
 
 
 def measure_trainer(seconds: float = 10.0) -> list[TrainerRow]:
-    """Train with the `quick` config for `seconds` on one rank, and then on two."""
+    """Train with the `quick` config for `seconds` on one rank and on two, by turns."""
     _check_seconds(seconds)
     from train.speed import measure  # The engine's rows do without torch.
 
-    speeds = {ranks: measure(ranks, seconds) for ranks in (1, 2)}
+    speeds = measure(seconds)
     return [
         TrainerRow(
             ranks=ranks,

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from gin_env.errors import InputError
-from train.errors import TrainingError, TrainingInterruptedError
+from train.errors import TrainingError
 from train.loop import run_loop
 from train.ranks import Team, assemble, connect
 from train.signals import stop_on_signals
@@ -34,11 +34,14 @@ def main(job: str, rank: str, size: str, meeting: str) -> None:
             if job == "train":
                 run_loop(team, None, stop)
             else:
-                time_updates(team)
+                time_updates([team])
     except InputError as error:
-        sys.exit(f"Rank {rank}: {error}")
-    except TrainingError as error:  # Rank 0 meets the same, and reports it.
-        sys.exit(0 if isinstance(error, TrainingInterruptedError) else 1)
+        print(f"Rank {rank}: {error}", file=sys.stderr)
+    except TrainingError:
+        pass  # Rank 0 meets the same, and reports it.
+    # Skip Python's shutdown, in which a Gloo thread that is still finishing aborts the process.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

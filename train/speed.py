@@ -11,6 +11,7 @@ from train.ranks import Team, assemble
 from train.trainer import Trainer
 
 WARM_UP = 12  # Updates. A new network's hands are far longer than those of one that has learned.
+ROUNDS = 5  # One rank and two take turns, so that a busy moment slows both alike.
 
 
 @dataclass(frozen=True)
@@ -19,25 +20,40 @@ class Speed:
     shares: dict[str, float]  # Of rank 0's time.
 
 
-def measure(ranks: int, seconds: float) -> Speed:
-    with assemble(ranks, job="time") as team:
-        return time_updates(team, seconds)
+def measure(seconds: float) -> dict[int, Speed]:
+    """By the number of ranks: one, and two."""
+    with assemble(2, job="time") as team:
+        return time_updates([Team(), team], seconds)
 
 
-def time_updates(team: Team, seconds: float = float("inf")) -> Speed:
-    """Train from nothing until any rank's `seconds` are up."""
+def time_updates(teams: list[Team], seconds: float = float("inf")) -> dict[int, Speed]:
+    """Train from nothing in each of `teams` by turns, until any of its ranks has had `seconds`."""
     with one_core():
-        trainer = Trainer(load_config("quick", ["device=cpu"]), team)
+        runs = [_TimedRun(team) for team in teams]
+        for round_ in range(1, ROUNDS + 1):
+            for run in runs:
+                run.train_until(seconds * round_ / ROUNDS)
+    return {team.size: run.speed() for team, run in zip(teams, runs, strict=True)}
+
+
+class _TimedRun:
+    def __init__(self, team: Team) -> None:
+        self._trainer = Trainer(load_config("quick", ["device=cpu"]), team)
         for _ in range(WARM_UP):
-            trainer.update(0)
-        trainer.stopwatch.seconds.clear()
-        started, steps, time_is_up = time.perf_counter(), trainer.steps, False
-        while not time_is_up:
+            self._trainer.update(0)
+        self._trainer.stopwatch.seconds.clear()
+        self._untimed_steps, self._elapsed = self._trainer.steps, 0.0
+
+    def train_until(self, seconds: float) -> None:
+        trainer = self._trainer
+        # The ranks meet before each update, so none has a head start while another is away.
+        while not trainer.team.total(torch.tensor(int(self._elapsed >= seconds))):
+            started = time.perf_counter()
             with trainer.stopwatch("other"):
                 trainer.update(0)
-            time_is_up = bool(
-                team.total(torch.tensor(int(time.perf_counter() - started > seconds)))
-            )
-    elapsed = time.perf_counter() - started
-    shares = {task: spent / elapsed for task, spent in trainer.stopwatch.seconds.items()}
-    return Speed((trainer.steps - steps) / elapsed, shares)
+            self._elapsed += time.perf_counter() - started
+
+    def speed(self) -> Speed:
+        spent = self._trainer.stopwatch.seconds
+        shares = {task: seconds / self._elapsed for task, seconds in spent.items()}
+        return Speed((self._trainer.steps - self._untimed_steps) / self._elapsed, shares)

@@ -38,8 +38,9 @@ def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
 def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkeypatch):
     from train import speed
 
-    def measure(ranks, seconds):
-        return speed.Speed(seconds * (1000, 1900)[ranks - 1], {"rollouts": 0.6, "updates": 0.4})
+    def measure(seconds):
+        shares = {"rollouts": 0.6, "updates": 0.4}
+        return {1: speed.Speed(seconds * 1000, shares), 2: speed.Speed(seconds * 1900, shares)}
 
     monkeypatch.setattr(speed, "measure", measure)
     out = " ".join(gin("bench", "--only", "trainer", "--seconds", 3).out.split())
