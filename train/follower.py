@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from gin_env.errors import InputError
-from train.errors import TrainingError
+from train.errors import TrainingError, TrainingInterruptedError
 from train.loop import run_loop
 from train.ranks import Team, assemble, connect
 from train.signals import stop_on_signals
@@ -36,12 +36,9 @@ def main(job: str, rank: str, size: str, meeting: str) -> None:
             else:
                 time_updates([team])
     except InputError as error:
-        print(f"Rank {rank}: {error}", file=sys.stderr)
-    except TrainingError:
-        pass  # Rank 0 meets the same, and reports it.
-    # Skip Python's shutdown, in which a Gloo thread that is still finishing aborts the process.
-    sys.stdout.flush()
-    os._exit(0)
+        sys.exit(f"Rank {rank}: {error}")
+    except TrainingError as error:  # Rank 0 meets the same, and reports it.
+        sys.exit(0 if isinstance(error, TrainingInterruptedError) else 1)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,10 @@ from pathlib import Path
 
 import torch
 import torch.distributed as dist
+
+# Torch's optimizers import this too. Were that to come after `connect`, its default arguments would
+# keep the group alive, and Gloo's threads could abort the process as it exits.
+import torch.distributed.nn
 from torch import Tensor
 
 from train.errors import TrainingError

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -59,3 +60,21 @@ def test_two_ranks_end_with_equal_weights_however_they_are_started_or_stopped(tm
 
     train.resume(broken)
     assert small.same_runs(broken, tmp_path / "whole")
+
+
+def test_no_thread_of_gloos_outlives_its_team(tmp_path):
+    program = """
+import sys, torch
+from pathlib import Path
+from train.ranks import Team, connect
+
+def gloo_threads():
+    return sum("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm"))
+
+with connect(Team(), Path(sys.argv[1])):
+    torch.optim.Adam([torch.zeros(1)])
+    print(gloo_threads() > 0)
+print(gloo_threads())
+"""
+    command = [sys.executable, "-c", program, tmp_path / "meeting"]
+    assert subprocess.check_output(command, text=True, timeout=120).split() == ["True", "0"]
