@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -45,6 +46,26 @@ def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkey
     monkeypatch.setattr(speed, "measure", measure)
     out = " ".join(gin("bench", "--only", "trainer", "--seconds", 3).out.split())
     assert "3,000 5,700 Ratio to one rank 1.00x 1.90x Time: rollouts 60% 60%" in out
+
+
+def test_the_trainers_rate_leaves_out_the_warm_up(monkeypatch):
+    from tests.train import small
+    from train import speed
+    from train.ranks import Team
+
+    steps, update = [], speed.Trainer.update
+
+    def counted(trainer, progress):
+        update(trainer, progress)
+        steps.append(trainer.steps)
+
+    monkeypatch.setattr(speed, "load_config", lambda *_: small.config())
+    monkeypatch.setattr(speed.Trainer, "update", counted)
+    monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
+    (found,) = speed.time_updates([Team()], seconds=10).values()  # Each update takes one second.
+    assert len(steps) == speed.WARM_UP + 10
+    assert found.decisions_per_second == (steps[-1] - steps[speed.WARM_UP - 1]) / 10
+    assert found.shares.keys() >= {"features", "policy", "games", "update"}
 
 
 def test_a_rate_is_the_timed_work_over_its_time(monkeypatch):
