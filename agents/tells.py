@@ -9,13 +9,11 @@ marks around a card are rows of a learned table; their sum, through one ReLU, gi
 The table is trained in torch (`network.Reader`) and read here, where it costs far less.
 """
 
-import math
-
 import numpy as np
 
 from gin_env.cards import Card, Cards, count, first
 from gin_env.engine import STOCK_SIZE
-from gin_env.jit import Floats, Ints, kernel
+from gin_env.jit import Floats, Ints, inlined, kernel
 from gin_env.sight import Sight, is_my_turn, unseen
 
 GONE, UNSEEN, MINE, THEIRS, THROWN_EARLY, THROWN_LATELY = range(6)  # Passed, or off the edge: GONE.
@@ -70,7 +68,7 @@ def _three(grid: Ints, a: int, b: int, c: int) -> int:
     return int((grid[np.uint64(a)] * MARKS + grid[np.uint64(b)]) * MARKS + grid[np.uint64(c)])
 
 
-@kernel
+@inlined
 def patterns(sight: Sight, grid: Ints, card: Card, last: int, before_last: int) -> tuple[int, ...]:
     """The table's rows for one card. `last` and `before_last` come from `their_throw`."""
     suit, rank = card // 13, card % 13
@@ -101,9 +99,8 @@ def guess(
     """Fill `guesses[0 or 1, card]` for the unseen cards and for `mine`. The rest get 0."""
     mark_cards(sight, grid)
     last, before_last = their_throw(sight, 0), their_throw(sight, 1)
-    for card in range(52):
-        guesses[0, card] = guesses[1, card] = 0
-    cards, width = unseen(sight) | mine, table.shape[1]
+    cards = asked = unseen(sight) | mine
+    width = table.shape[1]
     while cards:
         card = first(cards)
         cards &= cards - 1
@@ -117,5 +114,18 @@ def guess(
             unit = max(unit, np.float32(0))
             one += unit * head[k, j]
             two += unit * head[k + 1, j]
-        guesses[0, card] = 1 / (1 + math.exp(-one))
-        guesses[1, card] = 1 / (1 + math.exp(-two))
+        guesses[0, card], guesses[1, card] = one, two
+    for which in range(2):
+        for card in range(52):
+            chance = sigmoid(guesses[which, card])
+            guesses[which, card] = chance if asked >> card & 1 else 0
+
+
+@kernel
+def sigmoid(logit: float) -> float:
+    """Good to 1e-6. Unlike a call to `exp`, it lets a loop compile to vector code."""
+    x = min(max(-logit, -16.0), 16.0) / 32
+    power = 1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4 * (1 + x / 5))))  # exp(x)
+    for _ in range(5):
+        power *= power
+    return 1 / (1 + power)

@@ -31,7 +31,7 @@ _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _packages_with_kernels = {"gin_env"}
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, *, inline: bool = False) -> F:
     """Compile `function` on first use, and keep the result on disk."""
     _packages_with_kernels.add(function.__module__.partition(".")[0])
     previous = numba.config.CACHE_DIR
@@ -40,6 +40,7 @@ def kernel(function: F) -> F:
         compiler = numba.njit(
             cache=True,
             nogil=True,
+            forceinline=inline,
             error_model="numpy",
             fastmath={"reassoc", "contract", "arcp"},  # Lets sums use SIMD; NaN stays NaN.
             no_cfunc_wrapper=True,
@@ -48,6 +49,11 @@ def kernel(function: F) -> F:
         return cast(F, _compile_once(compiler(function)))
     finally:
         numba.config.CACHE_DIR = previous  # Other libraries keep their own caches.
+
+
+def inlined(function: F) -> F:
+    """A kernel that is copied into its callers: faster in a hot loop, but slower to compile."""
+    return kernel(function, inline=True)
 
 
 def _compile_once(dispatcher: Any) -> Any:

@@ -37,6 +37,12 @@ def observations(bot, seed=0, **settings):
         env.step(bot.act(observation))
 
 
+def test_the_readers_sigmoid_is_good_to_a_millionth():
+    logits = torch.cat([torch.linspace(-30, 30, 6001), torch.tensor([-1e30, 1e30])]).double()
+    found = [tells.sigmoid(logit) for logit in logits.tolist()]
+    assert found == pytest.approx(logits.sigmoid().tolist(), abs=1e-6)
+
+
 def test_the_compiled_reader_agrees_with_the_one_that_is_trained():
     reader = find_player("champion").network.reader
     grid, guesses = np.empty(tells.GRID, np.int64), np.empty((2, 52), np.float32)
