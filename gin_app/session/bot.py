@@ -25,7 +25,7 @@ class Bot:
     def __init__(self, player: Player, name: str, save: Save) -> None:
         self.title = title_of(name)
         self.decisions: list[tuple[Odds, ...]] = []  # Of its latest turn, in a revealed game.
-        self._player, self._revealed = player, save.revealed
+        self.player, self._revealed = player, save.revealed
         self._agent = player.agent(save.bot_seed)
         # Shown its past turns again, it has the luck and the memory of an unbroken game.
         for game, move in step_through(save.game.record):
@@ -40,7 +40,7 @@ class Bot:
         if self._revealed:
             same_turn = any(move.seat == BOT for move in game.hand.moves[-1:])
             earlier = self.decisions if same_turn else []
-            self.decisions = [*earlier, odds_of(self._player, observation)]
+            self.decisions = [*earlier, odds_of(self.player, observation)]
         return Move.of(BOT, self._act(observation), laying_off=False)
 
     def _act(self, observation: dict[str, Any]) -> int:

@@ -21,8 +21,8 @@ from gin_app.session.position import (
     news_of,
     prompt_of,
 )
+from gin_app.session.rehearsal import rehearse
 from gin_app.session.review import Step, review
-from gin_app.session.saves import Save
 from gin_app.session.scorecards import game_card, score_card
 from gin_app.session.settings import COMFORTS, Settings
 from gin_app.session.statistics import Standing
@@ -190,11 +190,8 @@ class Session:
     # Arriving and leaving.
 
     def warm_up(self) -> None:
-        """Load now whatever would hold up the first hint or the bot's first move."""
-        game = Save.start(Settings(), 0, revealed=False).game
-        while (seat := game.mover) is not None:  # Each kernel loads at its first use.
-            action = self._adviser.hint(game.observe(seat)).move.action
-            game.play(Move.of(seat, action, laying_off=game.laying_off))
+        """Load now whatever would later hold up a move, a hint or a score card."""
+        rehearse(self._seat.bot.player, self._adviser)
 
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""

@@ -28,19 +28,20 @@ def listen(port: int) -> socket.socket:
 
 
 def server_for(session: Session, listener: socket.socket) -> uvicorn.Server:
+    """A server that has loaded all it needs, so that no request waits for that."""
+    session.warm_up()
     app = create_app(session, listener.getsockname()[1])
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
+    config.load()
     return uvicorn.Server(config)
 
 
 def serve(session: Session, port: int = 0, *, open_browser: bool = True) -> None:
     """Serve the table until interrupted."""
     with listen(port) as listener:
-        session.warm_up()
         server = server_for(session, listener)
-        server.config.load()
         gc.freeze()  # A full sweep of all that torch and Numba hold would stall a move.
         url = f"http://{HOST}:{listener.getsockname()[1]}/"
         print(f"The table is at {url}\nPress Ctrl-C to leave. Every move is saved.", flush=True)

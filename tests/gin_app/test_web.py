@@ -1,5 +1,8 @@
 """The browser table's server, without a browser."""
 
+import subprocess
+import sys
+
 import httpx
 import pytest
 
@@ -24,7 +27,7 @@ def client(home):
     with (
         scenes.sit() as session,
         scenes.served(session) as url,
-        httpx.Client(base_url=url, trust_env=False) as client,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
     ):
         session.notices()
         yield client
@@ -129,3 +132,10 @@ def test_the_hand_in_play_cannot_be_reviewed(client):
 def test_a_port_in_use_is_named():
     with listen(0) as taken, pytest.raises(InputError, match="Cannot serve on port"):
         listen(taken.getsockname()[1])
+
+
+@pytest.mark.parametrize("agents", [("champion", "sharp"), ("random", "champion")])
+def test_no_request_waits_for_a_kernel(agents):
+    # In a new process, since this one has loaded whatever earlier tests used.
+    command = [sys.executable, "-m", "tests.gin_app.late_kernels", *agents]
+    assert subprocess.check_output(command, text=True).split() == []
