@@ -22,7 +22,7 @@ def first(cards: int) -> int:
 
 
 def last(cards: int) -> int:
-    """The card with the highest id. There must be one."""
+    """The card with the highest id, or -1 if there is none."""
     return int(cards).bit_length() - 1
 
 

@@ -22,6 +22,9 @@ SUIT = (1 << 13) - 1
 ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
 KINGS = ACES << 12
 VALUES = np.array([min(card % 13 + 1, 10) for card in range(52)])
+_ONES, _TWOS, _FOURS, _EIGHTS = (  # The cards whose value has that binary digit.
+    sum(1 << card for card in range(52) if VALUES[card] & digit) for digit in (1, 2, 4, 8)
+)
 
 
 @kernel
@@ -51,10 +54,27 @@ def ranks_held(cards: Cards, times: int) -> Cards:
 
 
 @kernel
+def points_of(cards: Cards) -> int:
+    """The sum of the cards' values."""
+    low = count(cards & _ONES) + 2 * count(cards & _TWOS)
+    return low + 4 * count(cards & _FOURS) + 8 * count(cards & _EIGHTS)
+
+
+@kernel
+def _top_rank(cards: Cards) -> int:
+    return last((cards | cards >> 13 | cards >> 26 | cards >> 39) & SUIT)
+
+
+@kernel
 def highest(cards: Cards) -> Card:
     """The card of the highest rank, in the first suit that has it. There must be one."""
-    rank = last((cards | cards >> 13 | cards >> 26 | cards >> 39) & SUIT)
-    return first(cards & ACES << rank)
+    return first(cards & ACES << _top_rank(cards))
+
+
+@kernel
+def highest_value(cards: Cards) -> int:
+    """The value of the highest card, or 0 if there is none."""
+    return min(_top_rank(cards) + 1, 10)
 
 
 @kernel

@@ -1,18 +1,16 @@
 """Least deadwood, the knocker's arrangement, and layoffs.
 
-Once it is decided which cards go into sets, the suits are independent, and a table over a suit's
-8,192 holdings gives its deadwood when only runs count. So the only search is over the ranks held
-three or four times, and most hands need none.
+A card is contested if it could lie in a run and in a set. Once it is decided which of those are
+kept for runs, the rest is forced: make every set that is left, and then every run. So the only
+search is over the subsets of the contested cards, and most hands have none.
 """
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from gin_env.cards import (
     ACES,
-    SUIT,
     VALUES,
     Card,
     Cards,
@@ -21,26 +19,13 @@ from gin_env.cards import (
     count,
     first,
     highest,
+    highest_value,
+    points_of,
     ranks_held,
 )
-from gin_env.jit import Ints, kernel
+from gin_env.jit import inlined, kernel
 
 MORE_THAN_ANY_HAND = 127
-
-
-def _suit_tables() -> tuple[Ints, Ints]:
-    """For each holding in one suit: its deadwood, and the most that one throw lowers it."""
-    holding, rank = np.arange(SUIT + 1)[:, None], np.arange(13)
-    starts = holding & holding >> 1 & holding >> 2
-    loose = holding & ~(starts | starts << 1 | starts << 2)
-    points = (loose >> rank & 1) @ VALUES[:13]
-    saved = points[:, None] - points[holding & ~(1 << rank)]
-    return points, np.where(holding >> rank & 1, saved, -MORE_THAN_ANY_HAND).max(axis=1)
-
-
-_SUIT_DEADWOOD, _SUIT_THROW_SAVES = (table.astype(np.int8) for table in _suit_tables())
-_SETS_OF_FOUR_ACES = np.array([0, ACES] + [ACES ^ 1 << 13 * suit for suit in range(4)])
-_POWERS_OF_THREE = 3 ** np.arange(14)
 
 
 @kernel
@@ -58,82 +43,68 @@ def completing(cards: Cards) -> Cards:
 
 
 @kernel
-def _could_meld(hand: Cards) -> tuple[Cards, Cards]:
-    """The cards that could be in a run, and in a set. If none is both, nothing needs a search."""
-    return runs_in(hand), hand & ranks_held(hand, 3)
+def _contested(hand: Cards) -> Cards:
+    return runs_in(hand) & ranks_held(hand, 3)
 
 
 @kernel
-def _ways_to_make_sets(hand: Cards) -> int:
-    """Three of a rank are a set or not. Four can also give any one card to a run."""
-    fours = count(hand & hand >> 13 & hand >> 26 & hand >> 39)
-    return int(_POWERS_OF_THREE[fours]) << count(ranks_held(hand, 3) & SUIT)
+def _melds(hand: Cards, for_runs: Cards) -> tuple[Cards, Cards]:
+    """The runs and the sets, when no card of `for_runs` may go into a set."""
+    sets = (hand ^ for_runs) & ranks_held(hand ^ for_runs, 3)
+    return runs_in(hand ^ sets), sets
 
 
 @kernel
-def _sets(hand: Cards, way: int) -> Cards:
-    """The cards in sets, for one of the ways to make them. Way 0 makes none."""
-    ranks, sets = ranks_held(hand, 3) & SUIT, 0
-    while way:
-        rank = first(ranks)
-        ranks &= ranks - 1
-        same_rank = hand & ACES << rank
-        if count(same_rank) == 3:
-            sets |= same_rank * (way & 1)
-            way >>= 1
-        else:
-            sets |= _SETS_OF_FOUR_ACES[way % 6] << rank
-            way //= 6
-    return sets
-
-
-@kernel
-def _deadwood_without_sets(cards: Cards) -> int:
-    points = 0
-    for shift in (0, 13, 26, 39):
-        points += _SUIT_DEADWOOD[cards >> shift & SUIT]
-    return points
+def _loose(hand: Cards, for_runs: Cards) -> Cards:
+    runs, sets = _melds(hand, for_runs)
+    return hand ^ runs ^ sets
 
 
 @kernel
 def deadwood(hand: Cards) -> int:
     """The least deadwood over all arrangements."""
-    runs, sets = _could_meld(hand)
-    if not runs & sets:
-        return _deadwood_without_sets(hand ^ sets)
-    least = MORE_THAN_ANY_HAND
-    for way in range(_ways_to_make_sets(hand)):
-        least = min(least, _deadwood_without_sets(hand & ~_sets(hand, way)))
+    contested = for_runs = _contested(hand)
+    least = points_of(_loose(hand, 0))
+    while for_runs:
+        least = min(least, points_of(_loose(hand, for_runs)))
+        for_runs = (for_runs - 1) & contested  # The next subset.
     return least
+
+
+@inlined
+def best_after_throw(hand: Cards) -> tuple[int, Cards]:
+    """The least deadwood that throwing one of ten or eleven cards can leave, and the loose cards
+    that it is thrown from. No meld need be broken: if all meld, one has a card to spare.
+    """
+    contested = for_runs = _contested(hand)
+    best = _loose(hand, 0)
+    least = _without_highest(best)
+    while for_runs:
+        loose = _loose(hand, for_runs)
+        if _without_highest(loose) < least:
+            best, least = loose, _without_highest(loose)
+        for_runs = (for_runs - 1) & contested
+    return least, best
 
 
 @kernel
 def deadwood_after_throw(hand: Cards) -> int:
-    """The least deadwood that throwing one card can leave."""
-    runs, sets = _could_meld(hand)
-    loose = hand & ~(runs | sets)
-    if loose and not runs & sets:
-        return _deadwood_without_sets(loose) - int(VALUES[highest(loose)])
-    least = MORE_THAN_ANY_HAND
-    for way in range(_ways_to_make_sets(hand)):
-        rest = hand & ~_sets(hand, way)
-        saved = -MORE_THAN_ANY_HAND
-        for shift in (0, 13, 26, 39):
-            saved = max(saved, _SUIT_THROW_SAVES[rest >> shift & SUIT])
-        least = min(least, _deadwood_without_sets(rest) - saved)
-    return least
+    return best_after_throw(hand)[0]
+
+
+@kernel
+def _without_highest(loose: Cards) -> int:
+    return points_of(loose) - highest_value(loose)
 
 
 @kernel
 def deadwood_by_throw(hand: Cards, out: NDArray[Any]) -> None:
     """Set `out[card]` to the deadwood left by throwing it, for each card of the hand."""
-    for way in range(_ways_to_make_sets(hand)):
-        rest = throws = hand & ~_sets(hand, way)
-        while throws:
-            card = first(throws)
-            throws &= throws - 1
-            left = _deadwood_without_sets(rest ^ 1 << card)
-            out[card] = min(out[card], left) if way else left
+    now, could_meld, cards = deadwood(hand), runs_in(hand) | ranks_held(hand, 3), hand
+    while cards:
+        card = first(cards)
+        cards &= cards - 1
+        out[card] = deadwood(hand ^ 1 << card) if could_meld >> card & 1 else now - VALUES[card]
 
 
 @kernel
@@ -145,25 +116,33 @@ def fitting(runs: Cards, sets: Cards) -> Cards:
 @kernel
 def arrange(hand: Cards) -> tuple[Cards, Cards]:
     """The runs and the sets of least deadwood. Among ties, those that fewest other cards fit."""
-    best_runs, best_sets = _could_meld(hand)
-    if not best_runs & best_sets:
-        return best_runs, best_sets
-    best_cost = MORE_THAN_ANY_HAND * 64
-    for way in range(_ways_to_make_sets(hand)):
-        sets = _sets(hand, way)
-        runs = runs_in(hand & ~sets)
-        cost = 64 * _deadwood_without_sets(hand & ~sets) + count(fitting(runs, sets) & ~hand)
-        if cost < best_cost:
-            best_runs, best_sets, best_cost = runs, sets, cost
+    contested = for_runs = _contested(hand)
+    best_runs, best_sets = _melds(hand, 0)
+    while for_runs:
+        runs, sets = _melds(hand, for_runs)
+        gain = _cost(hand, best_runs, best_sets) - _cost(hand, runs, sets)
+        if gain > 0 or (gain == 0 and sets != best_sets and _comes_before(sets, best_sets)):
+            best_runs, best_sets = runs, sets
+        for_runs = (for_runs - 1) & contested
     return best_runs, best_sets
 
 
 @kernel
+def _cost(hand: Cards, runs: Cards, sets: Cards) -> int:
+    return 64 * points_of(hand ^ runs ^ sets) + count(fitting(runs, sets) & ~hand)
+
+
+@kernel
+def _comes_before(sets: Cards, others: Cards) -> bool:
+    """The last tie-break. At the top rank that differs: no set, or else the one of higher ids."""
+    rank = ACES << highest(sets ^ others) % 13
+    return not sets & rank or 0 < others & rank < sets & rank
+
+
+@kernel
 def loose_cards(hand: Cards) -> Cards:
-    runs, sets = _could_meld(hand)
-    if runs & sets:
-        runs, sets = arrange(hand)
-    return hand & ~(runs | sets)
+    runs, sets = arrange(hand)
+    return hand ^ runs ^ sets
 
 
 @kernel

@@ -155,8 +155,17 @@ def test_deadwood_matches_exhaustive_search(size):
     for _ in range(400):
         cards = set(meld_rich_cards(rng, size))
         assert gin_env.deadwood(cards) == twin.deadwood(cards), cards
-        after_throw = min(twin.deadwood(cards - {card}) for card in cards)
-        assert melds.deadwood_after_throw(parse_cards(cards)) == after_throw, cards
+
+
+@pytest.mark.parametrize("size", [10, 11])
+def test_throws_match_exhaustive_search(size):
+    rng, by_throw = random.Random(size), np.empty(52, np.int64)
+    all_contested = [rank + suit for suit in "scdh" for rank in "567"][:size]
+    for cards in map(set, [all_contested, *(meld_rich_cards(rng, size) for _ in range(600))]):
+        left = {card: twin.deadwood(cards - {card}) for card in cards}
+        assert melds.deadwood_after_throw(parse_cards(cards)) == min(left.values()), cards
+        melds.deadwood_by_throw(parse_cards(cards), by_throw)
+        assert {card: by_throw[twin.DECK.index(card)] for card in cards} == left
 
 
 def test_knocks_settle_as_by_exhaustive_search():
