@@ -13,20 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.judgement import best_knock
-from agents.outlook import CHANCES, outlook, total, total_by_rank
-from agents.tells import GRID, guess, their_throw
+from agents.outlook import CHANCES, holding, outlook, total, total_by_rank
+from agents.tells import TELLS, Tells, guess, their_throw
 from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.cards import ACES, VALUES, Card, Cards, above, below, count, first, holds
 from gin_env.engine import DISCARDING, OFFERING, UPCARD
 from gin_env.jit import Floats, Ints, Records, kernel
-from gin_env.melds import (
-    MORE_THAN_ANY_HAND,
-    arrange,
-    deadwood,
-    deadwood_after_throw,
-    fitting,
-    loose_cards,
-)
+from gin_env.melds import MORE_THAN_ANY_HAND, deadwood, deadwood_by_throw, fitting, loose_cards
 from gin_env.sight import Sight, is_legal, is_my_turn, unseen
 
 VERSION = 1
@@ -67,10 +60,10 @@ def describe(
 ) -> Features:
     """The features of the decision at each of `tables`, written into the start of `room`."""
     guesses, chances = np.empty((2, 52), np.float32), np.empty(CHANCES, np.float32)
-    scratch = np.empty(GRID, np.int64)
+    tells, left = np.zeros(1, TELLS)[0], np.empty(52, np.int64)
     table, options, counts, actions = room
     used = _describe(
-        sights, tables, *reader, guesses, chances, scratch, table, options, counts, actions
+        sights, tables, *reader, guesses, chances, tells, left, table, options, counts, actions
     )
     size = len(tables)
     return Features(table[:size], options[:used], counts[:size], actions[:size])
@@ -84,7 +77,8 @@ def _describe(
     reader_head: Floats,
     guesses: Floats,
     chances: Floats,
-    scratch: Ints,
+    tells: Tells,
+    left: Ints,
     table_rows: Floats,
     option_rows: Floats,
     counts: Ints,
@@ -94,9 +88,9 @@ def _describe(
     for row in range(len(tables)):
         sight = sights[tables[row]]
         eleven = sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
-        guess(sight, eleven, reader_table, reader_head, scratch, guesses)
+        guess(sight, eleven, reader_table, reader_head, tells, guesses)
         _weigh_draws(sight, guesses, chances)
-        size = counts[row] = _list_options(sight, eleven, scratch, actions[row])
+        size = counts[row] = _list_options(sight, eleven, left, actions[row])
         options = option_rows[used : used + size]
         for option in range(size):
             action = actions[row, option]
@@ -136,11 +130,10 @@ def _list_options(sight: Sight, eleven: Cards, left: Ints, actions: Ints) -> int
             return listed
 
     now, harmless, cards = deadwood(eleven), 0, throws
+    deadwood_by_throw(eleven, left)
     while cards:
-        card = first(cards)
+        harmless += left[first(cards)] <= now
         cards &= cards - 1
-        left[card] = deadwood(eleven ^ 1 << card)
-        harmless += left[card] <= now
     # Every throw that breaks no meld, and at least one that does.
     wanted = max(harmless + 1, 4) if sight.phase == DISCARDING else THROWS_AFTER_TAKING
     size = min(listed + min(wanted, count(throws)), MAX_OPTIONS)
@@ -161,11 +154,10 @@ def _describe_option(
     sight: Sight, eleven: Cards, action: int, guesses: Floats, chances: Floats, row: Floats
 ) -> None:
     card = first(eleven) if action == BIG_GIN else action % KNOCK
-    kept, hidden = eleven ^ 1 << card, unseen(sight)
+    kept, hidden = holding(eleven ^ 1 << card), unseen(sight)
     held, held_loose = guesses[0], guesses[1]  # Of my own cards: wanted, and what it would save.
-    runs, sets = arrange(kept)
-    loose, ends = kept & ~(runs | sets), fitting(runs, sets)
-    points, ahead = deadwood(kept), outlook(kept, hidden, chances, sight.knock_limit)
+    points, loose, ends = kept.deadwood, kept.loose, fitting(kept.runs, kept.sets)
+    ahead = outlook(kept, hidden, chances, sight.knock_limit)
     pairs, singles = _promise(card, loose, chances)
     same_rank, in_suit = ACES << card % 13 ^ 1 << card, above(1 << card) | below(1 << card)
     refused = sight.they_threw | sight.they_passed
@@ -178,7 +170,7 @@ def _describe_option(
     write(row, 2 * _COMPARED, (
         # The ten cards kept.
         count(loose) / 3, 1.0 * (points <= sight.knock_limit), 1.0 * (count(loose) <= 1),
-        (points - deadwood_after_throw(kept)) / 10, 5 * total(chances, ends & hidden),
+        (points - kept.without_worst) / 10, 5 * total(chances, ends & hidden),
         2 * total(held_loose, ahead.outs), 3 * total(held_loose, ahead.gin_outs),
         _worth(held, loose) / 5,  # What I might lay off.
         # The card thrown.

@@ -16,7 +16,7 @@ IMPOSSIBLE = -1e9  # As a logit. Infinity would make 0 * log(0) a NaN.
 
 
 class Batch(NamedTuple):
-    """Decisions as tensors. Option `i` is number `place[i] % MAX_OPTIONS` of row `owner[i]`."""
+    """Decisions as tensors. Option `i` is of row `owner[i]`, at `place[i]` in the flat logits."""
 
     table: Tensor
     options: Tensor
@@ -25,8 +25,9 @@ class Batch(NamedTuple):
 
     @staticmethod
     def of(table: Floats, options: Floats, counts: Ints, device: torch.device) -> "Batch":
-        place = np.flatnonzero(np.arange(MAX_OPTIONS) < counts[:, None])
-        arrays = table, options, place // MAX_OPTIONS, place
+        owner = np.repeat(np.arange(len(counts)), counts)
+        number = np.arange(len(owner)) - (np.cumsum(counts) - counts).take(owner)
+        arrays = table, options, owner, number * len(counts) + owner
         return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
@@ -66,18 +67,21 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Log-probabilities [rows, MAX_OPTIONS], and the logit of winning the game [rows]."""
         table = self.table(batch.table)
-        hidden = self.option(batch.options).add_(self.context(table).index_select(0, batch.owner))
+        # option(options) + context(table), with fewer passes over the options' many rows.
+        context = nn.functional.linear(table, self.context.weight, self.option.bias)
+        hidden = context.index_select(0, batch.owner).addmm_(batch.options, self.option.weight.T)
         scores = self.score(self.deeper(hidden.relu_())).squeeze(1)
-        logits = scores.new_full((len(table) * MAX_OPTIONS,), IMPOSSIBLE)
-        logits = logits.index_copy(0, batch.place, scores).view(-1, MAX_OPTIONS)
-        logits = torch.where(batch.table[:, DRAWING_COLUMN, None] > 0, _take_once(logits), logits)
-        return logits.log_softmax(1), self.win_chance(table).squeeze(1)
+        # The options go down and the rows across, as torch is slow along a short last dimension.
+        logits = scores.new_full((MAX_OPTIONS * len(table),), IMPOSSIBLE)
+        logits = logits.index_copy_(0, batch.place, scores).view(MAX_OPTIONS, -1)
+        logits = torch.where(batch.table[:, DRAWING_COLUMN] > 0, _take_once(logits), logits)
+        return logits.log_softmax(0).T, self.win_chance(table).squeeze(1)
 
 
 def _take_once(logits: Tensor) -> Tensor:
     """Taking the upcard is one move, and is as good as the best throw that could follow."""
-    both = torch.stack([logits[:, 0], logits[:, 1:].max(1).values], dim=1)
-    return nn.functional.pad(both, (0, MAX_OPTIONS - 2), value=IMPOSSIBLE)
+    both = torch.stack([logits[0], logits[1:].amax(0)])
+    return nn.functional.pad(both, (0, 0, 0, MAX_OPTIONS - 2), value=IMPOSSIBLE)
 
 
 def mlp(*widths: int) -> nn.Sequential:

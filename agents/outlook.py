@@ -2,12 +2,23 @@
 
 from typing import NamedTuple
 
-from gin_env.cards import VALUES, Cards, count, first
+from gin_env.cards import VALUES, Cards, count, first, points_of
 from gin_env.jit import Floats, kernel
-from gin_env.melds import arrange, completing, deadwood, deadwood_after_throw, fitting
+from gin_env.melds import arrange, best_after_throw, completing, deadwood_after_throw, fitting
 
 BY_RANK = 52  # `chances` has each card's chance of being drawn, and then each rank's.
 CHANCES = BY_RANK + 13
+
+
+class Holding(NamedTuple):
+    """Ten cards as they stand."""
+
+    cards: Cards
+    runs: Cards
+    sets: Cards
+    loose: Cards
+    deadwood: int
+    without_worst: int  # The deadwood of the best nine.
 
 
 class Outlook(NamedTuple):
@@ -40,10 +51,16 @@ def total_by_rank(chances: Floats) -> None:
 
 
 @kernel
-def outlook(hand: Cards, draws: Cards, chances: Floats, knock_limit: int) -> Outlook:
-    now, without_worst = deadwood(hand), deadwood_after_throw(hand)
-    runs, sets = arrange(hand)
-    loose_now = count(hand & ~(runs | sets))
+def holding(cards: Cards) -> Holding:
+    runs, sets = arrange(cards)
+    loose = cards ^ runs ^ sets
+    return Holding(cards, runs, sets, loose, points_of(loose), deadwood_after_throw(cards))
+
+
+@kernel
+def outlook(ten: Holding, draws: Cards, chances: Floats, knock_limit: int) -> Outlook:
+    hand, now, without_worst = ten.cards, ten.deadwood, ten.without_worst
+    loose_now = count(ten.loose)
     mean = knock = gin = meld = gin_later = 0.0
     loose = float(loose_now)
     # First as if no draw melded: each is thrown at once, or replaces the worst card.
@@ -57,11 +74,10 @@ def outlook(hand: Cards, draws: Cards, chances: Floats, knock_limit: int) -> Out
         card = first(melding)
         melding &= melding - 1
         chance, assumed = chances[card], min(now, without_worst + VALUES[card])
-        after = deadwood_after_throw(hand | 1 << card)
+        after, still_loose = best_after_throw(hand | 1 << card)
         if after >= assumed:
             continue
-        runs, sets = arrange(hand | 1 << card)
-        loose_after = max(10 - count(runs | sets), 0)
+        loose_after = max(count(still_loose) - 1, 0)
         outs |= 1 << card
         meld += chance
         mean += chance * (after - assumed)
@@ -71,5 +87,5 @@ def outlook(hand: Cards, draws: Cards, chances: Floats, knock_limit: int) -> Out
             gin_outs |= 1 << card
             gin += chance
         elif loose_after <= 1:
-            gin_later += chance * total(chances, fitting(runs, sets) & draws)
+            gin_later += chance * total(chances, fitting(*arrange(hand | 1 << card)) & draws)
     return Outlook(mean, loose, knock, gin, meld, gin_later, outs, gin_outs)

@@ -51,9 +51,8 @@ class Policy(Player):
             chances.setdefault(int(features.actions[0, option]), float(log_probs[0, option].exp()))
         return Advice(sorted(chances.items(), key=lambda move: -move[1]), float(win.sigmoid()))
 
-    def describe(self, sights: Records, tables: Ints, room: Features | None = None) -> Features:
-        room = room or Features.empty(len(tables))
-        return describe(sights, tables, self.network.reader.arrays(), room)
+    def describe(self, sights: Records, tables: Ints) -> Features:
+        return describe(sights, tables, self.network.reader.arrays(), Features.empty(len(tables)))
 
     @torch.inference_mode()
     def weigh(self, features: Features) -> tuple[Tensor, Tensor]:

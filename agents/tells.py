@@ -9,21 +9,24 @@ marks around a card are rows of a learned table; their sum, through one ReLU, gi
 The table is trained in torch (`network.Reader`) and read here, where it costs far less.
 """
 
+from typing import Annotated
+
 import numpy as np
 
-from gin_env.cards import Card, Cards, count, first
+from gin_env.cards import Cards, count, first, holds
 from gin_env.engine import STOCK_SIZE
-from gin_env.jit import Floats, Ints, inlined, kernel
+from gin_env.jit import Floats, Shorts, kernel, layout
 from gin_env.sight import Sight, is_my_turn, unseen
 
 GONE, UNSEEN, MINE, THEIRS, THROWN_EARLY, THROWN_LATELY = range(6)  # Passed, or off the edge: GONE.
 MARKS = 6
 LATELY = 3  # Their throws.
 
-# The marks lie on a grid with a row for each suit, and a margin beyond the ace and the king.
+# The cards lie on a line, suit after suit, with a margin of GONE marks around each suit.
 MARGIN = 3
-GRID_ROW = 13 + 2 * MARGIN
-GRID = 4 * GRID_ROW
+SUIT_SPOTS = 13 + MARGIN
+SPOTS = 4 * SUIT_SPOTS
+SPOT_OF = np.array([card + MARGIN * (card // 13) for card in range(52)], np.uint16)
 
 _SIZES = [MARKS**4, MARKS**3, MARKS**3, MARKS**3, MARKS * 13, 32 * 8, 13 * 8, 13 * 14, 13 * 14]
 _IN_SUIT, _TO_ONE_SIDE, _IN_RANK, _BESIDE, _ITSELF, _COUNTS, _STAGE, _LAST, _BEFORE_LAST, ROWS = (
@@ -31,6 +34,16 @@ _IN_SUIT, _TO_ONE_SIDE, _IN_RANK, _BESIDE, _ITSELF, _COUNTS, _STAGE, _LAST, _BEF
 )
 PATTERNS = 12  # Rows summed for each card.
 GUESSES = 4  # Two for unseen cards, then two for mine.
+
+
+class Tells:
+    """Room to work in. The numbers are unsigned, so Numba does not test them for wrapping round."""
+
+    marks: Annotated[Shorts, 4, SPOTS + 2 * MARGIN]  # Line n has suit s ^ n in place of suit s.
+    rows: Annotated[Shorts, PATTERNS, SPOTS]
+
+
+TELLS = layout(Tells)
 
 
 @kernel
@@ -41,70 +54,71 @@ def their_throw(sight: Sight, ago: int) -> int:
 
 
 @kernel
-def mark_cards(sight: Sight, grid: Ints) -> None:
-    for place in range(GRID):
-        grid[place] = GONE
+def read_tells(sight: Sight, tells: Tells) -> None:
+    """Mark every card, and find the table's rows for each. The loops compile to vector code."""
+    _mark_cards(sight, tells)
+    last, before_last = their_throw(sight, 0), their_throw(sight, 1)
+    counts = sight.stock * 8 + min(count(sight.they_hold), 7)
+    stage = (STOCK_SIZE - sight.stock) // 4
+    own, a, b, c = tells.marks[0], tells.marks[1], tells.marks[2], tells.marks[3]
+    for spot in range(SPOTS):
+        at, rank = MARGIN + spot, spot % SUIT_SPOTS
+        rows = (
+            _IN_SUIT + _three(own[at - 2], own[at - 1], own[at + 1]) * MARKS + own[at + 2],
+            _TO_ONE_SIDE + _three(own[at - 1], own[at - 2], own[at - 3]),
+            _TO_ONE_SIDE + _three(own[at + 1], own[at + 2], own[at + 3]),
+            _IN_RANK + _three(a[at], b[at], c[at]),
+            _BESIDE + _three(a[at - 1], a[at], a[at + 1]),
+            _BESIDE + _three(b[at - 1], b[at], b[at + 1]),
+            _BESIDE + _three(c[at - 1], c[at], c[at + 1]),
+            _ITSELF + own[at] * 13 + rank,
+            _COUNTS + counts,
+            _STAGE + stage * 13 + rank,
+            _LAST + last * 13 + rank,
+            _BEFORE_LAST + before_last * 13 + rank,
+        )
+        for pattern in range(PATTERNS):
+            tells.rows[pattern, spot] = rows[pattern]
+
+
+@kernel
+def _mark_cards(sight: Sight, tells: Tells) -> None:
     lately = 0
     for turn in range(max(0, sight.turns - 2 * LATELY), sight.turns):
         lately |= 1 << sight.throws[turn]
-    _mark(grid, unseen(sight), UNSEEN)
-    _mark(grid, sight.hand & ~sight.they_passed, MINE)
-    _mark(grid, sight.they_threw & ~lately, THROWN_EARLY)
-    _mark(grid, sight.they_threw & lately, THROWN_LATELY)
-    _mark(grid, sight.they_hold, THEIRS)
+    theirs, thrown = sight.they_hold, sight.they_threw & ~sight.they_hold
+    hidden, mine = unseen(sight) & ~thrown, sight.hand & ~sight.they_passed & ~thrown
+    for suit in range(4):
+        for rank in range(13):
+            card = 13 * suit + rank
+            mark = (
+                UNSEEN * holds(hidden, card)
+                + MINE * holds(mine, card)
+                + THEIRS * holds(theirs, card)
+                + THROWN_EARLY * holds(thrown & ~lately, card)
+                + THROWN_LATELY * holds(thrown & lately, card)
+            )
+            for line in range(4):
+                tells.marks[line, MARGIN + (suit ^ line) * SUIT_SPOTS + rank] = mark
 
 
 @kernel
-def _mark(grid: Ints, cards: Cards, mark: int) -> None:
-    while cards:
-        card = first(cards)
-        cards &= cards - 1
-        grid[card + MARGIN + 2 * MARGIN * (card // 13)] = mark
-
-
-@kernel
-def _three(grid: Ints, a: int, b: int, c: int) -> int:
-    # Unsigned, so that Numba does not test each index for wrapping round.
-    return int((grid[np.uint64(a)] * MARKS + grid[np.uint64(b)]) * MARKS + grid[np.uint64(c)])
-
-
-@inlined
-def patterns(sight: Sight, grid: Ints, card: Card, last: int, before_last: int) -> tuple[int, ...]:
-    """The table's rows for one card. `last` and `before_last` come from `their_throw`."""
-    suit, rank = card // 13, card % 13
-    at = suit * GRID_ROW + MARGIN + rank
-    a = (suit ^ 1) * GRID_ROW + MARGIN + rank  # The same rank in the other three suits.
-    b = (suit ^ 2) * GRID_ROW + MARGIN + rank
-    c = (suit ^ 3) * GRID_ROW + MARGIN + rank
-    return (
-        _IN_SUIT + _three(grid, at - 2, at - 1, at + 1) * MARKS + grid[at + 2],
-        _TO_ONE_SIDE + _three(grid, at - 1, at - 2, at - 3),
-        _TO_ONE_SIDE + _three(grid, at + 1, at + 2, at + 3),
-        _IN_RANK + _three(grid, a, b, c),
-        _BESIDE + _three(grid, a - 1, a, a + 1),
-        _BESIDE + _three(grid, b - 1, b, b + 1),
-        _BESIDE + _three(grid, c - 1, c, c + 1),
-        _ITSELF + grid[at] * 13 + rank,
-        _COUNTS + sight.stock * 8 + min(count(sight.they_hold), 7),
-        _STAGE + (STOCK_SIZE - sight.stock) // 4 * 13 + rank,
-        _LAST + last * 13 + rank,
-        _BEFORE_LAST + before_last * 13 + rank,
-    )
+def _three(a: int, b: int, c: int) -> int:
+    return (a * MARKS + b) * MARKS + c
 
 
 @kernel
 def guess(
-    sight: Sight, mine: Cards, table: Floats, head: Floats, grid: Ints, guesses: Floats
+    sight: Sight, mine: Cards, table: Floats, head: Floats, tells: Tells, guesses: Floats
 ) -> None:
     """Fill `guesses[0 or 1, card]` for the unseen cards and for `mine`. The rest get 0."""
-    mark_cards(sight, grid)
-    last, before_last = their_throw(sight, 0), their_throw(sight, 1)
+    read_tells(sight, tells)
     cards = asked = unseen(sight) | mine
     width = table.shape[1]
     while cards:
         card = first(cards)
         cards &= cards - 1
-        r = patterns(sight, grid, card, last, before_last)
+        r = tells.rows[:, SPOT_OF[card]]
         k = 2 * (mine >> card & 1)
         one, two = head[k, width], head[k + 1, width]  # The last column is the bias.
         for j in range(width):

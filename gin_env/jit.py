@@ -23,9 +23,11 @@ from numpy.typing import NDArray
 F = TypeVar("F", bound=Callable[..., Any])
 Ints: TypeAlias = NDArray[np.int64]
 Bytes: TypeAlias = NDArray[np.int8]
+Shorts: TypeAlias = NDArray[np.uint16]
 Floats: TypeAlias = NDArray[np.float32]
 Records: TypeAlias = NDArray[Any]  # An array whose dtype was made by `layout`.
 
+_ITEMS: dict[Any, type] = {Ints: np.int64, Bytes: np.int8, Shorts: np.uint16}
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _packages_with_kernels = {"gin_env"}
@@ -69,13 +71,12 @@ def _compile_once(dispatcher: Any) -> Any:
 def layout(record: type) -> np.dtype[Any]:
     """The dtype for a class of annotated fields, so that mypy checks the names kernels use.
 
-    A field is an `int`, `Annotated[Ints, length]`, the same with `Bytes`, or another such class.
+    A field is an `int`, an array such as `Annotated[Bytes, *shape]`, or another such class.
     """
     fields: list[Any] = []
     for name, kind in typing.get_type_hints(record, include_extras=True).items():
         if hasattr(kind, "__metadata__"):
-            item = np.int8 if kind.__origin__ == Bytes else np.int64
-            fields.append((name, item, kind.__metadata__))
+            fields.append((name, _ITEMS[kind.__origin__], kind.__metadata__))
         else:
             fields.append((name, np.int64 if kind is int else layout(kind)))
     return np.dtype((np.record, np.dtype(fields, align=True)))

@@ -9,13 +9,12 @@ Three things are drawn from the whole state:
 """
 
 from agents.features import write
-from agents.outlook import Outlook, outlook, total_by_rank
-from agents.tells import PATTERNS, mark_cards, patterns, their_throw
+from agents.outlook import Outlook, holding, outlook, total_by_rank
+from agents.tells import PATTERNS, SPOT_OF, Tells, read_tells
 from gin_env.cards import DECK, Cards, any_of, count, first, holds
 from gin_env.engine import DISCARDING, DRAWING, Game
 from gin_env.jit import Floats, Ints, kernel
 from gin_env.melds import (
-    arrange,
     best_layoffs,
     completing,
     deadwood,
@@ -69,8 +68,8 @@ def _best_ten(eleven: Cards) -> Cards:
 def _describe_side(
     game: Game, hand: Cards, other: Cards, stock: Cards, chances: Floats, row: Floats
 ) -> Outlook:
-    ahead, points = outlook(hand, stock, chances, game.knock_limit), deadwood(hand)
-    runs, sets = arrange(hand)
+    ten = holding(hand)
+    ahead, points = outlook(ten, stock, chances, game.knock_limit), ten.deadwood
     may_be_thrown = loose_cards(other) & completing(hand)
     gifts, gin_gifts = count(may_be_thrown), 0
     while may_be_thrown:
@@ -78,12 +77,12 @@ def _describe_side(
         may_be_thrown &= may_be_thrown - 1
     knock_gains = 0
     if 0 < points <= game.knock_limit:
-        left = deadwood(other & ~best_layoffs(other, runs, sets))
+        left = deadwood(other & ~best_layoffs(other, ten.runs, ten.sets))
         outcome, knock_gains = score_knock(game.rules, 10, points, left)
         knock_gains *= -1 if outcome == UNDERCUT else 1
     # fmt: off
     write(row, 0, (
-        points / 20 - 1, min(points, 12) / 4 - 2, count(hand & ~(runs | sets)) / 3 - 1,
+        points / 20 - 1, min(points, 12) / 4 - 2, count(ten.loose) / 3 - 1,
         ahead.deadwood / 20 - 1, ahead.loose / 3 - 1, 2 * ahead.knock, 8 * ahead.gin,
         4 * ahead.meld, 20 * ahead.gin_later, gifts / 1, gin_gifts / 1, knock_gains / 20,
     ))
@@ -103,15 +102,16 @@ def _measure_luck(game: Game, hand: Cards, ahead: Outlook, luck: Floats) -> None
 
 
 @kernel
-def set_lessons(game: Game, sight: Sight, die: int, grid: Ints, rows: Ints, truths: Floats) -> None:
+def set_lessons(
+    game: Game, sight: Sight, die: int, tells: Tells, rows: Ints, truths: Floats
+) -> None:
     """Pick one unseen card and one of the mover's, and note the answers to `tells.guess`."""
     theirs = game.hands[1 - game.mover]
     hidden, own = any_of(unseen(sight), die), any_of(sight.hand, die >> 20)
-    mark_cards(sight, grid)
+    read_tells(sight, tells)
     for lesson, card in enumerate((hidden, own)):
-        found = patterns(sight, grid, card, their_throw(sight, 0), their_throw(sight, 1))
         for place in range(PATTERNS):
-            rows[lesson, place] = found[place]
+            rows[lesson, place] = tells.rows[place, SPOT_OF[card]]
     saved = deadwood(theirs) - deadwood_after_throw(theirs | 1 << own)
     wanted = saved > 0 and not holds(loose_cards(theirs | 1 << own), own)
     truths[0], truths[1] = holds(theirs, hidden), holds(loose_cards(theirs), hidden)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from agents.features import MAX_OPTIONS, Features
+from agents.features import MAX_OPTIONS, Features, describe
 from agents.network import Network
 from agents.outlook import CHANCES
 from agents.policy import Policy
-from agents.tells import GRID, GUESSES, PATTERNS
+from agents.tells import GUESSES, PATTERNS, TELLS, Tells
 from gin_env.chance import derive
 from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.rules import MAX_TURNS
@@ -20,7 +20,7 @@ DECISION = np.dtype(
         ("seat", np.int64),
         ("stock", np.int64),
         ("choice", np.int64),
-        ("patterns", np.int64, (2, PATTERNS)),
+        ("patterns", np.int16, (2, PATTERNS)),
         ("log_prob", np.float32),
         ("truths", np.float32, GUESSES),
         ("luck", np.float32, LUCKS),
@@ -38,12 +38,13 @@ class Journal(Policy):
         self._games, self._stopwatch = games, stopwatch
         self._features = Features.empty(len(games) * MAX_DECISIONS)
         self._decisions = np.empty(len(games) * MAX_DECISIONS, DECISION)
-        self._scratch = np.empty(CHANCES, np.float32), np.empty(GRID, np.int64)
+        self._scratch = np.empty(CHANCES, np.float32), np.zeros(1, TELLS)[0]
         self.begin(0)
 
     def begin(self, key: int) -> None:
         """Start a clean page. All of its random choices are derived from `key`."""
         self._key, self._rows, self._options = key, 0, 0
+        self._reader = self.network.reader.arrays()
 
     def written(self) -> tuple[Features, Records]:
         table, options, counts, actions = self._features
@@ -56,13 +57,13 @@ class Journal(Policy):
         row = self._rows
         room = Features(table[row:], options[self._options :], counts[row:], actions[row:])
         with self._stopwatch("features"):
-            features = self.describe(sights, tables, room)
+            features = describe(sights, tables, self._reader, room)
         with self._stopwatch("policy"):
             log_probs = self.weigh(features)[0].numpy()
         with self._stopwatch("features"):
             decisions = self._decisions[row : row + len(tables)]
             key = derive(self._key, row)
-            _decide(self._games, sights, tables, log_probs, key, *self._scratch, decisions)
+            _decide(self._games, sights, tables, log_probs.T, key, *self._scratch, decisions)
         self._rows += len(tables)
         self._options += len(features.options)
         return features.actions_for(decisions["choice"])
@@ -76,17 +77,17 @@ def _decide(
     log_probs: Floats,
     key: int,
     chances: Floats,
-    grid: Ints,
+    tells: Tells,
     decisions: Records,
 ) -> None:
     for row in range(len(tables)):
         game, decision = games[tables[row]], decisions[row]
         decision.table, decision.seat, decision.stock = tables[row], game.mover, game.stock
-        decision.choice = _sample(log_probs[row], derive(key, 2 * row))
-        decision.log_prob = log_probs[row, decision.choice]
+        decision.choice = _sample(log_probs[:, row], derive(key, 2 * row))
+        decision.log_prob = log_probs[decision.choice, row]
         describe_secrets(game, chances, decision.secrets, decision.luck)
         die = derive(key, 2 * row + 1)
-        set_lessons(game, sights[tables[row]], die, grid, decision.patterns, decision.truths)
+        set_lessons(game, sights[tables[row]], die, tells, decision.patterns, decision.truths)
 
 
 @kernel

@@ -73,7 +73,7 @@ class Objective:
         device, decisions = learner.weights.device, seen.decisions.take(rows)
 
         def tensor(array: NDArray[Any]) -> Tensor:
-            return torch.from_numpy(array.copy()).to(device)
+            return torch.from_numpy(np.ascontiguousarray(array)).to(device)
 
         features, counts = seen.features.take(rows, axis=0), seen.counts[rows]
         shifts = self._starts[rows] - (np.cumsum(counts) - counts)
@@ -84,7 +84,8 @@ class Objective:
         log_ratio = chosen - tensor(decisions["log_prob"])
         values, lucks = learner.critic(tensor(features), tensor(decisions["luck"]))
         # Lesson 0 is an unseen card and answers guesses 0 and 1; lesson 1 answers 2 and 3.
-        guesses = learner.network.reader(tensor(decisions["patterns"]).flatten(0, 1)).view(-1, 8)
+        patterns = tensor(decisions["patterns"].astype(np.int64))
+        guesses = learner.network.reader(patterns.flatten(0, 1)).view(-1, 8)
         asked = torch.cat([guesses[:, :2], guesses[:, 6:]], dim=1)
         change = log_ratio.detach().clamp(max=20).expm1()
         by_row = [

@@ -45,13 +45,12 @@ def test_the_readers_sigmoid_is_good_to_a_millionth():
 
 def test_the_compiled_reader_agrees_with_the_one_that_is_trained():
     reader = find_player("champion").network.reader
-    grid, guesses = np.empty(tells.GRID, np.int64), np.empty((2, 52), np.float32)
+    read, guesses = np.zeros(1, tells.TELLS)[0], np.empty((2, 52), np.float32)
     for observation in observations(agents.load("patient")):
         sight = decode(observation)[0]
-        tells.guess(sight, sight.hand, *reader.arrays(), grid, guesses)
-        throws = tells.their_throw(sight, 0), tells.their_throw(sight, 1)
+        tells.guess(sight, sight.hand, *reader.arrays(), read, guesses)
         for cards, heads in ((unseen(sight), slice(0, 2)), (sight.hand, slice(2, 4))):
-            rows = torch.tensor([tells.patterns(sight, grid, c, *throws) for c in each(cards)])
+            rows = torch.tensor(read.rows.T[tells.SPOT_OF[each(cards)]].tolist())
             expected = reader(rows).sigmoid()[:, heads].detach().numpy()
             assert pytest.approx(expected, abs=1e-4) == guesses[:, each(cards)].T
 
@@ -64,7 +63,7 @@ def test_the_outlook_matches_trying_every_draw_and_throw(seed):
     chances = np.zeros(outlook.CHANCES, np.float32)
     chances[each(parse_cards(draws))] = 1 / len(draws)
     outlook.total_by_rank(chances)
-    found = outlook.outlook(parse_cards(hand), parse_cards(draws), chances, 10)
+    found = outlook.outlook(outlook.holding(parse_cards(hand)), parse_cards(draws), chances, 10)
     after = np.array(
         [min(gin_env.deadwood({*hand, d} - {thrown}) for thrown in (*hand, d)) for d in draws]
     )
