@@ -14,7 +14,7 @@ import numpy as np
 
 from agents.judgement import best_knock
 from agents.outlook import CHANCES, holding, outlook, total, total_by_rank
-from agents.tells import TELLS, Tells, guess, their_throw
+from agents.tells import TELLS, guess, their_throw
 from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.cards import ACES, VALUES, Card, Cards, above, below, count, first, holds
 from gin_env.engine import DISCARDING, OFFERING, UPCARD
@@ -60,7 +60,7 @@ def describe(
 ) -> Features:
     """The features of the decision at each of `tables`, written into the start of `room`."""
     guesses, chances = np.empty((2, 52), np.float32), np.empty(CHANCES, np.float32)
-    tells, left = np.zeros(1, TELLS)[0], np.empty(52, np.int64)
+    tells, left = np.zeros(1, TELLS), np.empty(52, np.int64)
     table, options, counts, actions = room
     used = _describe(
         sights, tables, *reader, guesses, chances, tells, left, table, options, counts, actions
@@ -77,7 +77,7 @@ def _describe(
     reader_head: Floats,
     guesses: Floats,
     chances: Floats,
-    tells: Tells,
+    tells: Records,
     left: Ints,
     table_rows: Floats,
     option_rows: Floats,
@@ -88,7 +88,7 @@ def _describe(
     for row in range(len(tables)):
         sight = sights[tables[row]]
         eleven = sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
-        guess(sight, eleven, reader_table, reader_head, tells, guesses)
+        guess(sight, eleven, reader_table, reader_head, tells[0], guesses)
         _weigh_draws(sight, guesses, chances)
         size = counts[row] = _list_options(sight, eleven, left, actions[row])
         options = option_rows[used : used + size]

@@ -6,7 +6,7 @@ from agents.features import MAX_OPTIONS, Features, describe
 from agents.network import Network
 from agents.outlook import CHANCES
 from agents.policy import Policy
-from agents.tells import GUESSES, PATTERNS, TELLS, Tells
+from agents.tells import GUESSES, PATTERNS, TELLS
 from gin_env.chance import derive
 from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.rules import MAX_TURNS
@@ -38,7 +38,7 @@ class Journal(Policy):
         self._games, self._stopwatch = games, stopwatch
         self._features = Features.empty(len(games) * MAX_DECISIONS)
         self._decisions = np.empty(len(games) * MAX_DECISIONS, DECISION)
-        self._scratch = np.empty(CHANCES, np.float32), np.zeros(1, TELLS)[0]
+        self._scratch = np.empty(CHANCES, np.float32), np.zeros(1, TELLS)
         self.begin(0)
 
     def begin(self, key: int) -> None:
@@ -77,7 +77,7 @@ def _decide(
     log_probs: Floats,
     key: int,
     chances: Floats,
-    tells: Tells,
+    tells: Records,
     decisions: Records,
 ) -> None:
     for row in range(len(tables)):
@@ -87,7 +87,7 @@ def _decide(
         decision.log_prob = log_probs[decision.choice, row]
         describe_secrets(game, chances, decision.secrets, decision.luck)
         die = derive(key, 2 * row + 1)
-        set_lessons(game, sights[tables[row]], die, tells, decision.patterns, decision.truths)
+        set_lessons(game, sights[tables[row]], die, tells[0], decision.patterns, decision.truths)
 
 
 @kernel
