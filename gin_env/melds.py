@@ -20,6 +20,7 @@ from gin_env.cards import (
     first,
     highest,
     highest_value,
+    holds,
     points_of,
     ranks_held,
 )
@@ -104,7 +105,7 @@ def deadwood_by_throw(hand: Cards, out: NDArray[Any]) -> None:
     while cards:
         card = first(cards)
         cards &= cards - 1
-        out[card] = deadwood(hand ^ 1 << card) if could_meld >> card & 1 else now - VALUES[card]
+        out[card] = deadwood(hand ^ 1 << card) if holds(could_meld, card) else now - VALUES[card]
 
 
 @kernel
