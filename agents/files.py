@@ -1,25 +1,81 @@
 """What stored files have in common: they appear whole or not at all, and they name their format."""
 
+import contextlib
 import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from gin_env.errors import InputError
 
-PARTIAL = ".partial"
+PARTIAL = ".partial"  # Ends the name of a draft. A killed process can leave one behind.
+RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 1.0)  # Seconds.
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replace `path`, or raise and leave it as it was. One process at a time may write it."""
-    partial = path.with_name(path.name + PARTIAL)
+    """Replace `path`, or raise an `OSError` that names it and leave it as it was."""
+    with Draft(path) as draft:
+        draft.write(data)
+        draft.keep()
+
+
+class Draft:
+    """What `path` will hold, written bit by bit. Until `keep`, the old file stays as it is.
+
+    Each draft has a file of its own, so of two writers at once the later wins, whole.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._partial = path.parent / f"{path.name[:50]}.{secrets.token_hex(4)}{PARTIAL}"
+        with self._naming_errors():
+            self._file = self._partial.open("xb")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        with contextlib.suppress(OSError):  # On a full disk, closing fails as writing did.
+            self._file.close()
+        with contextlib.suppress(OSError):
+            self._partial.unlink()
+
+    def write(self, data: bytes) -> None:
+        with self._naming_errors():
+            self._file.write(data)
+
+    def keep(self) -> None:
+        with self._naming_errors():
+            self._file.flush()
+            os.fsync(self._file.fileno())
+            self._file.close()
+            with contextlib.suppress(OSError):  # There may be no old file, or no modes on its disk.
+                shutil.copymode(self.path, self._partial)
+            _replace(self._partial, self.path)
+
+    @contextlib.contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), str(self.path)) from error
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows refuses while a program has either file open. A virus scanner soon lets go."""
+    for pause in RETRY_PAUSES:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
     try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        source.replace(target)
+    except PermissionError as error:
+        cause = f"{error.strerror or error} (another program may have it open)"
+        raise PermissionError(error.errno, cause) from error
 
 
 def check_format(header: object, path: Path, kind: str, version: int) -> None:
