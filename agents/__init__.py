@@ -7,6 +7,7 @@ import gymnasium
 
 from agents.arena import MatchResult, evaluate
 from agents.loading import load
+from agents.outside.boundary import AgentError
 from agents.players import Agent
 from agents.solver_features import features_v0
 from agents.tournament import Standings, round_robin
@@ -14,6 +15,7 @@ from agents.wrappers import solver_features_v0
 
 __all__ = [
     "Agent",
+    "AgentError",
     "MatchResult",
     "Standings",
     "evaluate",

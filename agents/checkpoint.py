@@ -37,8 +37,8 @@ def load_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Tensor]
             check_format(header, path, kind, version)
             names = file.keys()
             return {name: file.get_tensor(name).clone() for name in names}, header
-    except (SafetensorError, json.JSONDecodeError) as error:
-        raise InputError(f"{path} is cut off, or is not a {kind} file ({error}).") from None
+    except (SafetensorError, json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is cut off, or is not a {kind} file.") from error
 
 
 def save_checkpoint(path: Path, model: nn.Module, shape: Shape, notes: Mapping[str, Any]) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from agents.levels import LEVELS
-from agents.players import Agent, Custom, Player, Scripted
+from agents.outside.classes import Custom, Instance
+from agents.players import Agent, Player, Scripted
 from agents.shipped import shipped
 from gin_env.errors import InputError, unknown, whole_number
 
@@ -16,8 +17,12 @@ SUFFIX = ".safetensors"
 
 
 def load(agent: AgentName, seed: int = 0) -> Agent:
-    """An agent for one game: a built-in name, a checkpoint's path, or "my_module:MyAgent"."""
-    return find_player(agent).agent(whole_number("seed", seed, 0))
+    """An agent for one game: a built-in name, a checkpoint's path, or "my_module:MyAgent".
+
+    A class gives its own instance, so that the caller can reach all of its attributes.
+    """
+    seated = find_player(agent).agent(whole_number("seed", seed, 0))
+    return seated.unguarded if isinstance(seated, Instance) else seated
 
 
 def built_in_names() -> list[str]:
@@ -44,6 +49,8 @@ def find_player(agent: AgentName) -> Player:
     if isinstance(agent, str) and names_a_class(name):
         return Custom.imported(name)
     path = find_checkpoint(name)
+    if not _starts_as_a_checkpoint(path):
+        raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
     from agents.checkpoint import load_network  # Scripted agents load without torch.
     from agents.policy import Policy
 
@@ -60,5 +67,21 @@ def find_checkpoint(name: str) -> Path:
     if name and path.is_dir():
         raise InputError(f"{path} is a folder with no best{SUFFIX} in it.")
     if looks_like_a_path(name):
-        raise InputError(f"There is no checkpoint at {path}.")
+        hint = "" if path.suffix in ("", SUFFIX) else f" {_what_an_agent_is()}"
+        raise InputError(f"There is no checkpoint at {path}.{hint}")
     raise unknown("agent", name, built_in_names())
+
+
+def _starts_as_a_checkpoint(path: Path) -> bool:
+    """Safetensors has 8 bytes of length, then JSON. A checkpoint may have any name, or be cut."""
+    with path.open("rb") as file:
+        start = file.read(9)
+    return start.endswith(b"\0{") if len(start) == 9 else path.suffix == SUFFIX
+
+
+def _what_an_agent_is() -> str:
+    return (
+        f"An agent is a built-in name ({', '.join(built_in_names())}), a {SUFFIX} checkpoint or a "
+        "run's folder from `gin train`, or a Python class named as my_module:MyAgent. To play "
+        "another model or program, call it from such a class's act method."
+    )

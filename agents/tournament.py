@@ -2,18 +2,22 @@
 
 import collections
 import itertools
+import math
 import os
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from agents.arena import MAX_GAMES, Match, MatchResult, Tally, match_of, play_batch, summarise
 from agents.loading import SUFFIX, AgentName, built_in_names, find_player
-from agents.players import Custom, Player
+from agents.outside.boundary import guarded
+from agents.outside.classes import Custom
+from agents.players import Player
 from agents.ratings import rate
 from agents.workers import run_all, torch_on_one_thread
 from gin_env.errors import InputError, whole_number
@@ -23,6 +27,8 @@ DEFAULT_GAMES = 1000
 MAX_AGENTS = 100
 MAX_WORKERS = 256
 JOB_SIZE = 500  # Games. The same for any number of workers, as a network's sums depend on it.
+
+Pairing: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +42,7 @@ class Rating:
 class Standings:
     """A tournament's result, with the agents in the order entered."""
 
-    ratings: list[Rating]
+    ratings: list[Rating]  # Empty unless every pairing was finished.
     cross_table: list[list[float | None]]  # The row's win rate against the column.
     matches: dict[str, list[MatchResult]]  # By agent, against each one entered after it.
 
@@ -50,10 +56,12 @@ def round_robin(
     seed: int = 0,
     workers: int = 1,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_stop: Callable[[Standings], None] = lambda finished: None,
 ) -> Standings:
     """Play `games` games (1,000 by default) or `hands` single hands between every two agents.
 
     A run's folder stands for its snapshots. The result is the same for any number of `workers`.
+    If an error or Ctrl-C cuts it short, `on_stop` first gets the finished pairings, if any.
     """
     if games is None and hands is None:
         games = DEFAULT_GAMES
@@ -68,13 +76,33 @@ def round_robin(
     jobs = [
         partial(_play, sent[a], sent[b], match, batch) for a, b in pairings for batch in batches
     ]
+    names = [player.name for player in players]
+    tallies: dict[int, Tally] = {}
+
+    def note(job: int, tally: Tally) -> None:
+        tallies[job] = tally
+        on_progress(len(tallies), len(jobs))
+
     _compile_for(players)
-    done = itertools.count(1)
-    tallies = iter(run_all(jobs, workers, lambda: on_progress(next(done), len(jobs))))
-    return _standings(
-        [player.name for player in players],
-        {pairing: [next(tallies) for _ in batches] for pairing in pairings},
-    )
+    try:
+        run_all(jobs, workers, note)
+    except BaseException:
+        if finished := _finished(pairings, len(batches), tallies):
+            on_stop(_standings(names, finished))
+        raise
+    return _standings(names, _finished(pairings, len(batches), tallies))
+
+
+def _finished(
+    pairings: list[Pairing], batches: int, tallies: dict[int, Tally]
+) -> dict[Pairing, list[Tally]]:
+    """The pairings that have a tally for each of their jobs."""
+    jobs = {each: range(at * batches, (at + 1) * batches) for at, each in enumerate(pairings)}
+    return {
+        pairing: [tallies[job] for job in its_jobs]
+        for pairing, its_jobs in jobs.items()
+        if all(job in tallies for job in its_jobs)
+    }
 
 
 def _entrants(agents: Iterable[AgentName], match: Match) -> list[Player]:
@@ -101,9 +129,20 @@ def _snapshots(agent: AgentName) -> Sequence[AgentName]:
     return sorted((Path(agent).expanduser() / "snapshots").glob(f"[!.]*{SUFFIX}"))
 
 
-def _packed(player: Player) -> bytes:
+class _Packed(NamedTuple):
+    name: str
+    data: bytes
+
+    def unpack(self) -> Player:
+        """In a worker, this imports a user's module again."""
+        with guarded(self.name, f"Cannot import {self.name} in a worker"):
+            player: Player = pickle.loads(self.data)
+        return player
+
+
+def _packed(player: Player) -> _Packed:
     try:
-        return pickle.dumps(player)
+        return _Packed(player.name, pickle.dumps(player))
     except (pickle.PicklingError, AttributeError) as error:
         raise InputError(
             f"{player.name} cannot be sent to a worker. "
@@ -119,8 +158,8 @@ def _compile_for(players: list[Player]) -> None:
             _play(player, player, match, range(1))
 
 
-def _play(agent: Player | bytes, opponent: Player | bytes, match: Match, batch: range) -> Tally:
-    one, other = (pickle.loads(p) if isinstance(p, bytes) else p for p in (agent, opponent))
+def _play(agent: Player | _Packed, opponent: Player | _Packed, match: Match, batch: range) -> Tally:
+    one, other = (p.unpack() if isinstance(p, _Packed) else p for p in (agent, opponent))
     try:
         with torch_on_one_thread():
             return play_batch(one, other, match, batch)
@@ -129,7 +168,7 @@ def _play(agent: Player | bytes, opponent: Player | bytes, match: Match, batch: 
         raise
 
 
-def _standings(names: list[str], tallies: dict[tuple[int, int], list[Tally]]) -> Standings:
+def _standings(names: list[str], tallies: dict[Pairing, list[Tally]]) -> Standings:
     cross_table: list[list[float | None]] = [[None] * len(names) for _ in names]
     matches: dict[str, list[MatchResult]] = {name: [] for name in names}
     results = {}
@@ -139,6 +178,8 @@ def _standings(names: list[str], tallies: dict[tuple[int, int], list[Tally]]) ->
         cross_table[one][other] = result.win_rate
         cross_table[other][one] = result.losses / result.played
         results[one, other] = np.concatenate([batch.results for batch in batches])
+    if len(results) < math.comb(len(names), 2):
+        return Standings(ratings=[], cross_table=cross_table, matches=matches)
     ratings, intervals = (each.tolist() for each in rate(len(names), results))
     return Standings(
         ratings=[

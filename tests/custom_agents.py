@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import sys
 import time
 from typing import ClassVar
 
@@ -49,6 +50,43 @@ class Silent(Whimsical):
 class Broken(Whimsical):
     def act(self, observation):
         raise KeyError("a bug of my own")
+
+
+class Quitter(Whimsical):
+    def act(self, observation):
+        sys.exit()
+
+
+class Forgetful(Whimsical):
+    def act(self, observation):
+        return np.load("weights-that-are-not-there.npy")
+
+
+class Unborn(Whimsical):
+    def __init__(self, seed):
+        raise RuntimeError("no weights")
+
+
+class TwoPartError(Exception):
+    """Unpickling builds it from one argument, which fails."""
+
+    def __init__(self, what, why):
+        super().__init__(f"{what} because {why}")
+
+
+class Awkward(Whimsical):
+    def act(self, observation):
+        raise TwoPartError("stuck", "tired")
+
+
+class Chatty(Copycat):
+    def __init__(self, seed):
+        print("built")
+        super().__init__(seed)
+
+    def act(self, observation):
+        print("thinking")
+        return super().act(observation)
 
 
 class Doomed(Whimsical):

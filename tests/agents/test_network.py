@@ -18,7 +18,7 @@ import gin_env
 from agents import outlook, tells
 from agents.arena import Match, play_batch
 from agents.loading import find_player
-from agents.players import Custom
+from agents.outside.classes import Custom
 from gin_env.notation import each, parse_cards
 from gin_env.observation import decode
 from gin_env.sight import unseen

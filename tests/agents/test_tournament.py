@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import agents
-from agents import round_robin, tournament
+from agents import AgentError, round_robin, tournament, workers
 from agents.loading import find_checkpoint
 from gin_env import IllegalActionError, InputError, Rules
 from tests.custom_agents import Whimsical
@@ -48,11 +48,14 @@ def test_a_runs_folder_stands_for_its_snapshots_in_order(tmp_path):
     ("culprit", "error", "message"),
     [
         ("Cheat", IllegalActionError, "custom_agents:Cheat: Illegal action 107.*Position"),
-        ("Broken", KeyError, "(?s)a bug of my own.*beginner against tests.custom_agents:Broken"),
+        ("Broken", AgentError, "(?s)a bug of my own.*beginner against tests.custom_agents:Broken"),
         ("Doomed", ChildProcessError, "A worker process died"),
     ],
 )
-def test_a_workers_failure_is_reported_without_waiting_for_the_others(culprit, error, message):
+def test_a_workers_failure_is_reported_without_waiting_for_the_others(
+    culprit, error, message, monkeypatch
+):
+    monkeypatch.setattr(workers, "GRACE", 0.1)
     field = ["beginner", "tests.custom_agents:Stuck", f"tests.custom_agents:{culprit}"]
     before = set(multiprocessing.active_children())
     with pytest.raises(error, match=message):

@@ -1,0 +1,1 @@
+"""Users' own agents, behind one boundary for their failures."""

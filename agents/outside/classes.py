@@ -1,0 +1,100 @@
+"""A user's class as a player."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.outside.boundary import AgentError, IllegalAgentActionError, guarded
+from agents.players import Agent, Player
+from gin_env.actions import ACTIONS
+from gin_env.aec import as_action
+from gin_env.jit import Ints, Records, kernel
+from gin_env.observation import SIZE, Mask, Observation, Vector, decode, encode, encode_mask
+from gin_env.view import refusal, view_of
+
+
+class Instance:
+    """One object of a user's class. Every call to it crosses the boundary."""
+
+    def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
+        self.name = name
+        with guarded(name, f"Cannot build {name}(seed=...)"):
+            self.unguarded = build(seed=seed)
+
+    def call(self, method: str, *arguments: object) -> Any:
+        with guarded(self.name, f"{self.name} failed in {method}"):
+            return getattr(self.unguarded, method)(*arguments)
+
+    def act(self, observation: Observation) -> int:
+        """A legal action. The agent gets a copy of the observation, which it may write on."""
+        action = self.call("act", {key: array.copy() for key, array in observation.items()})
+        if type(action) is not int:
+            with guarded(self.name, f"Cannot read the move of {self.name}"):
+                action = as_action(action)
+        if type(action) is int and 0 <= action < ACTIONS and observation["action_mask"][action]:
+            return action
+        raise self._illegal(action, decode(observation))
+
+    def _illegal(self, action: object, sights: Records) -> AgentError:
+        view = view_of(sights[0])
+        with guarded(self.name, f"Cannot read the move of {self.name}"):
+            error = refusal(sights[0], action)
+        return IllegalAgentActionError(
+            f"{self.name}: {error} Position: {view.phase} phase, hand {' '.join(view.hand)}, "
+            f"upcard {view.upcard}, {view.stock} in the stock, scores {view.scores}.",
+            agent=self.name,
+            summary=f"{self.name} chose an illegal move.",
+        )
+
+
+class Custom(Player):
+    """A user's class: built as `MyAgent(seed=...)` for each game, and called once a move."""
+
+    def __init__(self, name: str, build: Callable[..., Agent]) -> None:
+        super().__init__(name)
+        self._build = build
+        self._seated: dict[int, tuple[int, Instance]] = {}
+
+    @classmethod
+    def imported(cls, name: str) -> "Custom":
+        """The class that `name` gives as "my_module:MyAgent". The current folder is searched."""
+        module_name, _, class_name = name.partition(":")
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        if module_name.endswith(".py") and Path(module_name).is_file():
+            meant = f"{module_name.removesuffix('.py')}:{class_name}"
+            raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
+        with guarded(name, f"Cannot import {name}"):
+            build: Any = getattr(importlib.import_module(module_name), class_name, None)
+            if callable(getattr(build, "act", None)):
+                return cls(name, build)
+        raise AgentError(f"{module_name} has no class {class_name} with an act method.", agent=name)
+
+    def agent(self, seed: int) -> Instance:
+        return Instance(self.name, self._build, seed)
+
+    def forget(self, table: int) -> None:
+        self._seated.pop(table, None)
+
+    def fresh(self) -> "Custom":
+        return Custom(self.name, self._build)
+
+    def choose(self, sights: Records, tables: Ints, dice: Ints) -> Ints:
+        actions = []
+        vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
+        for table, die in zip(tables.tolist(), dice.tolist(), strict=True):
+            if table not in self._seated or self._seated[table][0] != die:
+                self._seated[table] = die, self.agent(die % 2**32)  # As any generator accepts.
+            _observe(sights, table, vector, mask)
+            actions.append(self._seated[table][1].act({"observation": vector, "action_mask": mask}))
+        return np.array(actions, np.int64)
+
+
+@kernel
+def _observe(sights: Records, table: int, vector: Vector, mask: Mask) -> None:
+    encode(sights[table], vector)
+    encode_mask(sights[table], mask)
