@@ -1,12 +1,13 @@
 """The `gin` command."""
 
+import builtins
 import io
 import sys
 
 import typer
 
 from gin_app.commands import bench, evaluate, play, replay, tournament, train
-from gin_app.console import tell
+from gin_app.console import tell_error
 
 app = typer.Typer(
     help="A gin rummy laboratory: train agents, compare them, and play against them.",
@@ -27,6 +28,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A name may not fit the locale.
+    # An agent may call these, and Python's own would close the input of a table that plays on.
+    vars(builtins).update(exit=sys.exit, quit=sys.exit)
     try:
         app(prog_name="gin")
     except (ValueError, OSError) as error:
@@ -34,5 +37,5 @@ def main() -> None:
 
         if not isinstance(error, InputError | OSError):
             raise
-        tell(f"Error: {error}")
+        tell_error(error)
         sys.exit(2)

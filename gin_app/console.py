@@ -14,6 +14,14 @@ def tell(message: object) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def tell_error(error: Exception) -> None:
+    """The cause and any notes on it, with no traceback."""
+    cause = str(error)
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        cause = f"{error.filename}: {error.strerror}."
+    tell("\n".join([f"Error: {cause}", *getattr(error, "__notes__", ())]))
+
+
 def announce_compiling() -> None:
     """Say so, once, if this run has to compile a kernel."""
     from numba.core import event

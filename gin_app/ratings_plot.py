@@ -1,9 +1,11 @@
 """A tournament's ratings as a picture."""
 
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from agents.files import write_atomically
 from agents.tournament import Rating
 from gin_app.console import printable
 from gin_env.errors import InputError, one_of
@@ -20,7 +22,8 @@ def check_plot(path: Path) -> None:
     one_of("picture format", path.suffix.lower(), FORMATS)
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent} for the plot.")
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+    needed = [path, _target(path).parent] if path.exists() else [path.parent]
+    if path.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
         raise InputError(f"The plot cannot be written to {path}.")
 
 
@@ -36,4 +39,19 @@ def plot_ratings(ratings: Sequence[Rating], path: Path) -> None:
     axes.set_ylim(len(ratings) - 0.5, -0.5)
     axes.set_xlabel("Bradley-Terry rating (Elo scale), with its 95% interval")
     axes.grid(alpha=0.3)
-    figure.savefig(path, dpi=150, bbox_inches="tight")
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight")
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            path.write_bytes(picture.getvalue())
+        else:
+            write_atomically(_target(path), picture.getvalue())
+    except OSError as error:
+        error.filename = str(path)
+        error.add_note("The plot was not written, and any old one is kept.")
+        raise
+
+
+def _target(path: Path) -> Path:
+    """A link to a picture stays a link."""
+    return path.resolve() if path.is_symlink() and path.is_file() else path

@@ -1,14 +1,16 @@
 """Keeping a match's games as records."""
 
 import contextlib
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from agents.arena import Match, MatchResult, Tally, play_batch, summarise
+from agents.files import Draft
+from agents.outside.boundary import AgentError
 from agents.players import Player
+from gin_app.console import tell, tell_error
 from gin_env.errors import InputError
 from gin_env.jit import Ints, Records
 from gin_env.records import MAX_BYTES, HandRecord, Record, to_text
@@ -20,17 +22,18 @@ FIRST_WORD = b"gin-record"
 class Recorder:
     """Plays matches, and writes their games to `file` for as long as it stays fit to be read."""
 
-    def __init__(self, file: BinaryIO, limit: int = MAX_BYTES) -> None:
+    def __init__(self, file: BinaryIO | Draft, limit: int = MAX_BYTES) -> None:
         self._file, self._room = file, limit
         self.recorded = 0
         self.full = False
+        self.failure: OSError | None = None  # Of a write. The matches go on without a record.
 
     def play_match(self, agent: Player, opponent: Player, match: Match) -> MatchResult:
         tallies = [self._play_batch(agent, opponent, match, batch) for batch in match.batches()]
         return summarise(opponent.name, tallies)
 
     def _play_batch(self, agent: Player, opponent: Player, match: Match, batch: range) -> Tally:
-        if self.full:
+        if self.full or self.failure:
             return play_batch(agent, opponent, match, batch)
         hands: dict[int, list[HandRecord]] = defaultdict(list)
 
@@ -56,28 +59,53 @@ class Recorder:
     def _write(self, record: Record) -> None:
         data = (to_text(record) + "\n").encode()
         self.full = self.full or len(data) > self._room
-        if not self.full:
+        if self.full or self.failure:
+            return
+        try:
             self._file.write(data)
+        except OSError as error:
+            self.failure = error
+        else:
             self._room -= len(data)
             self.recorded += 1
 
 
 @contextlib.contextmanager
-def recording(path: Path) -> Iterator[Recorder]:
-    """A recorder whose games replace the record at `path` once they have all been played."""
+def recording(path: Path, games: int) -> Iterator[Recorder]:
+    """A recorder for so many `games`, which replace the record at `path` once they are played.
+
+    If an agent fails first, the games recorded until then do.
+    """
     if path.exists() and not _is_replaceable(path):
         raise InputError(f"{path} exists and is not a record, so it is left as it is.")
-    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
     try:
-        file = draft.open("wb")
+        draft = Draft(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with draft:
+        recorder = Recorder(draft)
+        try:
+            yield recorder
+        except AgentError:
+            try:
+                _keep(draft, recorder, games)
+            except OSError as error:
+                tell_error(error)
+            raise
+        _keep(draft, recorder, games)
+
+
+def _keep(draft: Draft, recorder: Recorder, games: int) -> None:
     try:
-        with file:
-            yield Recorder(file)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        if recorder.failure:
+            raise recorder.failure
+        if recorder.recorded:
+            draft.keep()
+            cut = " The rest would have made it too big to replay." if recorder.full else ""
+            tell(f"Recorded {recorder.recorded:,} of {games:,} in {draft.path}.{cut}")
+    except OSError as error:
+        error.add_note("The games were not recorded, and any old record is kept.")
+        raise
 
 
 def _is_replaceable(path: Path) -> bool:

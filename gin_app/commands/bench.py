@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gin_app.console import announce_compiling
+from gin_app.output import printing_results
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -42,12 +43,14 @@ def command(
     timing = {} if seconds is None else {"seconds": seconds}
     engine = [] if only == Part.TRAINER else measure_engine(**timing)
     if engine and not as_json:
-        print_engine(engine)
+        with printing_results():
+            print_engine(engine)
     trainer = [] if only == Part.ENGINE else measure_trainer(**timing)
-    if trainer and not as_json:
-        print_trainer(trainer)
-    if as_json:
-        print(json.dumps({"engine": engine, "trainer": trainer}, default=dataclasses.asdict))
+    with printing_results():
+        if trainer and not as_json:
+            print_trainer(trainer)
+        if as_json:
+            print(json.dumps({"engine": engine, "trainer": trainer}, default=dataclasses.asdict))
 
 
 def print_engine(rows: "list[EngineRow]") -> None:

@@ -1,16 +1,20 @@
 """`gin eval`."""
 
+import contextlib
 import dataclasses
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.console import announce_compiling, printable, tell
+from gin_app.console import announce_compiling, printable
+from gin_app.output import printing_results, stdout_diverted
 
 if TYPE_CHECKING:
     from agents import MatchResult
+    from agents.arena import Match
 
 MURRAY = "gentle,steady,sharp"
 
@@ -26,25 +30,39 @@ def command(
     record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
 ) -> None:
     """Measure an agent against others, on mirrored deals."""
-    from agents.arena import match_of, play_match
-    from agents.loading import find_player
+    from agents.arena import match_of
 
     announce_compiling()
     match = match_of(games=games, hands=hands, rules=rules, seed=seed)
-    player, *opponents = [find_player(name.strip()) for name in (agent, *vs.split(","))]
-    if record is None:
-        results = [play_match(player, opponent, match) for opponent in opponents]
-    else:
-        from gin_app.recording import recording
+    results: list[MatchResult] = []
+    try:
+        with stdout_diverted():
+            _play([agent, *vs.split(",")], match, record, results.append)
+    finally:  # Whatever stopped the rest, the finished matches are shown.
+        with printing_results():
+            if results and as_json:
+                print(json.dumps({"results": [dataclasses.asdict(result) for result in results]}))
+            elif results:
+                print_results(agent, results, "hands" if match.single_hands else "games")
 
-        with recording(record) as recorder:
-            results = [recorder.play_match(player, opponent, match) for opponent in opponents]
-        cut = " The rest would have made it too big to replay." if recorder.full else ""
-        tell(f"Recorded {recorder.recorded:,} of {match.size * len(results):,} in {record}.{cut}")
-    if as_json:
-        print(json.dumps({"results": [dataclasses.asdict(result) for result in results]}))
-    else:
-        print_results(agent, results, "hands" if match.single_hands else "games")
+
+def _play(
+    names: list[str], match: "Match", record: Path | None, keep: "Callable[[MatchResult], None]"
+) -> None:
+    """The first of `names` plays each of the others."""
+    from agents.arena import play_match
+    from agents.loading import find_player
+
+    player, *opponents = [find_player(name.strip()) for name in names]
+    with contextlib.ExitStack() as stack:
+        play = play_match
+        if record:
+            from gin_app.recording import recording
+
+            games = match.size * len(opponents)
+            play = stack.enter_context(recording(record.expanduser(), games)).play_match
+        for opponent in opponents:
+            keep(play(player, opponent, match))
 
 
 def print_results(agent: str, results: "list[MatchResult]", unit: str) -> None:

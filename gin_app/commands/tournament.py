@@ -1,13 +1,17 @@
 """`gin tournament`."""
 
+import contextlib
 import dataclasses
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gin_app.commands.evaluate import print_results
 from gin_app.console import announce_compiling, printable
+from gin_app.output import printing_results, stdout_diverted
 
 if TYPE_CHECKING:
     from agents import Standings
@@ -27,9 +31,6 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Play a round robin, and rate the agents. A run's folder stands for its snapshots."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from agents import round_robin
     from agents.workers import available_cores
     from gin_app.ratings_plot import check_plot, plot_ratings
@@ -37,24 +38,52 @@ def command(
     if plot:
         check_plot(plot := plot.expanduser())
     announce_compiling()
+    unit = "games" if hands is None else "hands"
+    finished: list[Standings] = []
+    try:
+        with stdout_diverted(), _progress_bar() as on_progress:
+            standings = round_robin(
+                agents,
+                games=games,
+                hands=hands,
+                rules=rules,
+                seed=seed,
+                workers=available_cores() if workers is None else workers,
+                on_progress=on_progress,
+                on_stop=finished.append,
+            )
+    except BaseException:
+        if finished:
+            _show(finished[0], unit, as_json)
+        raise
+    try:
+        _show(standings, unit, as_json)
+    finally:
+        if plot:
+            plot_ratings(standings.ratings, plot)
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
     stderr = Console(stderr=True)
     with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
         task = bar.add_task("Playing", total=None)
-        standings = round_robin(
-            agents,
-            games=games,
-            hands=hands,
-            rules=rules,
-            seed=seed,
-            workers=available_cores() if workers is None else workers,
-            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
-    if as_json:
-        print(json.dumps(dataclasses.asdict(standings)))
-    else:
-        print_standings(standings, "games" if hands is None else "hands")
-    if plot:
-        plot_ratings(standings.ratings, plot)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _show(standings: "Standings", unit: str, as_json: bool) -> None:
+    with printing_results():
+        if as_json:
+            print(json.dumps(dataclasses.asdict(standings)))
+        elif standings.ratings:
+            print_standings(standings, unit)
+        else:
+            for agent, results in standings.matches.items():
+                if results:
+                    print_results(agent, results, unit)
 
 
 def print_standings(standings: "Standings", unit: str) -> None:

@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 import agents
+from agents.loading import find_checkpoint
 
 
 def test_json_is_all_that_is_printed(gin):
@@ -61,3 +63,27 @@ def test_a_command_imports_nothing_slow_that_it_can_do_without(arguments, unwant
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("model.zip", b"PK\x03\x04" + bytes(100)),
+        ("bot.sh", b"#!/bin/sh\necho 104\n"),
+        ("bot.py", b""),
+        ("renamed.safetensors", b"PK\x03\x04" + bytes(100)),
+        ("missing.zip", None),
+    ],
+)
+def test_another_kind_of_file_is_told_what_an_agent_may_be(gin, tmp_path, name, content):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    done = gin("eval", tmp_path / name)
+    assert done.code == 2
+    assert all(word in done.err for word in (name, "champion", "run's folder", "my_module:MyAgent"))
+
+
+def test_a_checkpoint_may_have_any_name(gin, tmp_path):
+    copy = shutil.copy(find_checkpoint("champion"), tmp_path / "model.zip")
+    mine, champion = (gin("eval", name, "--hands", 4, "--json") for name in (copy, "champion"))
+    assert (mine.code, mine.out) == (0, champion.out)
