@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from agents.players import Agent, Player
 from gin_env.actions import ACTIONS
 from gin_env.aec import as_action
 from gin_env.jit import Ints, Records, kernel
-from gin_env.observation import SIZE, Mask, Observation, Vector, decode, encode, encode_mask
+from gin_env.observation import SIZE, Mask, Vector, decode, encode, encode_mask
 from gin_env.view import refusal, view_of
 
 
@@ -29,7 +29,7 @@ class Instance:
         with guarded(self.name, f"{self.name} failed in {method}"):
             return getattr(self.unguarded, method)(*arguments)
 
-    def act(self, observation: Observation) -> int:
+    def act(self, observation: Mapping[str, Any]) -> int:
         """A legal action. The agent gets a copy of the observation, which it may write on."""
         action = self.call("act", {key: array.copy() for key, array in observation.items()})
         if type(action) is not int:
