@@ -30,7 +30,8 @@ class Draft:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._partial = path.parent / f"{path.name[:50]}.{secrets.token_hex(4)}{PARTIAL}"
+        stem = os.fsencode(path.name)[:200].decode(errors="ignore")  # A name has up to 255 bytes.
+        self._partial = path.parent / f"{stem}.{secrets.token_hex(4)}{PARTIAL}"
         with self._naming_errors():
             self._file = self._partial.open("xb")
 
