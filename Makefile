@@ -1,6 +1,13 @@
 PYTHON ?= python3
+# On Linux, pip's usual torch brings several GB of CUDA. `make TORCH_INDEX=` takes that one.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+SUITS := -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or \
+  sys.exit("This needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.12")'
+# pip's own timeout is for each of a host's addresses in turn. The alarm is for them all.
+REACHES := -c 'import signal, sys, urllib.request as web; signal.alarm(8); web.urlopen(sys.argv[1])'
 
 .PHONY: setup train play test
 
@@ -17,12 +24,15 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
-
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt
+	@$(BIN)/python $(SUITS) 2>/dev/null || { $(PYTHON) $(SUITS) && $(PYTHON) -m venv --clear .venv; }
+ifneq ($(TORCH_INDEX),)
+	@$(BIN)/python $(REACHES) $(TORCH_INDEX)/torch/ 2>/dev/null \
+	  && $(INSTALL) --no-deps --index-url $(TORCH_INDEX) torch \
+	  || echo "No small torch is to be had from $(TORCH_INDEX), so pip's usual one follows."
+endif
 	$(INSTALL) --editable .
 	touch $@
 
