@@ -1,26 +1,30 @@
 """The Gymnasium environment: one seat, against any agent."""
 
+import copy
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from agents.seats import Flags, Seats
+from agents.settings import SETTINGS, Settings
 from gin_env.actions import ACTIONS
-from gin_env.aec import as_action, final_count_of
+from gin_env.aec import as_action
 from gin_env.engine import PLAYING
-from gin_env.errors import InputError, whole_number
+from gin_env.errors import InputError, check_keywords, whole_number
 from gin_env.observation import Vector, vector_space
-from gin_env.render import RENDER_METADATA, as_render_mode, render
-from gin_env.results import FinalCount, HandResult, result_of
+from gin_env.render import as_render_mode, render, render_metadata
+from gin_env.results import FinalCount, HandResult
 
 
-class OneSeatEnv(gymnasium.Env[Any, Any]):
+class OneSeatEnv(Settings, gymnasium.Env[Any, Any]):
     """The caller is seat 0. docs/one-seat.md describes the arguments."""
 
-    metadata = RENDER_METADATA
+    metadata = render_metadata()
 
     def __init__(self, *, render_mode: str | None = None, **settings: Any) -> None:
+        check_keywords(settings, (*SETTINGS, "render_mode"))
+        self.metadata = copy.deepcopy(self.metadata)  # Gymnasium 1.1.0 writes into it.
         self.render_mode = as_render_mode(render_mode)
         self.observation_space = vector_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
@@ -60,13 +64,23 @@ class OneSeatEnv(gymnasium.Env[Any, Any]):
     @property
     def last_hand(self) -> HandResult | None:
         """The result of this game's latest finished hand."""
-        ended = self._seats.chairs["last_hand"][0]
-        return result_of(ended) if ended.hands_played else None
+        return self._seats.last_hand(0)
 
     @property
     def final_count(self) -> FinalCount | None:
         """The count with its bonuses, once a game has reached its target."""
-        return final_count_of(self._seats.games[0], self._seats.rules)
+        return self._seats.final_count(0)
+
+    @property
+    def current_opponent(self) -> str:
+        """The name of the agent that has this game, of those that `opponent` allows."""
+        return self._seats.current_opponent(0)
+
+    def _get_setting(self, name: str) -> Any:
+        return self._seats.setting(name, 0)
+
+    def _set_setting(self, name: str, value: Any) -> None:
+        self._seats.change(name, {0: value})
 
     def _show(self, *, illegal: bool) -> tuple[Vector, dict[str, Any]]:
         if self.render_mode == "human":

@@ -10,10 +10,11 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.loading import AgentName, find_player
+from agents.opponents import Choice, Opponents
 from agents.players import NOT_SCRIPTED
 from agents.room import play_scripted, start_game_with_dice
 from gin_env.actions import ACTIONS, PASS
+from gin_env.aec import final_count_of
 from gin_env.chance import Purpose, stream
 from gin_env.engine import (
     FINISHED,
@@ -28,10 +29,11 @@ from gin_env.engine import (
     play,
     reward,
 )
-from gin_env.errors import IllegalActionError, InputError, one_of
+from gin_env.errors import IllegalActionError, InputError, cannot_change, one_of
 from gin_env.jit import Ints, Records, kernel, layout
 from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask
 from gin_env.options import arranged_fields, manual_layoffs
+from gin_env.results import FinalCount, HandResult, result_of
 from gin_env.rules import Rules, as_rules
 from gin_env.shaping import as_weight, potential
 from gin_env.sight import SIGHT, Sight, is_legal, look
@@ -68,7 +70,7 @@ class Seats:
         self,
         count: int,
         *,
-        opponent: AgentName = "gentle",
+        opponent: Choice = "gentle",
         rules: Rules | str = "birch-cove",
         episode: str = "game",
         reward: str = "win",
@@ -81,18 +83,31 @@ class Seats:
         in_points = one_of("reward", reward, ("win", "points")) == "points"
         self._weight = as_weight("deadwood_reward", deadwood_reward)
         self._gamma = as_weight("gamma", gamma, 1)
-        self._opponent = find_player(opponent)
+        self._opponents = Opponents(count, opponent)
+        self._fixed: dict[str, Any] = {"rules": self.rules, "episode": episode, "reward": reward}
+        self._fixed |= {"layoffs": layoffs, "deadwood_reward": self._weight, "gamma": self._gamma}
         self.everywhere = np.arange(count)
         self.games = new_games(count, self.rules, single_hand=single_hand)
         self.games["manual_layoffs"] = manual_layoffs([layoffs, "auto"])
         self.games["stream"] = [stream(Purpose.PLAY, secrets.randbits(63)) for _ in range(count)]
         self.games["number"] = -1
         self.chairs = np.zeros(count, CHAIR)
-        self.chairs["levels"] = NOT_SCRIPTED, self._opponent.level
+        self.chairs["levels"] = NOT_SCRIPTED
+        self._seat_opponents(self.everywhere)
         self.chairs["in_points"], self.chairs["shaped"] = in_points, self._weight > 0
         self.chairs["penalty"] = _more_than_any_loss(self.rules) if in_points else 1
         self._sights = np.zeros(count, SIGHT)  # The caller's, between calls.
         self._dealt = False
+
+    def setting(self, name: str, table: int) -> Any:
+        return self._opponents.choice_at(table) if name == "opponent" else self._fixed[name]
+
+    def change(self, name: str, values: Mapping[int, Any]) -> None:
+        """Change a setting, by table. A new opponent takes over the game in play."""
+        if name != "opponent":
+            raise cannot_change(name)
+        self._opponents.change(values)
+        self._seat_opponents(np.array(list(values), np.int64))
 
     def reset(
         self, tables: Ints, seeds: Mapping[int, int], options: Mapping[str, Any] | None
@@ -104,7 +119,7 @@ class Seats:
             self.require_deal()
         self.games["stream"][list(seeds)], self.games["number"][list(seeds)] = streams, -1
         for table in seeds:  # Or a repeated seed would meet a used agent.
-            self._opponent.forget(table)
+            self._opponents.forget(table)
         self._dealt = False
         self.start(tables, fields)
         self._dealt = True
@@ -113,6 +128,8 @@ class Seats:
         """Deal, and play up to the caller's first move. A game that ends sooner is passed over."""
         while len(tables):
             _start(self.games, self.chairs, tables)
+            if self._opponents.varied:
+                self._seat_opponents(tables)
             for name, value in (fields or {}).items():
                 self.games[name][tables] = value
             _open(self.games, self._sights, self.chairs, tables, bool(fields))
@@ -120,8 +137,8 @@ class Seats:
             tables = tables[self.games["status"][tables] != PLAYING]
             if len(tables) and "deck" in (fields or {}):
                 raise InputError(
-                    f"With this deck, {self._opponent.name} ends the episode before your first "
-                    "move. Change the deck or the dealer."
+                    f"With this deck, {self.current_opponent(tables[0])} ends the episode before "
+                    "your first move. Change the deck or the dealer."
                 )
 
     def move(self, actions: Ints) -> None:
@@ -152,6 +169,19 @@ class Seats:
     def ended(self) -> Ints:
         return np.flatnonzero(self.games["status"] != PLAYING)
 
+    def cut_short(self, chosen: Flags) -> None:
+        self.games["status"][chosen & (self.games["status"] == PLAYING)] = TRUNCATED
+
+    def current_opponent(self, table: int) -> str:
+        return self._opponents.player_at(table).name
+
+    def last_hand(self, table: int) -> HandResult | None:
+        ended = self.chairs["last_hand"][table]
+        return result_of(ended) if ended.hands_played else None
+
+    def final_count(self, table: int) -> FinalCount | None:
+        return final_count_of(self.games[table], self.rules)
+
     def refusal(self, table: int, action: object) -> IllegalActionError:
         return refusal(self._sights[table], action)
 
@@ -159,14 +189,17 @@ class Seats:
         if not self._dealt:
             raise InputError("No game is running. Call reset() first.")
 
+    def _seat_opponents(self, tables: Ints) -> None:
+        self.chairs["levels"][tables, OPPONENT] = self._opponents.draw(self.games, tables)
+
     def _let_opponent_move(self) -> None:
         """A network or a user's class moves from here. A scripted level has moved already."""
-        if self._opponent.level != NOT_SCRIPTED:
+        if self._opponents.all_scripted:
             return
         games, chairs = self.games, self.chairs
         dealt, self._dealt = self._dealt, False  # If the opponent fails, only a reset will do.
         while len(tables := np.flatnonzero(games["mover"] * (games["status"] == PLAYING))):
-            actions = self._opponent.choose(self._sights, tables, chairs["dice"][tables, OPPONENT])
+            actions = self._opponents.choose(self._sights, tables, chairs["dice"][tables, OPPONENT])
             _answer(games, self._sights, chairs, tables, actions)
         self._dealt = dealt
 

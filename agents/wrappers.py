@@ -10,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseWrapper
 
+from agents.settings import Settings, shared
 from agents.solver_features import feature_space, features_v0
 from gin_env.errors import InputError
 from gin_env.observation import vector_space
@@ -35,7 +36,7 @@ def _require_plain(space: Any) -> None:
 
 
 class FeaturesV0(
-    gymnasium.ObservationWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs
+    Settings, gymnasium.ObservationWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs
 ):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         _require_plain(env.observation_space)
@@ -49,8 +50,14 @@ class FeaturesV0(
     def action_masks(self) -> Any:
         return self.env.get_wrapper_attr("action_masks")()
 
+    def _get_setting(self, name: str) -> Any:
+        return self.env.get_wrapper_attr(name)
 
-class VectorFeaturesV0(VectorWrapper):  # Not generic before Gymnasium 1.4.
+    def _set_setting(self, name: str, value: Any) -> None:
+        self.env.set_wrapper_attr(name, value)
+
+
+class VectorFeaturesV0(Settings, VectorWrapper):  # Not generic before Gymnasium 1.4.
     """Gymnasium's own vector observation wrapper refuses an env that resets in the same step."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
@@ -73,6 +80,14 @@ class VectorFeaturesV0(VectorWrapper):  # Not generic before Gymnasium 1.4.
 
     def action_masks(self) -> Any:
         return masks_of(self)
+
+    def _get_setting(self, name: str) -> Any:
+        inner: Any = self.unwrapped
+        return shared(inner.get_attr(name))
+
+    def _set_setting(self, name: str, value: Any) -> None:
+        inner: Any = self.unwrapped
+        inner.set_attr(name, [value] * self.num_envs)
 
 
 class AECFeaturesV0(BaseWrapper):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gin_env.errors import IllegalActionError
+from gin_env.errors import IllegalActionError, brief
 from gin_env.notation import NAMES
 
 # Actions 0 to 51 discard that card, or lay it off after the other seat's knock.
@@ -29,7 +29,7 @@ def illegal(action: object, legal: Iterable[int], *, laying_off: bool) -> Illega
     def label(action: object) -> str:
         if type(action) is int and 0 <= action < ACTIONS:
             return f"{action} ({describe(action, laying_off=laying_off)})"
-        return repr(action)
+        return brief(action)
 
     choices = ", ".join(label(int(each)) for each in legal)
     return IllegalActionError(f"Illegal action {label(action)}. Legal actions: {choices}.")

@@ -3,7 +3,7 @@
 import operator
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Never
 
 import numpy as np
 from gymnasium import spaces
@@ -26,11 +26,11 @@ from gin_env.engine import (
     reward,
     start_game,
 )
-from gin_env.errors import InputError, one_of
+from gin_env.errors import InputError, cannot_change, check_keywords, one_of
 from gin_env.jit import Records, kernel
 from gin_env.observation import SIZE, Mask, Vector, encode, encode_mask, vector_space
 from gin_env.options import arranged_fields, manual_layoffs
-from gin_env.render import RENDER_METADATA, Frame, as_render_mode, render
+from gin_env.render import Frame, as_render_mode, render, render_metadata
 from gin_env.results import FinalCount, HandResult, count_game, result_of
 from gin_env.rules import Rules, as_rules
 from gin_env.shaping import as_weight, potential
@@ -39,6 +39,7 @@ from gin_env.view import refusal
 
 PLAYERS = ("player_0", "player_1")
 _SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
+_KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward")
 _NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
 _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
 
@@ -49,7 +50,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {
         "name": "gin_rummy_v0",
         "is_parallelizable": False,
-        **RENDER_METADATA,
+        **render_metadata(),
     }
 
     def __init__(
@@ -60,9 +61,11 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         layoffs: str | Sequence[str] = "auto",
         render_mode: str | None = None,
         deadwood_reward: float = 0.0,
+        **mistaken: Never,
     ) -> None:
+        check_keywords(mistaken, _KEYWORDS)
         super().__init__()
-        self.rules = as_rules(rules)
+        self._rules = as_rules(rules)
         self.render_mode = as_render_mode(render_mode)
         self.possible_agents = list(PLAYERS)
         self.agents: list[str] = []
@@ -164,6 +167,14 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release, but PettingZoo requires this of an env that renders."""
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        raise cannot_change("rules")
 
     @property
     def last_hand(self) -> HandResult | None:

@@ -2,7 +2,10 @@
 
 import difflib
 import numbers
+import reprlib
 from collections.abc import Iterable
+
+_MAX_BITS = 14_000  # Python refuses to print a number that is much longer.
 
 
 class InputError(ValueError):
@@ -13,12 +16,29 @@ class IllegalActionError(InputError):
     """A move that the rules do not allow now. The game is left as it was."""
 
 
+class KeywordError(InputError, TypeError):
+    """An argument by a name that the function does not take."""
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        return "a huge number" if x.bit_length() > _MAX_BITS else super().repr_int(x, level)
+
+
+def brief(value: object) -> str:
+    """`repr`, cut short enough for a message however long or deep the value is."""
+    shortener = _Brief()
+    shortener.maxstring = shortener.maxother = 100
+    return shortener.repr(value)
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """An error for a name that is not among `valid`, offering the nearest one."""
     names = list(valid)
-    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.4)
+    typed = name[:100] if isinstance(name, str) else brief(name)
+    nearest = difflib.get_close_matches(typed.lower(), names, n=1, cutoff=0.4)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")
+    return InputError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(names)}.")
 
 
 def one_of(kind: str, name: object, valid: Iterable[str]) -> str:
@@ -29,11 +49,24 @@ def one_of(kind: str, name: object, valid: Iterable[str]) -> str:
     return name
 
 
+def check_keywords(given: Iterable[str], valid: Iterable[str]) -> None:
+    names = list(valid)
+    for keyword in given:
+        if keyword not in names:
+            raise KeywordError(*unknown("keyword", keyword, names).args)
+
+
+def cannot_change(name: str) -> InputError:
+    return InputError(f"An env keeps the {name} that it was made with. Make a new env.")
+
+
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         number = int(value)
+        if number.bit_length() > _MAX_BITS:
+            raise InputError(f"{name} has too many digits.")
         if number >= low and (high is None or number <= high):
             return number
     bounds = f"of at least {low}" if high is None else f"from {low} to {high:,}"
-    raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+    raise InputError(f"{name} must be a whole number {bounds}, not {brief(value)}.")

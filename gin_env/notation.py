@@ -1,11 +1,11 @@
-"""Cards as text: `As`, `Td`, `Kh`. Reading is lenient (`10h`, `TH`, `7♥`, commas or spaces)."""
+"""Cards as text: `As`, `Td`, `Kh`. Reading is lenient (`10h`, `TH`, `7♥`, `K h`, commas)."""
 
 import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from gin_env.cards import Card, Cards
-from gin_env.errors import InputError
+from gin_env.errors import InputError, brief
 
 RANKS = "A23456789TJQK"
 SUITS = "scdh"
@@ -14,22 +14,26 @@ NAMES = tuple(rank + suit for suit in SUITS for rank in RANKS)
 CardText: TypeAlias = str | Iterable[str]
 
 _IDS = {name.lower(): card for card, name in enumerate(NAMES)}
+_WORD = re.compile(r"(?:10|\w)\s+[scdh♠♣♦♥♤♧♢♡][\ufe0e\ufe0f]?(?![^\s,])|[^\s,]+", re.IGNORECASE)
 _SYMBOLS = str.maketrans("♠♣♦♥♤♧♢♡", SUITS * 2, "\ufe0e\ufe0f")  # Phones add an emoji selector.
 
 
 def parse_card(text: str) -> Card:
-    card = _IDS.get(str(text).strip().translate(_SYMBOLS).lower().replace("10", "t"))
+    letters = "" if isinstance(text, int) else "".join(str(text).split())
+    card = _IDS.get(letters.translate(_SYMBOLS).lower().replace("10", "t"))
     if card is None:
-        raise InputError(f"Unknown card {text!r}. Write a rank and a suit, such as As, 7h or 10d.")
+        raise InputError(
+            f"Unknown card {brief(text)}. Write a rank and a suit, such as As, 7h or 10d."
+        )
     return card
 
 
 def parse_sequence(text: CardText) -> list[Card]:
     """Cards in the order written. None may appear twice."""
     if not isinstance(text, Iterable):
-        raise InputError(f"Write cards as text, such as 'As 7h Td', not {text!r}.")
+        raise InputError(f"Write cards as text, such as 'As 7h Td', not {brief(text)}.")
     cards: list[Card] = []
-    for word in re.findall(r"[^\s,]+", text) if isinstance(text, str) else text:
+    for word in _WORD.findall(text) if isinstance(text, str) else text:
         card = parse_card(word)
         if card in cards:
             raise InputError(f"The card {NAMES[card]} appears twice.")

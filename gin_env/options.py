@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gin_env.errors import InputError, one_of, whole_number
+from gin_env.errors import InputError, brief, one_of, whole_number
 from gin_env.notation import parse_sequence
 from gin_env.rules import MAX_HANDS, Rules
 
@@ -14,7 +14,9 @@ def manual_layoffs(layoffs: str | Sequence[str]) -> list[bool]:
     """By seat, whether it lays off card by card."""
     modes = [layoffs] * 2 if isinstance(layoffs, str) else layoffs
     if not isinstance(modes, Sequence) or len(modes) != 2:
-        raise InputError(f"layoffs must be 'auto', 'manual' or one for each seat, not {layoffs!r}.")
+        raise InputError(
+            f"layoffs must be 'auto', 'manual' or one for each seat, not {brief(layoffs)}."
+        )
     return [one_of("layoffs", mode, ("auto", "manual")) == "manual" for mode in modes]
 
 
@@ -23,7 +25,7 @@ def arranged_fields(options: Mapping[str, Any] | None, rules: Rules) -> dict[str
     if options is None:
         return {}
     if not isinstance(options, Mapping):
-        raise InputError(f"options must be a dict, not {options!r}.")
+        raise InputError(f"options must be a dict, not {brief(options)}.")
     fields: dict[str, Any] = {}
     if options.get("deck") is not None:
         fields["deck"] = parse_sequence(options["deck"])
@@ -34,6 +36,8 @@ def arranged_fields(options: Mapping[str, Any] | None, rules: Rules) -> dict[str
     for name, most in (("scores", rules.target - 1), ("hands_won", MAX_HANDS)):
         if (pair := options.get(name)) is not None:
             if np.array(pair, object).shape != (2,):
-                raise InputError(f"{name} must be two numbers, one for each seat, not {pair!r}.")
+                raise InputError(
+                    f"{name} must be two numbers, one for each seat, not {brief(pair)}."
+                )
             fields[name] = [whole_number(f"Each of {name}", each, 0, most) for each in pair]
     return fields

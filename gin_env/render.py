@@ -16,7 +16,6 @@ from gin_env.scoring import NOBODY, OUTCOMES
 Frame: TypeAlias = str | NDArray[np.uint8] | None
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
-RENDER_METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,11 @@ class Scene:
     stock: int
     upcard: str | None
     status: str
+
+
+def render_metadata() -> dict[str, Any]:
+    """A new dict each time, since some releases of Gymnasium write into an env's metadata."""
+    return {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 def as_render_mode(mode: str | None) -> str | None:

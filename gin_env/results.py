@@ -9,7 +9,7 @@ from gin_env import melds
 from gin_env.actions import BIG_GIN, KNOCK
 from gin_env.cards import DECK, Cards, count, first
 from gin_env.engine import DISCARDING, Game, new_games, play
-from gin_env.errors import InputError, whole_number
+from gin_env.errors import InputError, brief, whole_number
 from gin_env.notation import NAMES, CardText, meld_names, names, parse_cards
 from gin_env.rules import MAX_BONUS, PACKED_RULES, Rules, as_rules, pack
 from gin_env.scoring import NOBODY, OUTCOMES, final_bonuses, game_winner
@@ -97,7 +97,7 @@ def final_count(
         if max(scores) >= rules.target:
             raise InputError(f"Hand {number} comes after the game reached {rules.target}.")
         if not isinstance(hand, Sequence) or len(hand) != 2:
-            raise InputError(f"Hand {number} must be (winner, points), not {hand!r}.")
+            raise InputError(f"Hand {number} must be (winner, points), not {brief(hand)}.")
         most = 0 if hand[0] is None else MAX_BONUS + 100
         points = whole_number(f"Hand {number}'s points", hand[1], 0, most)
         if hand[0] is not None:

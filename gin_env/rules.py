@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from gin_env.errors import InputError, one_of, whole_number
+from gin_env.errors import InputError, brief, one_of, whole_number
 from gin_env.jit import layout
 
 MAX_TURNS = 100  # Two players can take each other's discards for ever.
@@ -46,7 +46,7 @@ class Rules:
                 number = whole_number(name, value, *_RANGES.get(name, (0, MAX_BONUS)))
                 object.__setattr__(self, name, number)
             elif not isinstance(value, bool):
-                raise InputError(f"{name} must be True or False, not {value!r}.")
+                raise InputError(f"{name} must be True or False, not {brief(value)}.")
 
     @staticmethod
     def preset(name: str) -> "Rules":

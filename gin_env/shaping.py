@@ -4,12 +4,13 @@ A step earns the rise in a potential that is zero once the episode has ended. Th
 therefore add up to a sum that the deal alone decides, and the best policy stays the same.
 """
 
+import contextlib
 import math
 import numbers
 
 from gin_env.cards import count
 from gin_env.engine import FINISHED, Game
-from gin_env.errors import InputError
+from gin_env.errors import InputError, brief
 from gin_env.jit import kernel
 from gin_env.melds import deadwood, deadwood_after_throw
 
@@ -26,8 +27,9 @@ def potential(game: Game, seat: int) -> int:
 def as_weight(name: str, value: object, most: float = math.inf) -> float:
     """`value` as a float, if it is a finite number from 0 to `most`."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        weight = float(value)
-        if math.isfinite(weight) and 0 <= weight <= most:
-            return weight
+        with contextlib.suppress(OverflowError):
+            weight = float(value)
+            if math.isfinite(weight) and 0 <= weight <= most:
+                return weight
     bounds = "of at least 0" if most == math.inf else f"from 0 to {most:g}"
-    raise InputError(f"{name} must be a number {bounds}, such as 0.01, not {value!r}.")
+    raise InputError(f"{name} must be a number {bounds}, such as 0.01, not {brief(value)}.")

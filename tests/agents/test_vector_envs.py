@@ -1,4 +1,4 @@
-"""The native vector env and its SB3 adapter, against each library's own batch of single envs."""
+"""The native vector env, against Gymnasium's own batch of single envs."""
 
 import gymnasium
 import numpy as np
@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import agents
+import gin_env
 from gin_env import IllegalActionError, InputError, Rules, View
 
 ID, COUNT = "gin/GinRummy-v0", 3
@@ -38,6 +39,7 @@ class Fickle:
     [
         {"opponent": "gentle", "layoffs": "manual", **SHORT_GAMES},
         {"opponent": Fickle, "episode": "hand"},
+        {"opponent": {Fickle: 1, "sharp": 2}, "episode": "hand", "max_episode_steps": 9},
     ],
 )
 def test_it_gives_the_same_games_as_the_single_env(mode, settings):
@@ -49,16 +51,17 @@ def test_it_gives_the_same_games_as_the_single_env(mode, settings):
     assert ours.action_space == theirs.action_space
     assert_same(ours.reset(seed=7), theirs.reset(seed=7))
     rng, episodes = np.random.default_rng(0), 0
+    cut_short = np.zeros(COUNT, bool)
     for _ in range(150):
-        assert_same(ours.action_masks(), np.stack(theirs.call("action_masks")))
-        actions = some_actions(ours.action_masks(), rng)
+        masks = ours.action_masks()
+        assert_same(masks[~cut_short], np.stack(theirs.call("action_masks"))[~cut_short])
+        actions = some_actions(masks, rng)
         step = ours.step(actions)
         assert_same(step, theirs.step(actions))
-        episodes += step[2].sum()
-        if mode is AutoresetMode.DISABLED and step[2].any():
-            assert_same(
-                *(envs.reset(options={"reset_mask": step[2]})[0] for envs in (ours, theirs))
-            )
+        done, cut_short = step[2] | step[3], step[3] & (mode is AutoresetMode.NEXT_STEP)
+        episodes += done.sum()
+        if mode is AutoresetMode.DISABLED and done.any():
+            assert_same(*(envs.reset(options={"reset_mask": done})[0] for envs in (ours, theirs)))
     assert episodes > 2 * COUNT
 
 
@@ -141,51 +144,16 @@ def test_the_number_of_envs_is_checked(count):
         gymnasium.make_vec(ID, count)
 
 
-@pytest.mark.parametrize(
-    "batching",
-    [*({"autoreset_mode": mode} for mode in AutoresetMode), {"vectorization_mode": "sync"}],
-)
-def test_the_sb3_adapter_gives_the_same_games_as_sb3s_own_batch(batching):
-    from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
-    from stable_baselines3.common.vec_env import DummyVecEnv
-
-    from agents.sb3 import SB3VecEnv
-
-    envs = gymnasium.make_vec(ID, COUNT, **batching, **SHORT_GAMES)
-    ours = SB3VecEnv(agents.solver_features_v0(envs))
-    theirs = DummyVecEnv(
-        [lambda: agents.solver_features_v0(gymnasium.make(ID, **SHORT_GAMES))] * COUNT
-    )
-    assert is_masking_supported(ours)
-    assert ours.observation_space == theirs.observation_space
-    for each in (ours, theirs):
-        each.seed(3)
-        each.set_options([{"scores": [10, 0]}, {}, {"dealer": 0}])
-    assert_same(ours.reset(), theirs.reset())
-    rng, episodes = np.random.default_rng(0), 0
-    for _ in range(80):
-        assert_same(get_action_masks(ours), get_action_masks(theirs))
-        actions = some_actions(get_action_masks(ours), rng)
-        (*step, infos), (*their_step, their_infos) = ours.step(actions), theirs.step(actions)
-        assert_same(step, their_step)
-        for table in np.flatnonzero(step[2]):
-            del their_infos[table]["action_mask"]
-            assert_same(infos[table], their_infos[table])
-            episodes += 1
-    assert episodes > COUNT
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_wrong_keyword_is_named(make):
+    with pytest.raises(InputError, match=r"keyword 'oponent'\. Did you mean 'opponent'") as caught:
+        make(ID, oponent="sharp")
+    assert isinstance(caught.value, TypeError)
 
 
-def test_the_sb3_adapter_renders_and_refuses_what_one_env_cannot_do_alone():
-    from agents.sb3 import SB3VecEnv
-
-    envs = SB3VecEnv(gymnasium.make_vec(ID, 2, render_mode="rgb_array"))
-    envs.reset()
-    assert envs.render().shape == (800, 720, 3)
-    envs.set_attr("label", "mine")
-    assert envs.get_attr("label", 1) == ["mine"]
-    with pytest.raises(InputError, match="all or none"):
-        envs.set_attr("label", "yours", indices=0)
-    with pytest.raises(AttributeError, match="not 'reset'"):
-        envs.env_method("reset")
-    with pytest.raises(InputError, match="make_vec"):
-        SB3VecEnv(gymnasium.make(ID))
+def test_no_two_envs_share_their_metadata():
+    for env in (gymnasium.make(ID), gymnasium.make_vec(ID, 2)):
+        env.metadata["scribble"] = True  # As Gymnasium 1.1.0's own vector envs do.
+        env.metadata["render_modes"].append("scribble")
+    for env in (gymnasium.make(ID), gymnasium.make_vec(ID, 2), gin_env.env()):
+        assert "scribble" not in [*env.metadata, *env.metadata["render_modes"]]

@@ -1,6 +1,7 @@
 """Text is read leniently, and every mistake is named."""
 
 import numpy as np
+import pettingzoo
 import pytest
 
 import gin_env
@@ -11,6 +12,7 @@ from tests.helpers import dealt
 KNOCKER = "2c 3c 4c 8s 8d 8h Jh Qh Kh 6d"
 DEFENDER = "7s 7d 7h Js Qs Ks 5c 6c 9c Td"
 ELEVEN = "2c 3c 4c 8s 8d 8h 9h Th Jh Qh Kh"
+HUGE = 10**5000
 
 MISTAKES = {
     "Unknown card '1h'": lambda: deadwood("As 1h"),
@@ -43,6 +45,15 @@ MISTAKES = {
     "all 52 cards, not 10": lambda: gin_env.env().reset(options={"deck": KNOCKER}),
     "dealer must be": lambda: dealt(KNOCKER, dealer=2),
     "scores must be a whole number from 0 to 99": lambda: dealt(KNOCKER, scores=[100, 0]),
+    "Unknown keyword 'rule'. Did you mean 'rules'": lambda: gin_env.env(rule="classic"),
+    "Unknown keyword 'opponent'": lambda: pettingzoo.make("aec", "gin/gin_rummy-v0", opponent="x"),
+    "keeps the rules": lambda: setattr(gin_env.env(), "rules", Rules(target=5)),
+    "target has too many digits": lambda: Rules(target=HUGE),
+    "seed has too many digits": lambda: gin_env.env().reset(seed=HUGE),
+    "deadwood_reward must be .* not a huge number": lambda: gin_env.env(deadwood_reward=HUGE),
+    "Illegal action a huge number": lambda: dealt(KNOCKER).step(HUGE),
+    "Unknown card a huge number": lambda: deadwood([HUGE]),
+    r"Unknown preset 'x{40,50}\.\.\.x{40,50}'\.": lambda: gin_env.env("x" * 10**7),
     "Call reset": lambda: gin_env.env().step(104),
     "813 numbers": lambda: View.from_observation(np.zeros(52)),
     "Not an observation": lambda: View.from_observation(["0"] * 813),
@@ -61,6 +72,9 @@ def test_a_mistake_is_named(message):
         "Th 7h As",
         "10h,7H, aS",
         " TH\t7♥\r\nA♠️ ",
+        "T h 7 H, a s",
+        "10 h 7 ♥️ As",
+        ["10 h", "7 h", "A s"],
         "10♡ 7♡ a♤",
         ["10h", " 7h", "AS"],
         {"Th", "7h", "As"},
