@@ -12,6 +12,7 @@ from gin_env.rules import PRESETS, Rules
 from gin_env.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
 
 VERSION = 1
+MAX_NOTES = 100
 SEATS = "AB"
 THROWS = {"discard": 0, "layoff": 0, "knock": KNOCK}  # The action, less the card's id.
 OTHER_MOVES = {"take": TAKE, "draw": DRAW, "pass": PASS, "done": PASS, "big_gin": BIG_GIN}

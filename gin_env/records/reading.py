@@ -1,8 +1,6 @@
 """From text to records. Reading replays every move, so whatever is read is a legal game."""
 
-import codecs
 import dataclasses
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,24 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gin_env.errors import InputError, one_of
-from gin_env.notation import NAMES, parse_card, parse_sequence
+from gin_env.errors import InputError, brief, one_of, unknown
+from gin_env.notation import NAMES, parse_sequence
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import OTHER_MOVES, SEATS, THROWS, VERSION, Move, Record
+from gin_env.records.lines import label_and_text, padding_of, tidy, words_of
+from gin_env.records.model import MAX_NOTES, OTHER_MOVES, SEATS, THROWS, VERSION, Move, Record
 from gin_env.records.writing import score_text
 from gin_env.rules import Rules
+from gin_env.text import decode_text
 
 MAX_BYTES = 64_000_000
-MAX_LINE = 10_000
-MAX_NOTES = 100
 
 _HEADING = ("player", "rules", "rule", "play", "note")
 _KEYWORDS = (*_HEADING, "hand", "dealer", "deck", "a", "b", "result", "end")
 _RULE_TYPES = {field.name: field.type for field in dataclasses.fields(Rules)}
 _SWITCH = {"yes": True, "no": False, "true": True, "false": False, "on": True, "off": False}
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
-_UNSEEN = str.maketrans("", "", "\ufeff\u200b\x1a")  # Byte order marks, and DOS's end of file.
 
 
 class NewerFormatError(InputError):
@@ -53,7 +49,10 @@ def read_games(path: Path) -> Iterator[RecordedGame]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     _check_size(len(data), path)
-    return _games(_decode(data), path)
+    try:
+        return _games(decode_text(data), path)
+    except InputError as error:
+        raise InputError(f"{path}: Not a game record. {error}") from None
 
 
 def _check_size(size: int, source: object) -> None:
@@ -61,29 +60,18 @@ def _check_size(size: int, source: object) -> None:
         raise InputError(f"{source} is over the limit of {MAX_BYTES // 10**6} MB for a record.")
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-
-
 def _games(text: str, source: object) -> Iterator[RecordedGame]:
     reader: _GameReader | None = None
     number = games = 0
     for number, raw in enumerate((line[0] for line in _LINE.finditer(text)), start=1):
         try:
-            if len(raw) > MAX_LINE:
-                raise InputError(f"A line has at most {MAX_LINE:,} characters.")
-            line = raw.translate(_UNSEEN).strip()
-            if not line or line.startswith("#"):
+            line = tidy(raw)
+            if not (words := words_of(line)):
                 continue
             if reader is None:
-                _check_version(_words(line))
-                reader = _GameReader()
-            elif game := reader.read(line):
+                _check_version(words)
+                reader = _GameReader(padding_of(line))
+            elif game := reader.read(line, words[0], words[1:]):
                 reader, games = None, games + 1
                 yield game
         except InputError as error:
@@ -92,12 +80,6 @@ def _games(text: str, source: object) -> Iterator[RecordedGame]:
         raise InputError(f"{source}, line {number}: The game is cut off: no 'end' line follows.")
     if not games:
         raise InputError(f"{source} is empty. A record starts with 'gin-record {VERSION}'.")
-
-
-def _words(line: str) -> list[str]:
-    """A line's words in lower case, without its comment or any punctuation between them."""
-    spaced = " ".join(re.findall(r"[^\s:=,]+", line.partition("#")[0].lower()))
-    return _TWO_WORDS.sub(r"\1_", spaced).replace("lay_off", "layoff").split()
 
 
 def _check_version(words: list[str]) -> None:
@@ -114,7 +96,8 @@ def _check_version(words: list[str]) -> None:
 
 def _number(word: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", word):
-        raise InputError(f"Expected a whole number, not {word!r}.")
+        size = " of at most 18 digits" if word.isdigit() else ""
+        raise InputError(f"Expected a whole number{size}, not {brief(word)}.")
     return int(word)
 
 
@@ -122,15 +105,13 @@ def _seat(word: str) -> int:
     return SEATS.index(one_of("player", word.upper(), SEATS))
 
 
-def _free_text(line: str) -> str:
-    """What follows a line's first two words, with its letter case kept."""
-    text = re.split(r"[\s:=,]+", line, maxsplit=2)[2]
-    if not text.startswith('"'):
-        return " ".join(re.split(r"\s#", text)[0].split())
-    try:
-        return str(json.JSONDecoder().raw_decode(text)[0])
-    except ValueError:
-        raise InputError("Text in quotes must be a JSON string.") from None
+def _rule(words: list[str]) -> tuple[str, Any]:
+    """A rule's name, which may be written as several words, and its value."""
+    names = ["_".join(words[:size]).replace("-", "_") for size in range(1, min(len(words), 5))]
+    for size, name in reversed(list(enumerate(names, start=1))):
+        if name in _RULE_TYPES:
+            return name, _rule_value(name, " ".join(words[size:]))
+    raise unknown("rule", names[-1], _RULE_TYPES)
 
 
 def _rule_value(name: str, word: str) -> Any:
@@ -142,21 +123,24 @@ def _rule_value(name: str, word: str) -> Any:
 class _GameReader:
     """Takes one game's lines in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, padding: str) -> None:
+        self._padding = padding
         self._heading = Record()
         self._changed_rules: dict[str, Any] = {}
         self._given: set[str] = set()
         self._game: RecordedGame | None = None
         self._dealing = False  # Between a hand's first line and its deck.
         self._dealer: int | None = None
+        self._called_gin = False  # In the line before.
 
-    def read(self, line: str) -> RecordedGame | None:
+    def read(self, line: str, keyword: str, words: list[str]) -> RecordedGame | None:
         """Take a line. The last one returns the game."""
-        keyword, *words = _words(line) or [line]
         if keyword == "gin_record":
             raise InputError("A new game starts here, but the one before has no 'end' line.")
         if one_of("keyword", keyword, _KEYWORDS) in _HEADING:
             self._read_heading(keyword, words, line)
+        elif self._called_gin and self._game and self._game.in_hand and keyword not in ("a", "b"):
+            raise _not_gin(self._game)
         elif self._dealing:
             self._read_deal(keyword, words)
         elif keyword == "hand":
@@ -171,26 +155,28 @@ class _GameReader:
             return self._game
         else:
             raise InputError("Expected a move, or 'hand', 'result' or 'end'.")
+        self._called_gin = keyword in ("a", "b") and words[0] == "gin"
         return None
 
     def _read_heading(self, keyword: str, words: list[str], line: str) -> None:
         if self._game:
             raise InputError(f"'{keyword}' belongs before the first hand.")
         heading = self._heading
-        match keyword, words:
-            case "player", [seat, _, *_]:
+        named = label_and_text(line, self._padding) if keyword in ("player", "note") else None
+        match keyword, named or words:
+            case "player", [seat, name] if named:
                 names = list(heading.players)
-                names[_seat(seat)] = _free_text(line)
-                heading = replace(heading, players=(names[0], names[1]))
+                names[_seat(seat)] = name
+                heading, words = replace(heading, players=(names[0], names[1])), [seat.lower()]
             case "note", _ if len(heading.notes) == MAX_NOTES:
                 raise InputError(f"A game has at most {MAX_NOTES} notes.")
-            case "note", [name, _, *_]:
-                heading = replace(heading, notes={**heading.notes, name: _free_text(line)})
+            case "note", [name, text] if named:
+                heading, words = replace(heading, notes={**heading.notes, name: text}), [name]
             case "rules", [_, *_]:
                 heading = replace(heading, rules=Rules.preset("-".join(words)))
-            case "rule", [_, *_, value]:
-                name = one_of("rule", "_".join(words[:-1]).replace("-", "_"), _RULE_TYPES)
-                self._changed_rules[name] = _rule_value(name, value)
+            case "rule", [_, _, *_]:
+                name, value = _rule(words)
+                self._changed_rules[name] = value
                 words = [name]
             case "play", [unit]:
                 single_hand = one_of("thing to play", unit, ("game", "hand")) == "hand"
@@ -220,20 +206,31 @@ class _GameReader:
         elif self._dealer is None:
             raise InputError("Expected 'dealer A' or 'dealer B'.")
         elif keyword == "deck":
-            self._game.deal([NAMES[card] for card in parse_sequence(words)], self._dealer)
+            deck = parse_sequence(" ".join(words))
+            self._game.deal([NAMES[card] for card in deck], self._dealer)
             self._dealing = False
         else:
             raise InputError("Expected 'deck' and its 52 cards.")
 
 
 def _move(seat: int, words: list[str]) -> Move:
-    kind = one_of("move", words[0] if words else "", (*THROWS, *OTHER_MOVES))
-    cards = [NAMES[parse_card(word)] for word in words[1:]]
+    verb = one_of("move", words[0] if words else "", (*THROWS, "gin", *OTHER_MOVES))
+    kind = "knock" if verb == "gin" else verb
+    cards = [NAMES[card] for card in parse_sequence(" ".join(words[1:]))]
     if kind in THROWS and len(cards) != 1:
-        raise InputError(f"'{kind}' takes one card.")
+        raise InputError(f"'{verb}' takes one card.")
     if len(cards) > (kind in (*THROWS, "take", "draw")):
-        raise InputError(f"Too many cards for '{kind}'.")
+        raise InputError(f"Too many cards for '{verb}'.")
     return Move(seat, kind, *cards)
+
+
+def _not_gin(game: RecordedGame) -> InputError:
+    seat, _, card = game.hand.moves[-1]
+    loose = " ".join(game.view(1 - seat).knock_loose)
+    return InputError(
+        f"Throwing {card} was a knock, not gin: it leaves {loose} out of melds. "
+        f"Expected {SEATS[1 - seat]}'s layoffs, or '{SEATS[1 - seat]} done'."
+    )
 
 
 def _check_result(game: RecordedGame, words: list[str]) -> None:

@@ -1,10 +1,15 @@
 """The record format: it keeps a game whole, reads as people save it, and names what is wrong."""
 
+import csv
 import dataclasses
+import io
+import itertools
 import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gin_env
 from gin_env import InputError, Rules, records
@@ -71,6 +76,14 @@ def in_play(change):
     return "\n".join(s if s.startswith(("player", "note")) else change(s) for s in LINES).encode()
 
 
+def as_sheet(columns, **dialect):
+    """As a spreadsheet saves it: in cells, each row filled out, and the empty ones too."""
+    rows = [line.split(" ", columns - 1) for line in LINES]
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(row + [""] * (columns + 2 - len(row)) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -89,8 +102,15 @@ def in_play(change):
         in_play(lambda line: line.replace(" ", ": ", 1).replace("c ", "c, ")),
         in_play(lambda line: line.replace("layoff", "lay off").replace("gin-", "gin ")),
         in_play(lambda line: re.sub(r"(draw|take) ..|result.*|dealer B", r"\1", line)),
+        in_play(lambda line: re.sub(r"\b([2-9ATJQK])([scdh])\b", r"\1 \2", line)),
+        TEXT.replace("A knock Kh", "A gin Kh").encode(),
+        TEXT.replace("B knock Kd", "B gin Kd").encode(),  # The layoffs show what was meant.
+        TEXT.replace("\n\n", "\n,,,\n").encode(),
+        *(as_sheet(columns) for columns in (1, 2, 3)),
+        *(as_sheet(3, delimiter=mark) for mark in ";\t"),
+        *(as_sheet(3, delimiter=mark, quoting=csv.QUOTE_ALL) for mark in ",;\t"),
     ],
-    ids=range(15),
+    ids=itertools.count(),
 )
 def test_a_record_as_people_save_it_reads_the_same(tmp_path, data):
     (tmp_path / "game.gin").write_bytes(data)
@@ -105,6 +125,67 @@ def test_any_name_is_kept(name):
     assert only(records.parse(records.to_text(record))) == record
 
 
+AWKWARD = st.text(st.sampled_from(' ,;:="#\\\tAn1é') | st.characters(codec="utf-8"), max_size=8)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(AWKWARD, AWKWARD, st.dictionaries(AWKWARD, AWKWARD, max_size=3))
+def test_whatever_is_written_reads_back(first, second, notes):
+    record = Record(players=(first, second), notes=notes, hands=(HandRecord(0, NAMES),))
+    assert only(records.parse(records.to_text(record))) == record
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ('player A "Ace" Malone', '"Ace" Malone'),
+        ('player A "Ace #1" Malone # who dealt', '"Ace #1" Malone'),
+        ('player A "Ace" and "King"', '"Ace" and "King"'),
+        ('player A "Ace" # who dealt', "Ace"),
+        ('player A "C:\\My runs"', "C:\\My runs"),
+        ("player A team:red", "team:red"),
+        ("Player A: Big Gin 1,000", "Big Gin 1,000"),
+        ("player A Ann,,,", "Ann,,,"),  # As `to_text` writes that name.
+        ("player A ;Ann;", ";Ann;"),
+        ("player,A,Ann,,,", "Ann"),
+        (",player,A,Ann,,# who dealt", "Ann"),
+        ("player;A;Lee, Ann;;", "Lee, Ann"),
+        ('player,A,"Lee, Ann",,', "Lee, Ann"),
+        ('player,A,"""Ace"" Malone",,', '"Ace" Malone'),
+        ('"player A Lee, Ann"', "Lee, Ann"),
+    ],
+)
+def test_a_name_is_read_whole(line, name):
+    assert only(records.parse(TEXT.replace("player A Ann", line))).players == (name, "sharp")
+
+
+@pytest.mark.parametrize("number", ["1,000", "1 000", "1\u202f000", "1_000", "1'000", '"1,000"'])
+def test_a_number_may_mark_its_thousands(number):
+    record = only(records.parse(TEXT.replace("target 60", f"target {number}")))
+    assert record.rules.target == 1000
+
+
+def test_a_gin_that_is_none_cannot_end_a_hand():
+    text = "\n".join([*LINES[: LINES.index("B knock Kd")], "B gin Kd", "end"])
+    with pytest.raises(InputError, match="Kd was a knock, not gin: it leaves 4d out of melds"):
+        list(records.parse(text))
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [{"players": ("x" * 10_000, "B")}, {"notes": dict.fromkeys(map(str, range(101)), "x")}],
+)
+def test_what_could_not_be_read_back_is_not_written(heading):
+    with pytest.raises(InputError, match="at most"):
+        records.to_text(Record(**heading))
+
+
+def test_a_file_that_is_not_text_is_named(tmp_path):
+    (tmp_path / "game.zip").write_bytes(b"PK\x03\x04\x81")
+    with pytest.raises(InputError, match=r"game\.zip: Not a game record"):
+        records.read(tmp_path / "game.zip")
+
+
 @pytest.mark.parametrize(
     ("line", "edited", "message"),
     [
@@ -115,6 +196,10 @@ def test_any_name_is_kept(name):
         ("rule target 60", "rule target 0", "target must be a whole number from 1"),
         ("rule target 60", "rule target " + "9" * 5000, "Expected a whole number"),
         ("rule target 60", "rule big_gin perhaps", "Unknown value of big_gin"),
+        ("rule target 60", "rule target 1,5", "Expected a whole number, not '1 5'"),
+        ("rule target 60", "rule target 1.000", "Expected a whole number, not '1.000'"),
+        ("rule target 60", "rule target 2,000", "from 1 to 1,000, not 2000"),
+        ("player A Ann", "player,A,,,", "takes a name and a value"),
         ("play game", "rules classic", "'rules' is given twice"),
         ("dealer A", "dealer C", "Unknown player 'C'"),
         ("dealer A", "B pass", "Expected 'dealer A' or 'dealer B'"),
