@@ -17,8 +17,8 @@ def command(
     adviser: Annotated[str | None, Option(help="Review with this agent instead.")] = None,
 ) -> None:
     """Check every move of a record, and show its games."""
-    from gin_app.session.advice import Adviser
-    from gin_app.session.words import counted
+    from gin_app.coach.hints import Adviser
+    from gin_app.display.words import counted
     from gin_app.terminal.replaying import draw_game, summary
     from gin_app.terminal.screen import Screen
     from gin_env.errors import InputError, whole_number

@@ -4,10 +4,10 @@ import contextlib
 from typing import Any
 
 from agents.players import Player
-from gin_app.session.advice import best_layoff, odds_of
-from gin_app.session.position import BOT, Odds
-from gin_app.session.saves import Save
-from gin_app.session.settings import title_of
+from gin_app.coach.hints import best_layoff, odds_of
+from gin_app.display.position import BOT, Odds
+from gin_app.store.saves import Save
+from gin_app.store.settings import title_of
 from gin_env.actions import illegal
 from gin_env.aec import as_action
 from gin_env.errors import InputError

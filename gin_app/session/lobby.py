@@ -8,12 +8,12 @@ from typing import Any
 
 from agents.loading import AgentName, built_in_names, find_player, names_a_class
 from agents.players import Player
+from gin_app.display.position import BOT
 from gin_app.session.bot import Bot
-from gin_app.session.folder import Folder, Slot
-from gin_app.session.position import BOT
-from gin_app.session.saves import Save, check_seed, seed_dealt_by
-from gin_app.session.settings import COMFORTS, Settings, lasting_name, title_of
-from gin_app.session.statistics import Statistics
+from gin_app.store.folder import Folder, Slot
+from gin_app.store.saves import Save, check_seed, seed_dealt_by
+from gin_app.store.settings import COMFORTS, Settings, lasting_name, title_of
+from gin_app.store.statistics import Statistics
 from gin_env.errors import InputError
 from gin_env.records.reading import NewerFormatError
 

@@ -1,10 +1,10 @@
 """A game that nobody sees. Kernels compile or load at first use, and that should not be a move."""
 
 from agents.players import Player, Scripted
-from gin_app.session.advice import Adviser, odds_of
-from gin_app.session.saves import Save
-from gin_app.session.scorecards import game_card
-from gin_app.session.settings import Settings
+from gin_app.coach.hints import Adviser, odds_of
+from gin_app.display.scorecards import game_card
+from gin_app.store.saves import Save
+from gin_app.store.settings import Settings
 from gin_env.records import Move
 
 _SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.

@@ -7,10 +7,9 @@ from typing import Any, Self
 
 from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names
-from gin_app.session.advice import Adviser, Hint, best_layoff
-from gin_app.session.folder import default_home
-from gin_app.session.lobby import Lobby
-from gin_app.session.position import (
+from gin_app.coach.hints import Adviser, Hint, best_layoff
+from gin_app.coach.review import Step, review
+from gin_app.display.position import (
     BOT,
     PERSON,
     Position,
@@ -21,13 +20,14 @@ from gin_app.session.position import (
     news_of,
     prompt_of,
 )
+from gin_app.display.scorecards import game_card, score_card
+from gin_app.display.words import YOU, pretty
+from gin_app.session.lobby import Lobby
 from gin_app.session.rehearsal import rehearse
-from gin_app.session.review import Step, review
-from gin_app.session.scorecards import game_card, score_card
-from gin_app.session.settings import COMFORTS, Settings
-from gin_app.session.statistics import Standing
 from gin_app.session.typed import typed_move
-from gin_app.session.words import YOU, pretty
+from gin_app.store.folder import default_home
+from gin_app.store.settings import COMFORTS, Settings
+from gin_app.store.statistics import Standing
 from gin_env.actions import ACTIONS, PASS
 from gin_env.errors import IllegalActionError, InputError, whole_number
 from gin_env.records import Move

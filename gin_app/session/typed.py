@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from gin_app.session.position import PERSON, choices
+from gin_app.display.position import PERSON, choices
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.notation import NAMES, parse_card
 from gin_env.records import Move

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 from rich.table import Column, Table
 
+from gin_app.display.position import Choice, Hand, Odds
+from gin_app.display.scorecards import GameCard, ScoreCard
+from gin_app.display.words import YOU, pretty
 from gin_app.session import Hint, Position
-from gin_app.session.position import Choice, Hand, Odds
-from gin_app.session.scorecards import GameCard, ScoreCard
-from gin_app.session.statistics import Standing
-from gin_app.session.words import YOU, pretty
+from gin_app.store.statistics import Standing
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_env.results import ShownHand
 

@@ -2,12 +2,12 @@
 
 from itertools import groupby
 
-from gin_app.session.advice import Adviser
-from gin_app.session.position import arranged
-from gin_app.session.review import review
-from gin_app.session.scorecards import game_card, score_card
-from gin_app.session.settings import title_of
-from gin_app.session.words import counted, deeds
+from gin_app.coach.hints import Adviser
+from gin_app.coach.review import review
+from gin_app.display.position import arranged
+from gin_app.display.scorecards import game_card, score_card
+from gin_app.display.words import counted, deeds
+from gin_app.store.settings import title_of
 from gin_app.terminal.drawing import cards, draw_game_card, draw_score_card, hand_text, row
 from gin_app.terminal.reviewing import draw_step
 from gin_app.terminal.screen import Screen

@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from gin_app.console import printable
-from gin_app.session.words import SYMBOLS
+from gin_app.display.words import SYMBOLS
 
 WIDTH = 80
 MAX_LINE = 200

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from gin_app.session import Session
-from gin_app.session.settings import COMFORTS, PACES
+from gin_app.store.settings import COMFORTS, PACES
 from gin_app.terminal import drawing
 from gin_app.terminal.reviewing import step_through
 from gin_app.terminal.screen import Screen

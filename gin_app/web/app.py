@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from gin_app.session import Session
-from gin_app.session.settings import PACES, title_of
+from gin_app.store.settings import PACES, title_of
 from gin_app.web.guard import Guard
 from gin_env.errors import InputError, one_of
 from gin_env.rules import MAX_TARGET, PRESETS

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gin_app.session.advice import Adviser, Hint
-from gin_app.session.position import Hand, Knock, arranged, knock_of
-from gin_app.session.reasons import least_after_layoffs
-from gin_app.session.words import deeds
+from gin_app.coach.hints import Adviser, Hint
+from gin_app.coach.reasons import least_after_layoffs
+from gin_app.display.position import Hand, Knock, arranged, knock_of
+from gin_app.display.words import deeds
 from gin_env.records import Move, Record
 from gin_env.records.game import RecordedGame, step_through
 

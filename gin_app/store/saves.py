@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from agents.loading import built_in_names
-from gin_app.session.position import BOT
-from gin_app.session.settings import Settings
-from gin_app.session.words import YOU
+from gin_app.display.position import BOT
+from gin_app.display.words import YOU
+from gin_app.store.settings import Settings
 from gin_env.chance import Purpose, derive, shuffle, stream
 from gin_env.engine import new_games, start_game
 from gin_env.errors import InputError, one_of, whole_number

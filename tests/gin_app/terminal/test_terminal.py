@@ -21,7 +21,7 @@ from gin_env import InputError, records
 from gin_env.records.game import RecordedGame
 from tests.gin_app import scenes
 
-RECORD = Path(__file__).parents[1] / "gin_env" / "records" / "version-1.gin"
+RECORD = Path(__file__).parents[2] / "gin_env" / "records" / "version-1.gin"
 
 
 class Player:

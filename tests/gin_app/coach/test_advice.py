@@ -7,10 +7,10 @@ import pytest
 
 import agents
 import gin_env
+from gin_app.coach.reasons import reason
+from gin_app.display.position import choice
+from gin_app.display.words import pretty
 from gin_app.session import Session
-from gin_app.session.position import choice
-from gin_app.session.reasons import reason
-from gin_app.session.words import pretty
 from gin_env import InputError
 from gin_env.notation import NAMES
 from tests.gin_app import scenes

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from gin_app.session.scorecards import GameCard, ScoreCard
-from gin_app.session.settings import Settings
-from gin_app.session.words import YOU, deeds, order, pretty
+from gin_app.display.scorecards import GameCard, ScoreCard
+from gin_app.display.words import YOU, deeds, order, pretty
+from gin_app.store.settings import Settings
 from gin_env.melds import arrange, deadwood
 from gin_env.notation import meld_names, names, parse_card, parse_cards
 from gin_env.records import Move

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gin_app.session.words import counted, pretty, whose
+from gin_app.display.words import counted, pretty, whose
 from gin_env.records.game import RecordedGame
 from gin_env.results import HandResult, ShownHand, deadwood
 from gin_env.rules import MAX_HANDS, MAX_TURNS, Rules

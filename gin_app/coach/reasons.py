@@ -4,8 +4,8 @@ An adviser does not explain itself, so these sentences never claim to give its m
 only what it has just worked out from the view, and so is true of any legal move.
 """
 
-from gin_app.session.position import Choice, arranged
-from gin_app.session.words import counted, listed, pretty
+from gin_app.display.position import Choice, arranged
+from gin_app.display.words import counted, listed, pretty
 from gin_env.cards import DECK, Cards, count
 from gin_env.melds import best_layoffs, completing, deadwood, deadwood_after_throw
 from gin_env.notation import each, names, parse_cards

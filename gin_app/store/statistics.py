@@ -10,9 +10,9 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from agents.files import write_atomically
 from gin_app.console import printable
-from gin_app.session.folder import move_into
-from gin_app.session.position import BOT, PERSON
-from gin_app.session.settings import title_of
+from gin_app.display.position import BOT, PERSON
+from gin_app.store.folder import move_into
+from gin_app.store.settings import title_of
 from gin_env.records.game import RecordedGame
 
 VERSION = 1

@@ -137,5 +137,5 @@ def test_a_port_in_use_is_named():
 @pytest.mark.parametrize("agents", [("champion", "sharp"), ("random", "champion")])
 def test_no_request_waits_for_a_kernel(agents):
     # In a new process, since this one has loaded whatever earlier tests used.
-    command = [sys.executable, "-m", "tests.gin_app.late_kernels", *agents]
+    command = [sys.executable, "-m", "tests.gin_app.web.late_kernels", *agents]
     assert subprocess.check_output(command, text=True).split() == []

@@ -8,8 +8,8 @@ import re
 import pytest
 
 import gin_env
+from gin_app.display.words import pretty
 from gin_app.session import BotError
-from gin_app.session.words import pretty
 from gin_env import IllegalActionError, InputError, View, records
 from gin_env.notation import NAMES
 from gin_env.records.game import RecordedGame

@@ -1,0 +1,1 @@
+"""Hints and reviews, made from what a seat can see."""

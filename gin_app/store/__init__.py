@@ -1,0 +1,1 @@
+"""The data folder: saves with their settings, and statistics."""
