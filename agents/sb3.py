@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import SyncVectorEnv, VectorEnv, VectorWrapper
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorWrapper
 from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
@@ -104,6 +104,9 @@ class SB3VecEnv(VecEnv):
             return [self._inner.envs[table].get_wrapper_attr(attr_name) for table in tables]
         if attr_name == "action_masks":
             return [lambda table=table: self.action_masks()[table] for table in tables]
+        apart = isinstance(self._inner, AsyncVectorEnv)  # Where an AttributeError ends the worker.
+        if apart and not all(self._inner.call("has_wrapper_attr", attr_name)):
+            raise AttributeError(f"The envs have no attribute {attr_name!r}.")
         values = self._inner.get_attr(attr_name)
         return [values[table] for table in tables]
 

@@ -12,7 +12,7 @@ _UNSEEN = str.maketrans("", "", "\ufeff\u200b\x1a")  # Byte order marks, and DOS
 _WORD = re.compile(r'[^\s:=,;"]+')
 _TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
 _THOUSANDS = re.compile(r"\b([1-9][0-9]{0,2})[ _'\u2019]([0-9]{3})\b")
-_KEYWORD = re.compile(r"[\s:=,;]*\w+\s*")
+_KEYWORD = re.compile(r"[\s:=,;]*\w+")
 _JSON = r'"(?:[^"\\\x00-\x08\x0a-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _CELL = r'"(?:[^"]|"")*"'  # A spreadsheet doubles the quotes within a cell.
 _QUOTED = re.compile(rf"(?:(?P<json>{_JSON})|(?P<cell>{_CELL}))[\s,;]*(?:#.*)?")

@@ -1,5 +1,7 @@
 """`SB3VecEnv` beside SB3's own `DummyVecEnv` of single envs, on the same seeds."""
 
+import contextlib
+
 import gymnasium
 import numpy as np
 import pytest
@@ -114,6 +116,15 @@ def test_the_wrappers_of_single_envs_are_seen():
     infos = ours.step(np.full(COUNT, View.BIG_GIN))[3]
     assert [info["episode"]["r"] for info in infos] == [-1] * COUNT
     assert ours.env_method("get_episode_rewards", indices=1) == [[-1]]
+
+
+@pytest.mark.slow
+def test_envs_in_other_processes_take_an_opponent_and_survive_a_question():
+    ours = SB3VecEnv(gymnasium.make_vec(ID, 1, "async", {"context": "spawn"}))
+    with contextlib.closing(ours):
+        assert not ours.has_attr("nonsense")
+        ours.set_attr("opponent", "sharp")
+        assert ours.get_attr("current_opponent") == ["sharp"]
 
 
 def test_an_attribute_of_a_batch_wrapper_is_set_on_it():

@@ -159,6 +159,10 @@ def test_a_name_is_read_whole(line, name):
     assert only(records.parse(TEXT.replace("player A Ann", line))).players == (name, "sharp")
 
 
+def test_a_semicolon_divides_only_a_spreadsheets_row():
+    assert only(records.parse(TEXT.replace("note place", "note ;a;"))).notes.keys() == {";a;"}
+
+
 @pytest.mark.parametrize("number", ["1,000", "1 000", "1\u202f000", "1_000", "1'000", '"1,000"'])
 def test_a_number_may_mark_its_thousands(number):
     record = only(records.parse(TEXT.replace("target 60", f"target {number}")))
