@@ -1,12 +1,16 @@
 """A run's settings. docs/training.md explains each one."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
+from agents.levels import LEVELS
+from agents.loading import find_checkpoint, names_a_class
 from agents.shape import Settings, Shape, Whole
-from gin_env.errors import unknown
+from gin_env.errors import InputError, unknown
 from gin_env.rules import Rules
 
 VERSION = 1
@@ -54,6 +58,11 @@ class Config(Settings):
     network: Shape | None = None  # By default the usual shape, or that of `start_from`.
     ppo: Ppo = Ppo()
     evaluation: Evaluation = Evaluation()
+    # Where each checkpoint was found. Only the names, as the user typed them, are ever stored.
+    _files: dict[str, Path] = PrivateAttr(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.model_dump() == other.model_dump()
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -64,7 +73,7 @@ class Config(Settings):
                 raise ValueError(f"{key} needs a share above 0")
         for preset in self.rules:
             Rules.preset(preset)
-        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d\d?)?", self.device):
             raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
         if START in self.agents and self.start_from is None:
             raise ValueError(f"the opponent {START!r} needs start_from")
@@ -74,6 +83,24 @@ class Config(Settings):
     def agents(self) -> list[str]:
         """Everyone that the learner meets, in training or in evaluation."""
         return list(dict.fromkeys([*self.opponents, *self.evaluation.opponents]))
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """The names in this config that stand for files."""
+        others = (SELF, PAST, START, *LEVELS)
+        names = [name for name in self.agents if not (name in others or names_a_class(name))]
+        return names if self.start_from in (None, *names) else [*names, str(self.start_from)]
+
+    def file(self, name: str) -> Path:
+        try:
+            return self._files.get(name) or find_checkpoint(name)
+        except (OSError, RuntimeError) as error:  # Too long a name, or ~ of nobody.
+            raise InputError(f"There is no checkpoint at {name}.") from error
+
+    def with_files(self, files: Mapping[str, Path]) -> Self:
+        config = self.model_copy()
+        config._files = {**self._files, **files}
+        return config
 
     @property
     def main_rules(self) -> Rules:

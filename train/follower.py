@@ -16,16 +16,31 @@ from train.speed import time_updates
 def follow_launcher() -> None:
     """Take part in the run that the launcher's rank 0 leads."""
     with stop_on_signals() as stop, assemble(ranks=1) as team:
-        run_loop(team, None, stop)
+        try:
+            run_loop(team, None, stop)
+        except InputError:
+            if team.local_rank:  # Every rank has it, and one on each machine is enough to say so.
+                sys.exit(2)
+            raise
 
 
 def _leave_with_the_leader() -> None:
-    os.read(0, 1)  # Returns when rank 0's end of the pipe closes, however it died.
-    os._exit(1)
+    """Exit when rank 0's end of our standard input closes, however it died."""
+    # On Windows, a read that waits on standard input holds up any library that looks at it as it
+    # loads, as SciPy's do. So the pipe moves to a descriptor that nothing else knows.
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def main(job: str, rank: str, size: str, meeting: str) -> None:
-    threading.Thread(target=_leave_with_the_leader, daemon=True).start()
+    _leave_with_the_leader()
     print("ready", flush=True)
     os.dup2(2, 1)  # Nobody reads that pipe again, and a user's agent may print.
     team = Team(int(rank), int(size), int(rank))
@@ -35,9 +50,7 @@ def main(job: str, rank: str, size: str, meeting: str) -> None:
                 run_loop(team, None, stop)
             else:
                 time_updates([team])
-    except InputError as error:
-        sys.exit(f"Rank {rank}: {error}")
-    except TrainingError as error:  # Rank 0 meets the same, and reports it.
+    except (InputError, TrainingError) as error:  # Rank 0 meets the same, and reports it.
         sys.exit(0 if isinstance(error, TrainingInterruptedError) else 1)
 
 

@@ -19,11 +19,9 @@ MAX_SNAPSHOTS = 12
 
 
 def find_opponent(name: str, config: Config) -> Player:
-    if name != START:
-        return find_player(name)
-    assert config.start_from is not None
-    player = find_player(config.start_from)
-    player.name = START
+    source = str(config.start_from) if name == START else name
+    player = find_player(config.file(source) if source in config.checkpoints else source)
+    player.name = name
     return player
 
 

@@ -1,8 +1,9 @@
 """The loop that every rank runs, in step with the others."""
 
-import threading
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import numpy as np
 import safetensors.torch
@@ -14,15 +15,32 @@ from train.config import Config
 from train.errors import TrainingInterruptedError
 from train.leader import Leader
 from train.ranks import Team
+from train.signals import Stop
 from train.trainer import Trainer
 
 
-def run_loop(team: Team, leader: Leader | None, stop: threading.Event) -> None:
+def run_loop(team: Team, leader: Leader | None, stop: Stop) -> None:
     """Train until the budget is spent. Only rank 0 has a leader, and it tells the rest the job."""
+    with one_core():
+        trainer = _set_up(team, leader)
+        while _take_a_turn(trainer, leader, stop):
+            pass
+
+
+def _set_up(team: Team, leader: Leader | None) -> Trainer:
+    """The trainer as it was saved. The other ranks are sent all that they need for it."""
     config_text = team.broadcast(leader.config.model_dump_json().encode() if leader else b"")
     saved = team.broadcast(safetensors.torch.save(leader.saved) if leader else b"")
-    config = Config.model_validate_json(config_text)
-    with one_core():
+    config = leader.config if leader else Config.model_validate_json(config_text)
+    sent = {
+        name: team.broadcast(config.file(name).read_bytes() if leader else b"")
+        for name in config.checkpoints
+    }
+    with team.failing_together(), ExitStack() as stack:
+        for name, data in () if leader else sent.items():
+            file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "checkpoint")
+            file.write_bytes(data)
+            config = config.with_files({name: file})
         trainer = Trainer(config, team)
         if state := safetensors.torch.load(saved):
             try:
@@ -31,13 +49,12 @@ def run_loop(team: Team, leader: Leader | None, stop: threading.Event) -> None:
                 raise InputError(
                     f"The saved state does not fit the run's config: {error}"
                 ) from None
-        while _take_a_turn(trainer, leader, stop):
-            pass
+    return trainer
 
 
-def _take_a_turn(trainer: Trainer, leader: Leader | None, stop: threading.Event) -> bool:
+def _take_a_turn(trainer: Trainer, leader: Leader | None, stop: Stop) -> bool:
     """Evaluate and save if it is time, then update. False once the budget is spent."""
-    mine = [stop.is_set(), *((leader.progress, leader.save_is_due) if leader else (0, 0))]
+    mine = [stop.asked, *((leader.progress, leader.save_is_due) if leader else (0, 0))]
     stopping, progress, saving = trainer.team.total(
         torch.tensor(mine, dtype=torch.float64)
     ).tolist()

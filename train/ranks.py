@@ -1,11 +1,12 @@
 """The processes of a run, joined by `torch.distributed`. Rank 0 leads and owns the run's folder."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -18,10 +19,14 @@ import torch.distributed as dist
 import torch.distributed.nn
 from torch import Tensor
 
+from agents.outside.boundary import AgentError, IllegalAgentActionError
+from gin_env.errors import InputError
 from train.errors import TrainingError
 from train.launcher import launched_rank
+from train.signals import Stop
 
 PATIENCE = timedelta(minutes=5)  # With a rank that is alive but silent. A dead one is seen at once.
+_MISTAKES = (IllegalAgentActionError, AgentError, InputError)  # The narrowest first.
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,30 @@ class Team:
         return self.total(stacked)
 
     def broadcast(self, data: bytes = b"") -> bytes:
-        """Rank 0's bytes. Unlike torch's own broadcast of objects, this unpickles nothing."""
+        """The bytes of the one rank that has any. Unlike torch's own, this unpickles nothing."""
         size = int(self.total(torch.tensor(len(data))))
         mine = torch.frombuffer(bytearray(data.ljust(size, b"\0")), dtype=torch.uint8)
         return self.total(mine).numpy().tobytes()
+
+    @contextmanager
+    def failing_together(
+        self, waiting: AbstractContextManager[None] | None = None
+    ) -> Iterator[None]:
+        """An `InputError` on any rank, as from a user's agent, is raised on all of them.
+
+        The block itself may take no collective step. `waiting` is entered for the one after it.
+        """
+        mine, kind = None, 0
+        try:
+            yield
+        except InputError as error:
+            mine, kind = error, 1 + [isinstance(error, each) for each in _MISTAKES].index(True)
+        with waiting or nullcontext():
+            kinds = self.gather(torch.tensor(kind)).tolist()
+        if any(kinds):
+            first = kinds.index(next(filter(None, kinds)))
+            told = self.broadcast(json.dumps(str(mine)).encode() if self.rank == first else b"")
+            raise mine or _MISTAKES[kinds[first] - 1](json.loads(told))
 
 
 @contextmanager
@@ -65,17 +90,22 @@ def _contact() -> Iterator[None]:
 
 
 @contextmanager
-def assemble(ranks: int, job: str = "train") -> Iterator[Team]:
+def assemble(ranks: int, job: str = "train", stop: Stop | None = None) -> Iterator[Team]:
     """Join the launcher's ranks if there is one. If not, lead `ranks` local ones in `job`."""
     with ExitStack() as stack:
         if (rank := launched_rank()) is not None:
             team = Team(rank, int(os.environ["WORLD_SIZE"]), int(os.environ.get("LOCAL_RANK", 0)))
             stack.enter_context(connect(team, None))
         elif (team := Team(0, ranks)).size > 1:
-            meeting = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "ranks"
-            followers = [
-                stack.enter_context(_start(job, r, ranks, meeting)) for r in range(1, ranks)
-            ]
+            try:
+                meeting = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "ranks"
+                followers = [
+                    stack.enter_context(_start(job, r, ranks, meeting)) for r in range(1, ranks)
+                ]
+            except OSError as error:
+                raise TrainingError(f"Cannot start the other ranks: {error}") from error
+            if stop:
+                stop.on_force += [follower.kill for follower in followers]
             for rank, follower in enumerate(followers, start=1):
                 if not (follower.stdout and follower.stdout.readline()):
                     raise TrainingError(f"Rank {rank} died as it started.")
@@ -88,9 +118,16 @@ def connect(team: Team, meeting: Path | None) -> Iterator[None]:
     """Meet through a file, on one machine; or else as the launcher's environment says."""
     if meeting and sys.platform != "win32":  # Local ranks need no port that others can reach.
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
-    with _contact():
-        method = meeting.as_uri() if meeting else "env://"
-        dist.init_process_group("gloo", method, PATIENCE, team.size, team.rank)
+    try:
+        # A store of our own, as torch does not decode the spaces or accents in a file:// address.
+        store = dist.FileStore(str(meeting), team.size) if meeting else None  # type: ignore[attr-defined]
+        dist.init_process_group("gloo", None, PATIENCE, team.size, team.rank, store)
+    except (RuntimeError, ValueError) as error:
+        cause = str(error).partition("\n")[0].removesuffix(".")
+        interface = os.environ.get("GLOO_SOCKET_IFNAME", "not set")
+        raise TrainingError(
+            f"Gloo could not connect the ranks: {cause}. GLOO_SOCKET_IFNAME is {interface}."
+        ) from error
     try:
         yield
     finally:

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from agents.arena import Match, ending_shares, play_batch
 from agents.checkpoint import load_checkpoint, load_weights
-from agents.loading import find_checkpoint
 from agents.policy import Policy
 from agents.shape import Shape
 from gin_env.chance import Purpose, derive, stream
@@ -38,10 +37,12 @@ def first_learner(config: Config, device: torch.device) -> Learner:
     """The learner before any update: random, or the checkpoint that the config starts from."""
     if config.start_from is None:
         return Learner(config.network or Shape(), config.seed, device)
-    path = find_checkpoint(config.start_from)
+    path = config.file(config.start_from)
     tensors, shape = load_checkpoint(path)
     if config.network not in (None, shape):
-        raise InputError(f"{path} has the network ({shape}). Leave [network] out, or match it.")
+        raise InputError(
+            f"{config.start_from} has the network ({shape}). Leave [network] out, or match it."
+        )
     load_weights(learner := Learner(shape, config.seed, device), tensors, path)
     return learner
 
@@ -64,7 +65,8 @@ class Trainer:
         key = derive(derive(stream(Purpose.AGENT, self.config.seed), team.rank), self.updates)
         rng = np.random.default_rng(key)
         self.league.pick_snapshot(self.learner.network, rng)
-        experience = self._rollouts.collect(key)
+        with team.failing_together(self.stopwatch("waiting")):
+            experience = self._rollouts.collect(key)
         weights = ppo.thin(experience.decisions["log_prob"], settings.keep_obvious, rng)
         rows, hands = np.flatnonzero(weights), len(experience.standings)
         with self.stopwatch("waiting"):
@@ -112,11 +114,12 @@ class Trainer:
         )
         policy = Policy("learner", self.learner.network)
         wins = torch.zeros(len(self._examiners))
-        for batch in match.batches():  # The ranks share out each one.
-            ends = len(batch) * np.array([team.rank, team.rank + 1]) // team.size
-            for index, opponent in enumerate(self._examiners):
-                tally = play_batch(policy, opponent, match, batch[ends[0] : ends[1]])
-                wins[index] += (tally.results > 0).sum()
+        with team.failing_together():
+            for batch in match.batches():  # The ranks share out each one.
+                ends = len(batch) * np.array([team.rank, team.rank + 1]) // team.size
+                for index, opponent in enumerate(self._examiners):
+                    tally = play_batch(policy, opponent, match, batch[ends[0] : ends[1]])
+                    wins[index] += (tally.results > 0).sum()
         rates = team.total(wins) / match.size
         return dict(zip(config.evaluation.opponents, rates.tolist(), strict=True))
 

@@ -19,7 +19,7 @@ DEFAULT_SHARE = 0.25
 
 def command(
     config: Annotated[
-        str | None, Argument(help="A TOML file, or quick, champion, exploit.")
+        str | None, Argument(help="A TOML file, a run's run.json, or quick, champion, exploit.")
     ] = None,
     out: Annotated[Path | None, Option(help="The run's folder. [default: runs/CONFIG-N]")] = None,
     overrides: Annotated[
@@ -29,7 +29,9 @@ def command(
         list[str] | None,
         Option("--opponent", help="Also train against this agent or my_module:MyAgent[=SHARE]."),
     ] = None,
-    resume: Annotated[Path | None, Option(help="Go on with the run in this folder.")] = None,
+    resume: Annotated[
+        Path | None, Option(help="Go on with the run in this folder. --set may raise its budget.")
+    ] = None,
 ) -> None:
     """Train a policy, and report how it fares."""
     from train import TrainingError, TrainingInterruptedError
@@ -58,22 +60,27 @@ def _train(
 ) -> Path:
     import train
     from gin_env import InputError
+    from train.config_file import classes_in
     from train.folder import free_folder
+    from train.manifest import MANIFEST
     from train.runs import check
 
+    classes = [each.partition("=")[0] for each in opponents]
     if resume is not None:
-        if source or out or overrides:
-            raise InputError("--resume keeps the run's own settings: drop CONFIG, --out and --set.")
+        if source or out:
+            raise InputError("--resume keeps the run's own settings: drop CONFIG and --out.")
         with _progress_bar() as watcher:
-            classes = [each.partition("=")[0] for each in opponents]
-            return train.resume(resume, classes=classes, watcher=watcher)
+            return train.resume(resume, overrides, classes=classes, watcher=watcher)
     if source is None:
         raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
-    shares = [f"opponents.{o}" if "=" in o else f"opponents.{o}={DEFAULT_SHARE}" for o in opponents]
-    config = train.load_config(source, [*overrides, *shares])
+    placed = classes_in(source)  # Naming one of these only lets it be imported.
+    joining = [o if "=" in o else f"{o}={DEFAULT_SHARE}" for o in opponents if o not in placed]
+    shares = [f"opponents.{each}" for each in joining]
+    config = train.load_config(source, [*overrides, *shares], classes=classes)
     if out is None:
         check(config)  # A mistake should leave no folder behind.
-        out = free_folder(Path(source).stem)
+        file = Path(source)
+        out = free_folder(file.resolve().parent.name if file.name == MANIFEST else file.stem)
     with _progress_bar() as watcher:
         return train.run(config, out, watcher=watcher)
 
@@ -109,11 +116,12 @@ def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
     from agents.arena import Match, play_match
     from agents.loading import find_player
-    from train.folder import read_config
+    from train import folder
     from train.league import find_opponent
 
-    config = read_config(best.parent)
+    config, manifest = folder.read(best.parent)
     if games := config.evaluation.final_games:
+        config = manifest.with_copies(config)
         player, match = find_player(best), Match(size=games, rules=config.main_rules)
         opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
         print_results(str(best), [play_match(player, each, match) for each in opponents], "games")

@@ -1,5 +1,7 @@
 """Runs that are over in a moment."""
 
+import os
+import signal
 import subprocess
 import sys
 
@@ -27,6 +29,11 @@ def config(*overrides):
 
 def flags(*overrides):
     return [word for setting in (*SETTINGS, *overrides) for word in ("--set", setting)]
+
+
+def signal_after(steps, number=signal.SIGTERM):
+    """A watcher that signals this process at every report after `steps`."""
+    return lambda progress: progress.steps > steps and os.kill(os.getpid(), number)
 
 
 def start(*arguments, launcher=()):

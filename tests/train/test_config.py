@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import train
@@ -68,6 +70,13 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("start_from=gone.safetensors", "no checkpoint at gone.safetensors"),
         ("version=2", "config version 2, from a newer release"),
         ("steps", "key=value"),
+        ("minutes=1,5", "^--set: minutes should be a valid number, not '1,5'"),
+        ("device=cuda:" + "9" * 20, "^--set: Unknown device"),
+        ('start_from="runs\\tiny"', "backslash begins an escape"),
+        ('start_from="C:\\Users\\x"', r"no checkpoint at C:\\Users\\x\.$"),
+        ("start_from=007", "Unknown agent '007'"),
+        ("start_from=" + "a" * 300, "no checkpoint at aaa"),
+        ("start_from=~nobody-at-all/x", "no checkpoint at ~nobody"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, override, message):
@@ -83,7 +92,17 @@ def test_a_bad_setting_is_named(tmp_path, override, message):
         ("steps = 1\nseed = = 2", "not valid TOML.*line 2"),
         ('start_from = "C:\\Users\\best.safetensors"', "Windows path"),
         ("version = 2\nnew_key = 1", "config version 2, from a newer release"),
-        ("#" * 70_000, "over 64 KB"),
+        pytest.param("#" * 70_000, "over 64 KB", id="long"),
+        (b"\x81\x8d\x8f", "not text in UTF-8"),
+        ("minutes = .5", "like 0.5"),
+        ("rules = oklahoma\nsteps = 1", "straight quotes"),
+        (r'start_from = "runs\tiny\best.safetensors"', r"runs\\tiny\\best.*single quotes"),
+        ('[opponents]\n"runs\\new" = 1', r"runs\\new.*single quotes"),
+        ("steps = 1\n[opponents]\nbest.safetensors = 1", "quotes round a name with a dot"),
+        ("[opponents]\nself = 1\nseed = 3", r"seed is a top-level key.*\[opponents\].*above"),
+        ("[rules]\nclassic = 1\nsteps = 3", r"steps is a top-level key.*\[rules\]"),
+        ("[ppo]\nrules = 'classic'", r"rules is a top-level key.*\[ppo\]"),
+        ("[opponents]\ntables = 8", r"Move it under \[ppo\]"),
         ("steps = 1\nopponents = 'os:system'", "may not cause an import"),
         ("steps = 1\n[evaluation]\nopponents = ['os:system']", "may not cause an import"),
     ],
@@ -91,6 +110,61 @@ def test_a_bad_setting_is_named(tmp_path, override, message):
 def test_a_bad_file_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=f"my config.toml.*{message}"):
         load(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("override", "value"),
+    [
+        ("minutes=.5", 0.5),
+        ("minutes=5.", 5),
+        ("minutes=+.5e1", 5),
+        ("seed=007", 7),
+        ("steps=1,000,000", 10**6),
+    ],
+)
+def test_an_override_takes_numbers_as_people_type_them(tmp_path, override, value):
+    assert getattr(load(tmp_path, CLEAN, override), override.partition("=")[0]) == value
+
+
+def test_a_mistake_in_the_file_is_not_blamed_on_an_override(tmp_path):
+    with pytest.raises(InputError, match=r"my config\.toml: seed should"):
+        load(tmp_path, "steps = 1\nseed = -1", "ranks=1")
+
+
+HUGE = {
+    "brackets": ("[" * 3000 + "]" * 3000, "nested more than 8 deep"),
+    "fewer brackets": ("[" * 100 + "]" * 100, "nested more than 8 deep"),
+    "digits": ("9" * 5000, "more than 30 digits"),
+    "fewer digits": ("9" * 400, "more than 30 digits"),
+    "name": ('"' + "a" * 60_000 + '"', "more than 4,096 characters"),
+}
+
+
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_huge_value_is_refused_wherever_it_is_written(tmp_path, kind):
+    value, message = HUGE[kind]
+    manifest = {"format": "gin-run", "version": 1, "config": {"seed": "?"}}
+    (tmp_path / "run.json").write_text(json.dumps(manifest).replace('"?"', value))
+    for read in (
+        lambda: load(tmp_path, f"seed = {value}"),
+        lambda: load(tmp_path, CLEAN, f"seed={value}"),
+        lambda: train.load_config(tmp_path / "run.json"),
+        lambda: train.resume(tmp_path),
+    ):
+        with pytest.raises(InputError, match=message):
+            read()
+
+
+@pytest.mark.parametrize("part", ["a.", '"a" . ', "''."])
+def test_a_long_dotted_key_is_refused_before_it_is_parsed(tmp_path, part):
+    key = part * (60_000 // len(part)) + "a"
+    for content, *overrides in ([f"{key} = 1"], [f"[{key}]"], [CLEAN, f"ppo={{{key} = 1}}"]):
+        with pytest.raises(InputError, match="more than 256 dots"):
+            load(tmp_path, content, *overrides)
+
+
+def test_shipped_configs_keep_to_the_cpu():
+    assert {train.load_config(name).device for name in shipped("configs", ".toml")} == {"cpu"}
 
 
 def test_a_missing_config_is_named():

@@ -1,5 +1,6 @@
 """Whole runs: they learn, they repeat, and whatever stops them loses nothing."""
 
+import errno
 import json
 import os
 import shutil
@@ -16,18 +17,10 @@ import agents
 import train
 from gin_env import IllegalActionError, InputError
 from tests.train import small
+from tests.train.small import signal_after
 from train import ppo
 
 FIXTURES = Path(__file__).parent / "fixtures"
-
-
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    return train.run(small.config(), tmp_path_factory.mktemp("unbroken")).parent
-
-
-def signal_after(steps, number):
-    return lambda progress: progress.steps > steps and os.kill(os.getpid(), number)
 
 
 def test_a_short_run_improves_on_its_start(tmp_path):
@@ -73,27 +66,25 @@ def test_a_signal_saves_and_the_resumed_run_equals_an_unbroken_one(tmp_path, unb
     assert small.same_runs(tmp_path, unbroken)
 
 
-def test_resuming_a_finished_run_changes_nothing(tmp_path, unbroken):
-    shutil.copytree(unbroken, tmp_path / "run")
-    train.resume(tmp_path / "run")
-    assert small.same_runs(tmp_path / "run", unbroken)
-
-
 def test_twenty_kills_at_random_times_lose_nothing(tmp_path):
     command = [sys.executable, "-m", "tests.train.kill_twenty_times", tmp_path]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=280, check=False)
     assert finished.returncode == 0, finished.stderr
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("name", ["last", "resume"])
-def test_a_full_disk_leaves_the_last_good_save(tmp_path, unbroken, name):
-    def fill_the_disk(progress):
-        if progress.steps > 1500 and not progress.win_rates:
-            (tmp_path / f"{name}.safetensors.partial").symlink_to("/dev/full")
+def test_a_full_disk_leaves_the_last_good_save(tmp_path, unbroken, name, monkeypatch):
+    def sync(_descriptor):
+        if any(tmp_path.glob(f"{name}*.partial")):
+            raise OSError(errno.ENOSPC, "No space left on device")
 
-    with pytest.raises(train.TrainingError, match="No space left"):
+    def fill_the_disk(progress):
+        if progress.steps > 1500:
+            monkeypatch.setattr(os, "fsync", sync)
+
+    with pytest.raises(train.TrainingError, match=f"No space left.*{name}"):
         train.run(small.config(), tmp_path, watcher=fill_the_disk)
+    monkeypatch.undo()
     agents.load(tmp_path / "last.safetensors")
     train.resume(tmp_path)
     assert small.same_runs(tmp_path, unbroken)
@@ -122,7 +113,9 @@ def test_a_run_never_overwrites_a_folder(tmp_path, unbroken):
 
 
 def test_a_bad_checkpoint_is_refused_before_a_folder_is_made(tmp_path):
-    (cut := tmp_path / "cut.safetensors").write_bytes(b"\0" * 20)
+    (cut := tmp_path / "cut.safetensors").write_bytes(
+        (FIXTURES / "run-v1/best.safetensors").read_bytes()[:99]
+    )
     for override in (f"start_from={cut}", f"opponents.{cut}=1"):
         with pytest.raises(InputError, match="cut off"):
             train.run(small.config(override), tmp_path / "run")
