@@ -69,7 +69,8 @@ def find_config(name: str) -> Path:
 
 
 def _read(path: Path) -> tuple[dict[str, Any], Manifest | None]:
-    if (text := read_text(path)).lstrip().startswith("{"):  # As no TOML does.
+    text = read_text(path)
+    if path.name == MANIFEST or text.lstrip().startswith("{"):  # No TOML begins so.
         manifest = Manifest.read(path)
         return manifest.settings, manifest
     check_headings(values := parse_toml(text, path), path)

@@ -39,7 +39,9 @@ class Manifest:
             isinstance(inputs, dict) and all(re.fullmatch(DIGEST, str(d)) for d in inputs.values())
         ):
             raise InputError(f"{file} is damaged: its inputs are not digests.")
-        return cls(file.parent, {k: v for k, v in settings.items() if v is not None}, inputs)
+        if settings.get("network") is None:  # So that an override can make it a table.
+            settings.pop("network", None)
+        return cls(file.parent, settings, inputs)
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""

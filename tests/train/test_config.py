@@ -163,6 +163,21 @@ def test_a_long_dotted_key_is_refused_before_it_is_parsed(tmp_path, part):
             load(tmp_path, content, *overrides)
 
 
+def test_a_run_json_takes_overrides_but_not_a_blank_for_a_default(tmp_path):
+    settings = load(tmp_path, CLEAN).model_dump()
+    manifest, file = {"format": "gin-run", "version": 1, "config": settings}, tmp_path / "run.json"
+    file.write_text(json.dumps(manifest), "utf-16")
+    config = train.load_config(file, ["network.reader=3", "minutes=1"])
+    assert (config.network.reader, config.steps, config.minutes) == (3, None, 1)
+    for text, message in [
+        (json.dumps(manifest | {"config": settings | {"seed": None}}), "seed should be"),
+        ("", r"run\.json is damaged"),
+    ]:
+        file.write_text(text)
+        with pytest.raises(InputError, match=message):
+            train.load_config(file)
+
+
 def test_shipped_configs_keep_to_the_cpu():
     assert {train.load_config(name).device for name in shipped("configs", ".toml")} == {"cpu"}
 
