@@ -5,13 +5,13 @@ Only the names in `__all__` are public. The submodules may change in any release
 
 import gymnasium
 
-from agents.arena import MatchResult, evaluate
+from agents.arena.matches import MatchResult, evaluate
+from agents.arena.tournament import Standings, round_robin
+from agents.envs.solver_features import features_v0
+from agents.envs.wrappers import solver_features_v0
 from agents.loading import load
 from agents.outside.boundary import AgentError
 from agents.players import Agent
-from agents.solver_features import features_v0
-from agents.tournament import Standings, round_robin
-from agents.wrappers import solver_features_v0
 
 __all__ = [
     "Agent",
@@ -28,8 +28,8 @@ __all__ = [
 # Without Gymnasium's two default wrappers, which would hide `action_masks()`.
 gymnasium.register(
     "gin/GinRummy-v0",
-    entry_point="agents.one_seat:OneSeatEnv",
-    vector_entry_point="agents.vector:OneSeatVectorEnv",
+    entry_point="agents.envs.one_seat:OneSeatEnv",
+    vector_entry_point="agents.envs.vector:OneSeatVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )

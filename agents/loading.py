@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import TypeAlias
 
-from agents.levels import LEVELS
 from agents.outside.classes import Custom, Instance
-from agents.players import Agent, Player, Scripted
+from agents.players import Agent, Player
+from agents.scripted.levels import LEVELS
+from agents.scripted.player import Scripted
 from agents.shipped import shipped
 from gin_env.errors import InputError, unknown, whole_number
 
@@ -51,8 +52,8 @@ def find_player(agent: AgentName) -> Player:
     path = find_checkpoint(name)
     if not _starts_as_a_checkpoint(path):
         raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
-    from agents.checkpoint import load_network  # Scripted agents load without torch.
-    from agents.policy import Policy
+    from agents.neural.checkpoint import load_network  # Scripted agents load without torch.
+    from agents.neural.policy import Policy
 
     return Policy(name, load_network(path))
 

@@ -1,15 +1,15 @@
 """Agents as the rest of the project drives them: many tables at a call."""
 
 import abc
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
-from agents.levels import LEVELS, scripted_move
-from gin_env.chance import Purpose, derive, stream
+from gin_env.core.chance import Purpose, stream
+from gin_env.envs.observation import Observation, decode
 from gin_env.errors import InputError
-from gin_env.jit import Ints, Records, kernel
-from gin_env.observation import Observation, decode
+from gin_env.jit import Ints, Records
 
 NOT_SCRIPTED = -1
 
@@ -29,10 +29,10 @@ class Player(abc.ABC):
         self.name = name
 
     @abc.abstractmethod
-    def choose(self, sights: Records, tables: Ints, dice: Ints) -> Ints:
+    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         """A legal action for each of `tables`.
 
-        `dice` has a random number for each. It stays the same for a whole game, unless rolled.
+        `keys` has a random key for each. Only `next_key` changes it within a game.
         """
 
     def agent(self, seed: int) -> Agent:
@@ -50,33 +50,19 @@ class Player(abc.ABC):
 class _Seated:
     def __init__(self, player: Player, seed: int) -> None:
         self._player = player
-        self._dice = np.array([stream(Purpose.AGENT, seed)])
+        self._keys = np.array([stream(Purpose.AGENT, seed)])
 
     def act(self, observation: Observation) -> int:
         sights = decode(observation)
         if not sights["my_move"][0]:
             raise InputError(f"{self._player.name} was asked to move, but it is not its turn.")
-        return int(self._player.choose(sights, np.zeros(1, np.int64), self._dice)[0])
+        return int(self._player.choose(sights, np.zeros(1, np.int64), self._keys)[0])
 
 
-class Scripted(Player):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.level = LEVELS.index(name)
-
-    def choose(self, sights: Records, tables: Ints, dice: Ints) -> Ints:
-        actions = np.empty_like(tables)
-        _choose_scripted(self.level, sights, tables, dice, actions)
-        return actions
-
-
-@kernel
-def roll(dice: Ints, which: int) -> int:
-    dice[which] += 1
-    return derive(dice[which], 0)
-
-
-@kernel
-def _choose_scripted(level: int, sights: Records, tables: Ints, dice: Ints, actions: Ints) -> None:
-    for row in range(len(tables)):
-        actions[row] = scripted_move(level, sights[tables[row]], roll(dice, row))
+def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, keys: Ints) -> Ints:
+    """The move of `players[who[i]]` at each `tables[i]`. Each player is asked once, for a batch."""
+    actions = np.empty_like(tables)
+    for index in np.flatnonzero(np.bincount(who)).tolist():
+        rows = np.flatnonzero(who == index)
+        actions[rows] = players[index].choose(sights, tables[rows], keys[rows])
+    return actions

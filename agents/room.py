@@ -1,17 +1,16 @@
 """A room of tables with a player in every seat. The arena and the trainer both play in one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from agents.levels import scripted_move
-from agents.players import NOT_SCRIPTED, Player, roll
-from gin_env.chance import derive
-from gin_env.engine import OVER, Game, next_hand, play, start_game
+from agents.players import NOT_SCRIPTED, Player, ask
+from agents.scripted.levels import scripted_move
+from gin_env.core.actions import NO_ACTION
+from gin_env.core.chance import derive, next_key
+from gin_env.core.engine import OVER, PLAYING, Game, next_hand, play, start_game
+from gin_env.core.sight import SIGHT, Sight, look
 from gin_env.jit import Ints, Records, kernel
-from gin_env.sight import SIGHT, Sight, look
-
-NO_MOVE = -1
 
 
 class Room:
@@ -20,7 +19,7 @@ class Room:
     def __init__(self, games: Records, players: Sequence[Player], seated: Ints) -> None:
         self.games, self.players, self.seated = games, list(players), seated
         self.sights = np.zeros(len(games), SIGHT)
-        self.dice = np.zeros((len(games), 2), np.int64)
+        self.keys = np.zeros((len(games), 2), np.int64)
 
     @property
     def levels(self) -> Ints:
@@ -29,49 +28,49 @@ class Room:
         return levels
 
     def start_games(self, tables: Ints, numbers: Ints) -> None:
-        _start_games(self.games, self.dice, tables, numbers)
+        _start_games(self.games, self.keys, tables, numbers)
 
     def play_hand(self, tables: Ints) -> None:
         """Play the current hand to its end at each of `tables`."""
-        levels, actions = self.levels, np.full(len(tables), NO_MOVE)
+        levels, actions = self.levels, np.full(len(tables), NO_ACTION)
         while len(tables):
             movers = np.empty_like(tables)
-            _advance(self.games, self.sights, levels, self.dice, tables, actions, movers)
+            _advance(self.games, self.sights, levels, self.keys, tables, actions, movers)
             tables, movers = tables[movers >= 0], movers[movers >= 0]
-            actions = self.choose(tables, movers)
+            who, keys = self.seated[tables, movers], self.keys[tables, movers]
+            actions = ask(self.players, who, self.sights, tables, keys)
 
-    def choose(self, tables: Ints, movers: Ints) -> Ints:
-        """Ask each player for its moves, in one batch."""
-        actions, waiting = np.empty_like(tables), self.seated[tables, movers]
-        for index in np.flatnonzero(np.bincount(waiting)):
-            rows = np.flatnonzero(waiting == index)
-            dice = self.dice[tables[rows], movers[rows]]
-            actions[rows] = self.players[index].choose(self.sights, tables[rows], dice)
-        return actions
+    def play_games(self, tables: Ints) -> Iterator[Ints]:
+        """Play each game to its end. Yields the tables at which a hand has just ended."""
+        while len(tables):
+            self.play_hand(tables)
+            yield tables
+            tables = tables[self.games["status"][tables] == PLAYING]
+            deal_next_hands(self.games, tables)
 
 
 @kernel
-def start_game_with_dice(game: Game, dice: Ints, number: int) -> None:
-    """Start a game. Like its deals, each seat's luck comes from the game's stream and number."""
+def start_game_with_keys(game: Game, keys: Ints, number: int) -> None:
+    """Start a game. Like its deals, each seat's key comes from the game's stream and number."""
     start_game(game, number)
     for seat in range(2):
-        dice[seat] = derive(derive(game.stream, number), -2 - seat)
+        keys[seat] = derive(derive(game.stream, number), -2 - seat)
 
 
 @kernel
-def play_scripted(game: Game, sight: Sight, levels: Ints, dice: Ints) -> None:
+def play_scripted(game: Game, sight: Sight, levels: Ints, keys: Ints) -> None:
     """Play on until the hand is over, or `sight` shows a move for a seat with no script."""
     while game.phase != OVER:
         look(game, game.mover, sight)
         if levels[game.mover] == NOT_SCRIPTED:
             return
-        play(game, scripted_move(levels[game.mover], sight, roll(dice, game.mover)))
+        play(game, scripted_move(levels[game.mover], sight, next_key(keys, game.mover)))
 
 
 @kernel
-def _start_games(games: Records, dice: Ints, tables: Ints, numbers: Ints) -> None:
+def _start_games(games: Records, keys: Ints, tables: Ints, numbers: Ints) -> None:
     for row in range(len(tables)):
-        start_game_with_dice(games[tables[row]], dice[tables[row]], numbers[row])
+        start_game_with_keys(games[tables[row]], keys[tables[row]], numbers[row])
 
 
 @kernel
@@ -79,7 +78,7 @@ def _advance(
     games: Records,
     sights: Records,
     levels: Ints,
-    dice: Ints,
+    keys: Ints,
     tables: Ints,
     actions: Ints,
     movers: Ints,
@@ -88,9 +87,9 @@ def _advance(
     for row in range(len(tables)):
         table = tables[row]
         game = games[table]
-        if actions[row] != NO_MOVE:
+        if actions[row] != NO_ACTION:
             play(game, actions[row])
-        play_scripted(game, sights[table], levels[table], dice[table])
+        play_scripted(game, sights[table], levels[table], keys[table])
         movers[row] = -1 if game.phase == OVER else game.mover
 
 

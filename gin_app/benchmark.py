@@ -16,14 +16,14 @@ import gymnasium
 import numpy as np
 
 import gin_env
-from agents.arena import BATCH, Match, play_batch
-from agents.players import Scripted
-from gin_env.actions import ACTIONS
-from gin_env.cards import count, first
-from gin_env.chance import derive
+from agents.arena.matches import BATCH, Match, play_batch
+from agents.scripted.player import Scripted
+from gin_env.core.actions import ACTIONS
+from gin_env.core.cards import count, first
+from gin_env.core.chance import derive
+from gin_env.envs.observation import Mask
 from gin_env.errors import InputError
 from gin_env.jit import Ints, kernel
-from gin_env.observation import Mask
 
 Workload: TypeAlias = Iterator[int]
 
@@ -82,7 +82,7 @@ def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
 def measure_trainer(seconds: float = 10.0) -> list[TrainerRow]:
     """Train with the `quick` config for `seconds` on one rank and on two, by turns."""
     _check_seconds(seconds)
-    from train.speed import measure  # The engine's rows do without torch.
+    from train.runs.speed import measure  # The engine's rows do without torch.
 
     speeds = measure(seconds)
     return [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from agents.arena import Match, MatchResult, Tally, play_batch, summarise
+from agents.arena.matches import Match, MatchResult, Tally, play_batch, summarise
 from agents.files import Draft
 from agents.outside.boundary import AgentError
 from agents.players import Player

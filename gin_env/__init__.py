@@ -5,11 +5,11 @@ Only the names in `__all__` are public. The submodules may change in any release
 
 import pettingzoo
 
-from gin_env.aec import GinRummyEnv
+from gin_env.core.rules import Rules
+from gin_env.envs.aec import GinRummyEnv
+from gin_env.envs.tables import Tables
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.results import FinalCount, HandResult, deadwood, final_count, settle
-from gin_env.rules import Rules
-from gin_env.tables import Tables
 from gin_env.view import View
 
 __all__ = [

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gin_env import melds
-from gin_env.actions import BIG_GIN, KNOCK
-from gin_env.cards import DECK, Cards, count, first
-from gin_env.engine import DISCARDING, Game, new_games, play
+from gin_env.core import melds
+from gin_env.core.actions import BIG_GIN, KNOCK
+from gin_env.core.cards import DECK, Cards, count, first
+from gin_env.core.engine import DISCARDING, Game, new_games, play
+from gin_env.core.notation import NAMES, CardText, meld_names, names, parse_cards
+from gin_env.core.rules import MAX_BONUS, PACKED_RULES, Rules, as_rules, pack
+from gin_env.core.scoring import NOBODY, OUTCOMES, final_bonuses, game_winner
 from gin_env.errors import InputError, brief, whole_number
-from gin_env.notation import NAMES, CardText, meld_names, names, parse_cards
-from gin_env.rules import MAX_BONUS, PACKED_RULES, Rules, as_rules, pack
-from gin_env.scoring import NOBODY, OUTCOMES, final_bonuses, game_winner
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE, illegal
-from gin_env.cards import NO_CARD
-from gin_env.engine import LAYING_OFF, PHASES, UPCARD
+from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE, illegal
+from gin_env.core.cards import NO_CARD
+from gin_env.core.engine import LAYING_OFF, PHASES, UPCARD
+from gin_env.core.melds import arrange, deadwood
+from gin_env.core.notation import NAMES, each, meld_names, names, parse_card, parse_cards
+from gin_env.core.rules import Rules, unpack
+from gin_env.core.sight import HIDDEN, Sight, is_my_turn
+from gin_env.envs.observation import Observation, decode
 from gin_env.errors import IllegalActionError, InputError
-from gin_env.melds import arrange, deadwood
-from gin_env.notation import NAMES, each, meld_names, names, parse_card, parse_cards
-from gin_env.observation import Observation, decode
-from gin_env.rules import Rules, unpack
-from gin_env.sight import HIDDEN, Sight, is_my_turn
 
 
 class Event(NamedTuple):

@@ -8,11 +8,11 @@ import sys
 import numpy as np
 
 from agents.loading import find_player
-from agents.policy import Policy
-from agents.room import Room, deal_next_hands
+from agents.neural.policy import Policy
+from agents.room import Room
 from gin_env import Rules
-from gin_env.chance import Purpose, stream
-from gin_env.engine import PLAYING, new_games
+from gin_env.core.chance import Purpose, stream
+from gin_env.core.engine import new_games
 
 
 class Forecaster(Policy):
@@ -20,7 +20,7 @@ class Forecaster(Policy):
         super().__init__("forecaster", network)
         self.tables, self.chances = [], []
 
-    def choose(self, sights, tables, dice):
+    def choose(self, sights, tables, keys):
         features = self.describe(sights, tables)
         log_probs, win = self.weigh(features)
         self.tables.append(tables)
@@ -35,10 +35,7 @@ def forecasts(size):
     forecaster = Forecaster(champion.network)
     room = Room(games, [forecaster, champion], np.tile([0, 1], (size, 1)))
     room.start_games(tables, tables)
-    while len(tables):
-        room.play_hand(tables)
-        tables = tables[games["status"][tables] == PLAYING]
-        deal_next_hands(games, tables)
+    list(room.play_games(tables))
     won = games["winner"][np.concatenate(forecaster.tables)] == 0
     return np.concatenate(forecaster.chances), won
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import agents
 import gin_env
-from gin_env.rules import PRESETS as _PRESETS
+from gin_env.core.rules import PRESETS as _PRESETS
 from tests import twin
 from tests.twin import BIG_GIN, DECK, DRAW, KNOCK, PASS, TAKE
 

@@ -8,10 +8,10 @@ import json
 
 import agents
 import gin_env
-from agents.arena import Match, play_batch
-from agents.levels import LEVELS
-from agents.players import Scripted
-from gin_env.actions import describe
+from agents.arena.matches import Match, play_batch
+from agents.scripted.levels import LEVELS
+from agents.scripted.player import Scripted
+from gin_env.core.actions import describe
 from tests.helpers import PRESETS, is_over
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from agents import solver_features
+from agents.envs import solver_features
 from gin_app.cli import app
-from gin_env.observation import LAYOUT
+from gin_env.envs.observation import LAYOUT
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -3,9 +3,9 @@
 Only the names in `__all__` are public. The submodules may change in any release.
 """
 
-from train.config_file import load_config
+from train.config.reading import load_config
 from train.errors import TrainingError, TrainingInterruptedError
-from train.progress import Progress
-from train.runs import resume, run
+from train.runs.progress import Progress
+from train.runs.start import resume, run
 
 __all__ = ["Progress", "TrainingError", "TrainingInterruptedError", "load_config", "resume", "run"]

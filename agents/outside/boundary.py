@@ -11,7 +11,7 @@ from typing import TextIO
 from gin_env.errors import IllegalActionError, InputError
 
 MAX_DETAIL = 2000  # Characters of the agent's own message.
-_CALLERS = ("agents", "gin_env", "contextlib", "importlib")
+_CALLERS = ("agents", "gin_env", "contextlib", "importlib", "pkgutil")
 _LIBRARIES = ("<", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
 
 

@@ -1,6 +1,6 @@
 """A user's class as a player."""
 
-import importlib
+import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,10 +10,9 @@ import numpy as np
 
 from agents.outside.boundary import AgentError, IllegalAgentActionError, guarded
 from agents.players import Agent, Player
-from gin_env.actions import ACTIONS
-from gin_env.aec import as_action
+from gin_env.core.actions import ACTIONS, NO_ACTION, as_action
+from gin_env.envs.observation import SIZE, Mask, Vector, decode, encode, encode_mask
 from gin_env.jit import Ints, Records, kernel
-from gin_env.observation import SIZE, Mask, Vector, decode, encode, encode_mask
 from gin_env.view import refusal, view_of
 
 
@@ -31,13 +30,12 @@ class Instance:
 
     def act(self, observation: Mapping[str, Any]) -> int:
         """A legal action. The agent gets a copy of the observation, which it may write on."""
-        action = self.call("act", {key: array.copy() for key, array in observation.items()})
-        if type(action) is not int:
-            with guarded(self.name, f"Cannot read the move of {self.name}"):
-                action = as_action(action)
-        if type(action) is int and 0 <= action < ACTIONS and observation["action_mask"][action]:
+        copy = {key: array.copy() for key, array in observation.items()}
+        with guarded(self.name, f"{self.name} failed in act"):  # Reading it may run their code too.
+            action = as_action(answer := self.unguarded.act(copy))
+        if action != NO_ACTION and observation["action_mask"][action]:
             return action
-        raise self._illegal(action, decode(observation))
+        raise self._illegal(answer, decode(observation))
 
     def _illegal(self, action: object, sights: Records) -> AgentError:
         view = view_of(sights[0])
@@ -69,10 +67,10 @@ class Custom(Player):
             meant = f"{module_name.removesuffix('.py')}:{class_name}"
             raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
         with guarded(name, f"Cannot import {name}"):
-            build: Any = getattr(importlib.import_module(module_name), class_name, None)
+            build: Any = pkgutil.resolve_name(name)
             if callable(getattr(build, "act", None)):
                 return cls(name, build)
-        raise AgentError(f"{module_name} has no class {class_name} with an act method.", agent=name)
+        raise AgentError(f"{name} is not a class with an act method.", agent=name)
 
     def agent(self, seed: int) -> Instance:
         return Instance(self.name, self._build, seed)
@@ -83,12 +81,12 @@ class Custom(Player):
     def fresh(self) -> "Custom":
         return Custom(self.name, self._build)
 
-    def choose(self, sights: Records, tables: Ints, dice: Ints) -> Ints:
+    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         actions = []
         vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
-        for table, die in zip(tables.tolist(), dice.tolist(), strict=True):
-            if table not in self._seated or self._seated[table][0] != die:
-                self._seated[table] = die, self.agent(die % 2**32)  # As any generator accepts.
+        for table, key in zip(tables.tolist(), keys.tolist(), strict=True):
+            if table not in self._seated or self._seated[table][0] != key:
+                self._seated[table] = key, self.agent(key % 2**32)  # As any generator accepts.
             _observe(sights, table, vector, mask)
             actions.append(self._seated[table][1].act({"observation": vector, "action_mask": mask}))
         return np.array(actions, np.int64)

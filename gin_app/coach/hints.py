@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from agents.loading import AgentName, find_player
-from agents.players import Player, Scripted
+from agents.players import Player
+from agents.scripted.player import Scripted
 from gin_app.coach.reasons import reason
 from gin_app.display.position import Choice, Odds, choice
 from gin_app.store.settings import lasting_name, title_of
-from gin_env.observation import decode
+from gin_env.envs.observation import decode
 from gin_env.view import View
 
 TOP_MOVES = 3

@@ -6,9 +6,9 @@ only what it has just worked out from the view, and so is true of any legal move
 
 from gin_app.display.position import Choice, arranged
 from gin_app.display.words import counted, listed, pretty
-from gin_env.cards import DECK, Cards, count
-from gin_env.melds import best_layoffs, completing, deadwood, deadwood_after_throw
-from gin_env.notation import each, names, parse_cards
+from gin_env.core.cards import DECK, Cards, count
+from gin_env.core.melds import best_layoffs, completing, deadwood, deadwood_after_throw
+from gin_env.core.notation import each, names, parse_cards
 from gin_env.view import View
 
 

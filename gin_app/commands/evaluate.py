@@ -14,7 +14,7 @@ from gin_app.output import printing_results, stdout_diverted
 
 if TYPE_CHECKING:
     from agents import MatchResult
-    from agents.arena import Match
+    from agents.arena.matches import Match
 
 MURRAY = "gentle,steady,sharp"
 
@@ -30,7 +30,7 @@ def command(
     record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
 ) -> None:
     """Measure an agent against others, on mirrored deals."""
-    from agents.arena import match_of
+    from agents.arena.matches import match_of
 
     announce_compiling()
     match = match_of(games=games, hands=hands, rules=rules, seed=seed)
@@ -50,7 +50,7 @@ def _play(
     names: list[str], match: "Match", record: Path | None, keep: "Callable[[MatchResult], None]"
 ) -> None:
     """The first of `names` plays each of the others."""
-    from agents.arena import play_match
+    from agents.arena.matches import play_match
     from agents.loading import find_player
 
     player, *opponents = [find_player(name.strip()) for name in names]

@@ -12,7 +12,7 @@ from gin_app.console import announce_compiling, printable, tell
 
 if TYPE_CHECKING:
     from train import Progress
-    from train.progress import Watcher
+    from train.runs.progress import Watcher
 
 DEFAULT_SHARE = 0.25
 
@@ -35,11 +35,11 @@ def command(
 ) -> None:
     """Train a policy, and report how it fares."""
     from train import TrainingError, TrainingInterruptedError
-    from train.launcher import launched_rank
+    from train.ranks.launcher import launched_rank
 
     try:
         if launched_rank():  # Rank 0 alone reads the config, and reports.
-            from train.follower import follow_launcher
+            from train.runs.follower import follow_launcher
 
             follow_launcher()
         else:
@@ -60,10 +60,10 @@ def _train(
 ) -> Path:
     import train
     from gin_env import InputError
-    from train.config_file import classes_in
-    from train.folder import free_folder
-    from train.manifest import MANIFEST
-    from train.runs import check
+    from train.config.manifest import MANIFEST
+    from train.config.reading import classes_in
+    from train.runs.folder import free_folder
+    from train.runs.start import check
 
     classes = [each.partition("=")[0] for each in opponents]
     if resume is not None:
@@ -114,10 +114,10 @@ def _progress_bar() -> "Iterator[Watcher]":
 
 def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
-    from agents.arena import Match, play_match
+    from agents.arena.matches import Match, play_match
     from agents.loading import find_player
-    from train import folder
-    from train.league import find_opponent
+    from train.learning.league import find_opponent
+    from train.runs import folder
 
     config, manifest = folder.read(best.parent)
     if games := config.evaluation.final_games:

@@ -7,8 +7,8 @@ from itertools import groupby
 from gin_app.display.scorecards import GameCard, ScoreCard
 from gin_app.display.words import YOU, deeds, order, pretty
 from gin_app.store.settings import Settings
-from gin_env.melds import arrange, deadwood
-from gin_env.notation import meld_names, names, parse_card, parse_cards
+from gin_env.core.melds import arrange, deadwood
+from gin_env.core.notation import meld_names, names, parse_card, parse_cards
 from gin_env.records import Move
 from gin_env.view import View
 

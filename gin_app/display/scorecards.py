@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gin_app.display.words import counted, pretty, whose
+from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
 from gin_env.results import HandResult, ShownHand, deadwood
-from gin_env.rules import MAX_HANDS, MAX_TURNS, Rules
 
 _DRAWS = {
     "wall": "A draw: only two cards are left in the stock",

@@ -8,8 +8,7 @@ from gin_app.coach.hints import best_layoff, odds_of
 from gin_app.display.position import BOT, Odds
 from gin_app.store.saves import Save
 from gin_app.store.settings import title_of
-from gin_env.actions import illegal
-from gin_env.aec import as_action
+from gin_env.core.actions import as_action, illegal
 from gin_env.errors import InputError
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame, step_through

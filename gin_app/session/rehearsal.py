@@ -1,6 +1,7 @@
 """A game that nobody sees. Kernels compile or load at first use, and that should not be a move."""
 
-from agents.players import Player, Scripted
+from agents.players import Player
+from agents.scripted.player import Scripted
 from gin_app.coach.hints import Adviser, odds_of
 from gin_app.display.scorecards import game_card
 from gin_app.store.saves import Save

@@ -28,7 +28,7 @@ from gin_app.session.typed import typed_move
 from gin_app.store.folder import default_home
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.statistics import Standing
-from gin_env.actions import ACTIONS, PASS
+from gin_env.core.actions import ACTIONS, PASS
 from gin_env.errors import IllegalActionError, InputError, whole_number
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame

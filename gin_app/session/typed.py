@@ -4,8 +4,8 @@ import difflib
 import re
 
 from gin_app.display.position import PERSON, choices
+from gin_env.core.notation import NAMES, parse_card
 from gin_env.errors import IllegalActionError, InputError
-from gin_env.notation import NAMES, parse_card
 from gin_env.records import Move
 from gin_env.records.refusals import kinds_due, why_not
 from gin_env.view import View

@@ -12,15 +12,15 @@ from agents.loading import built_in_names
 from gin_app.display.position import BOT
 from gin_app.display.words import YOU
 from gin_app.store.settings import Settings
-from gin_env.chance import Purpose, derive, shuffle, stream
-from gin_env.engine import new_games, start_game
+from gin_env.core.chance import Purpose, derive, shuffle, stream
+from gin_env.core.engine import new_games, start_game
+from gin_env.core.notation import NAMES
+from gin_env.core.rules import Rules
 from gin_env.errors import InputError, one_of, whole_number
-from gin_env.notation import NAMES
 from gin_env.records import Record, to_text
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import nearest_preset
 from gin_env.records.reading import read_games
-from gin_env.rules import Rules
 
 MAX_SEED = 2**63 - 1
 

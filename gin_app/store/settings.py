@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
+from gin_env.core.rules import Rules
 from gin_env.errors import InputError, one_of
-from gin_env.rules import Rules
 
 PACES = {"instant": 0.0, "fast": 0.3, "normal": 0.7, "slow": 1.4}
 MAX_PACE = 10

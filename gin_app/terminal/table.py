@@ -9,8 +9,8 @@ from gin_app.store.settings import COMFORTS, PACES
 from gin_app.terminal import drawing
 from gin_app.terminal.reviewing import step_through
 from gin_app.terminal.screen import Screen
+from gin_env.core.rules import PRESETS
 from gin_env.errors import InputError, one_of
-from gin_env.rules import PRESETS
 
 HELP = f"""\
 d            Draw from the stock         t    Take the top of the pile

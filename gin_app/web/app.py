@@ -21,8 +21,8 @@ from starlette.staticfiles import StaticFiles
 from gin_app.session import Session
 from gin_app.store.settings import PACES, title_of
 from gin_app.web.guard import Guard
+from gin_env.core.rules import MAX_TARGET, PRESETS
 from gin_env.errors import InputError, one_of
-from gin_env.rules import MAX_TARGET, PRESETS
 
 MAX_BODY = 8192
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gin_env.aec import PLAYERS, GinRummyEnv
+from gin_env.core.rules import MAX_HANDS
+from gin_env.envs.aec import PLAYERS, GinRummyEnv
+from gin_env.envs.observation import LAYOUT
 from gin_env.errors import IllegalActionError, InputError
-from gin_env.observation import LAYOUT
 from gin_env.records.model import SEATS, HandRecord, Move, Record, Score
 from gin_env.records.refusals import why_not
 from gin_env.results import FinalCount, HandResult
-from gin_env.rules import MAX_HANDS
 from gin_env.view import View
 
 _UPCARD_PLACE = 20  # In the deck. The stock follows it.

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gin_env.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
-from gin_env.engine import UPCARD, Game
-from gin_env.notation import NAMES, parse_card
-from gin_env.rules import PRESETS, Rules
-from gin_env.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
+from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
+from gin_env.core.engine import UPCARD, Game
+from gin_env.core.notation import NAMES, parse_card
+from gin_env.core.rules import PRESETS, Rules
+from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
 
 VERSION = 1
 MAX_NOTES = 100

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gin_env.core.notation import NAMES, parse_sequence
+from gin_env.core.rules import Rules
 from gin_env.errors import InputError, brief, one_of, unknown
-from gin_env.notation import NAMES, parse_sequence
 from gin_env.records.game import RecordedGame
 from gin_env.records.lines import label_and_text, padding_of, tidy, words_of
 from gin_env.records.model import MAX_NOTES, OTHER_MOVES, SEATS, THROWS, VERSION, Move, Record
 from gin_env.records.writing import score_text
-from gin_env.rules import Rules
 from gin_env.text import decode_text
 
 MAX_BYTES = 64_000_000

@@ -7,7 +7,7 @@ from pathlib import Path
 from gin_app.session import Session
 from gin_app.web.server import listen, server_for
 from gin_env import View
-from gin_env.notation import NAMES
+from gin_env.core.notation import NAMES
 from tests.custom_agents import Whimsical
 
 # The bot can knock with 4: it takes the 9h and throws the Kd. The person can then lay off the 5c,

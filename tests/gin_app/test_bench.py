@@ -37,7 +37,7 @@ def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
 
 
 def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkeypatch):
-    from train import speed
+    from train.runs import speed
 
     def measure(seconds):
         shares = {"rollouts": 0.6, "updates": 0.4}
@@ -50,8 +50,8 @@ def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkey
 
 def test_the_trainers_rate_leaves_out_the_warm_up(monkeypatch):
     from tests.train import small
-    from train import speed
-    from train.ranks import Team
+    from train.ranks.team import Team
+    from train.runs import speed
 
     steps, update = [], speed.Trainer.update
 

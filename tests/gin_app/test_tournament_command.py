@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import agents
-from agents.tournament import Rating
+from agents.arena.tournament import Rating
 from gin_app.ratings_plot import plot_ratings
 
 FIELD = ["gentle", "sharp", "random"]

@@ -12,7 +12,7 @@ from gin_app.display.position import choice
 from gin_app.display.words import pretty
 from gin_app.session import Session
 from gin_env import InputError
-from gin_env.notation import NAMES
+from gin_env.core.notation import NAMES
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_KNOCK, cards_of, play_until
 from tests.helpers import Erratic, is_over, view

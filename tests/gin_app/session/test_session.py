@@ -11,7 +11,7 @@ import gin_env
 from gin_app.display.words import pretty
 from gin_app.session import BotError
 from gin_env import IllegalActionError, InputError, View, records
-from gin_env.notation import NAMES
+from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame
 from tests.custom_agents import Cheat
 from tests.gin_app import scenes

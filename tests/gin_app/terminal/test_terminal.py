@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from agents.arena import match_of, play_match
+from agents.arena.matches import match_of, play_match
 from agents.loading import find_player
 from gin_app.cli import app
 from gin_app.recording import Recorder

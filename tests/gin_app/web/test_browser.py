@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from agents.loading import find_checkpoint
 from gin_app.display.words import pretty
 from gin_env import records
-from gin_env.notation import NAMES
+from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame
 from tests.gin_app import scenes
 

@@ -1,0 +1,1 @@
+"""Networks as players, and their checkpoints."""

@@ -1,0 +1,1 @@
+"""Murray's levels and the other scripts."""

@@ -1,0 +1,258 @@
+"""The PettingZoo environment."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Never
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from gin_env.core.actions import ACTIONS, as_action
+from gin_env.core.chance import Purpose, stream
+from gin_env.core.engine import (
+    FINISHED,
+    GAME,
+    OVER,
+    STOCK_SIZE,
+    TRUNCATED,
+    Game,
+    deal,
+    move_on,
+    new_games,
+    play,
+    start_game,
+)
+from gin_env.core.rules import Rules, as_rules
+from gin_env.core.sight import SIGHT, is_legal, look
+from gin_env.envs.observation import SIZE, Mask, Vector, encode, encode_mask, vector_space
+from gin_env.envs.options import arranged_fields, manual_layoffs
+from gin_env.envs.shaping import as_weight, potential
+from gin_env.errors import InputError, cannot_change, check_keywords, one_of
+from gin_env.jit import Records, kernel
+from gin_env.rendering.modes import Frame, as_render_mode, render, render_metadata
+from gin_env.results import FinalCount, HandResult, count_game, result_of
+from gin_env.view import refusal
+
+PLAYERS = ("player_0", "player_1")
+_SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
+_KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward")
+_NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
+_REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
+
+
+class GinRummyEnv(AECEnv):  # type: ignore[misc]
+    """Two-player gin rummy, one move a step. docs/env.md describes the arguments."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "gin_rummy_v0",
+        "is_parallelizable": False,
+        **render_metadata(),
+    }
+
+    def __init__(
+        self,
+        rules: Rules | str = "birch-cove",
+        episode: str = "game",
+        reward: str = "win",
+        layoffs: str | Sequence[str] = "auto",
+        render_mode: str | None = None,
+        deadwood_reward: float = 0.0,
+        **mistaken: Never,
+    ) -> None:
+        check_keywords(mistaken, _KEYWORDS)
+        super().__init__()
+        self._rules = as_rules(rules)
+        self.render_mode = as_render_mode(render_mode)
+        self.possible_agents = list(PLAYERS)
+        self.agents: list[str] = []
+        self.action_spaces = {player: spaces.Discrete(ACTIONS) for player in PLAYERS}
+        self.observation_spaces = {
+            player: spaces.Dict(
+                observation=vector_space(), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
+            )
+            for player in PLAYERS
+        }
+        self.state_space = _state_space()
+        self._deadwood_reward = as_weight("deadwood_reward", deadwood_reward)
+        self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
+        single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
+        self._games = new_games(1, self.rules, single_hand=single_hand)
+        self._games["manual_layoffs"] = manual_layoffs(layoffs)
+        self._games["stream"] = stream(Purpose.PLAY, secrets.randbits(63))
+        self._games["number"] = -1
+        self._sights = np.zeros(1, SIGHT)
+        self._ended: Records | None = None  # The game as its latest hand ended.
+        self._started = False
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the seed's first game or, with no seed, its next one."""
+        games, fields = self._games, arranged_fields(options, self.rules)
+        if seed is not None:
+            games["stream"], games["number"] = stream(Purpose.PLAY, seed), -1
+        _start_next_game(games)
+        if fields:
+            for name, value in fields.items():
+                games[name] = value
+            deal(games[0])
+        self._ended, self._started = None, True
+        self.agents = list(PLAYERS)
+        self.agent_selection = PLAYERS[games["mover"][0]]
+        self.rewards = dict.fromkeys(PLAYERS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(PLAYERS, 0.0)
+        self.terminations = dict.fromkeys(PLAYERS, False)
+        self.truncations = dict.fromkeys(PLAYERS, False)
+        self.infos: dict[str, dict[str, Any]] = {player: {} for player in PLAYERS}
+        if self.render_mode == "human":
+            self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """As PettingZoo's, in a third of the time."""
+        self._require_reset()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        if not self._started or agent not in _SEATS:
+            self._require_reset()
+            one_of("player", agent, PLAYERS)
+        vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
+        _observe(self._games, self._sights, _SEATS[agent], vector, mask)
+        return {"observation": vector, "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise InputError("No game is running. Call reset() first.")
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:
+            self._was_dead_step(action)
+            return
+        before = self._potentials() if self._deadwood_reward else None
+        following = _step(self._games, self._sights, as_action(action))
+        if following == _REFUSED:
+            raise refusal(self._sights[0], action)
+        self._cumulative_rewards[mover] = 0.0
+        if following == _HAND_OVER:
+            self._close_hand()
+        else:
+            self.rewards = _NO_REWARDS.copy()
+            self.agent_selection = PLAYERS[following]
+        if before is not None:
+            self._reward_less_deadwood(before)
+        if self.render_mode == "human":
+            self.render()
+
+    def state(self) -> Vector:
+        """For a critic that sees everything: each seat's observation, then the stock."""
+        seen = [self.observe(player)["observation"] for player in PLAYERS]
+        game, stock = self._games[0], np.zeros(STOCK_SIZE, np.int16)
+        stock[: game.stock] = game.deck[52 - game.stock :] + 1
+        return np.concatenate([*seen, stock])
+
+    def render(self) -> Frame:
+        self._require_reset()
+        return render(self._games[0], self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo requires this of an env that renders."""
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @rules.setter
+    def rules(self, rules: Rules) -> None:
+        raise cannot_change("rules")
+
+    @property
+    def last_hand(self) -> HandResult | None:
+        """The result of this game's latest finished hand."""
+        return None if self._ended is None else result_of(self._ended[0])
+
+    @property
+    def hands_played(self) -> int:
+        """How many hands of this game have ended."""
+        return int(self._games["hands_played"][0])
+
+    @property
+    def final_count(self) -> FinalCount | None:
+        """The count with its bonuses, once a game has reached its target."""
+        return final_count_of(self._games[0], self.rules)
+
+    def _close_hand(self) -> None:
+        self._ended = self._games.copy()
+        status, mover, first_seats_reward = _close_hand(self._games, self._in_points)
+        self.rewards = {PLAYERS[0]: 0.0 + first_seats_reward, PLAYERS[1]: 0.0 - first_seats_reward}
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(PLAYERS, status == FINISHED)
+        self.truncations = dict.fromkeys(PLAYERS, status == TRUNCATED)
+        self.agent_selection = PLAYERS[mover]
+
+    def _potentials(self) -> list[int]:
+        return [potential(self._games[0], seat) for seat in range(2)]
+
+    def _reward_less_deadwood(self, before: list[int]) -> None:
+        for player, was, now in zip(PLAYERS, before, self._potentials(), strict=True):
+            gain = self._deadwood_reward * (now - was)
+            self.rewards[player] += gain
+            self._cumulative_rewards[player] += gain
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise InputError("No cards have been dealt. Call reset() first.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # Numba is three times slower to recognise an equal but separate dtype.
+        self._games, self._sights = self._games.view(GAME), self._sights.view(SIGHT)
+
+
+def final_count_of(game: Game, rules: Rules) -> FinalCount | None:
+    if game.single_hand or max(game.scores) < rules.target:
+        return None
+    return count_game(rules, game.scores.tolist(), game.hands_won.tolist())
+
+
+def _state_space() -> spaces.Box:
+    seen = vector_space().high
+    high = np.concatenate([seen, seen, np.full(STOCK_SIZE, 52, np.int16)])
+    return spaces.Box(np.zeros_like(high), high, dtype=np.int16)
+
+
+# A call from Python is several times cheaper with an array of one than with a lone record.
+
+
+@kernel
+def _start_next_game(games: Records) -> None:
+    start_game(games[0], games[0].number + 1)
+
+
+@kernel
+def _observe(games: Records, sights: Records, seat: int, vector: Vector, mask: Mask) -> None:
+    look(games[0], seat, sights[0])
+    encode(sights[0], vector)
+    encode_mask(sights[0], mask)
+
+
+@kernel
+def _step(games: Records, sights: Records, action: int) -> int:
+    game = games[0]
+    look(game, game.mover, sights[0])
+    if not is_legal(sights[0], action):
+        return _REFUSED
+    play(game, action)
+    return _HAND_OVER if game.phase == OVER else int(game.mover)
+
+
+@kernel
+def _close_hand(games: Records, in_points: int) -> tuple[int, int, int]:
+    game = games[0]
+    first_seats_reward = move_on(game, in_points)
+    return game.status, game.mover, first_seats_reward

@@ -1,0 +1,199 @@
+"""The observation: a seat's sight as one flat array, and back again without loss.
+
+This layout is public (docs/env.md). Any change to it is a new version of the env.
+"""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from gin_env.core.actions import ACTIONS, KNOCK, TAKE
+from gin_env.core.bits import unpack_bits
+from gin_env.core.cards import NO_CARD, Card, Cards, count, first, holds
+from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER, STOCK_SIZE
+from gin_env.core.melds import deadwood, deadwood_by_throw
+from gin_env.core.rules import GREATEST, MAX_BONUS, MAX_HANDS, MAX_TARGET, MAX_TURNS, Rules
+from gin_env.core.sight import HIDDEN, SIGHT, Sight, offer_moves
+from gin_env.errors import InputError
+from gin_env.jit import Bytes, Ints, Records, kernel
+
+Vector: TypeAlias = NDArray[np.int16]
+Mask: TypeAlias = NDArray[np.int8]
+Observation: TypeAlias = Mapping[str, Any] | NDArray[Any]  # The env's dict, or its flat array.
+
+_PARTS = {  # Name: (size, greatest value). The least is always 0.
+    "hand": (52, 1),
+    "upcard": (52, 1),
+    "pile": (52, 1),
+    "drawn": (52, 1),
+    "opponent_holds": (52, 1),
+    "opponent_threw": (52, 1),
+    "opponent_passed": (52, 1),
+    "knock_runs": (52, 1),
+    "knock_sets": (52, 1),
+    "knock_loose": (52, 1),
+    "deadwood_if_thrown": (52, 100),
+    "phase": (OVER + 1, 1),
+    "my_move": (1, 1),
+    "i_dealt": (1, 1),
+    "deadwood": (1, 110),
+    "knock_limit": (1, 10),
+    "stock": (1, STOCK_SIZE),
+    "scores": (2, MAX_TARGET + MAX_BONUS + 100),
+    "hands_won": (2, 2 * MAX_HANDS),
+    "single_hand": (1, 1),
+    "rules": (len(dataclasses.fields(Rules)), max(MAX_TARGET, MAX_BONUS)),
+    "first_upcard": (1, 51),
+    "passes": (1, 2),
+    "draws": (MAX_TURNS, HIDDEN + 1),
+    "throws": (MAX_TURNS, HIDDEN + 1),
+    "layoffs": (10, 52),
+}
+_STARTS = [0, *itertools.accumulate(size for size, _ in _PARTS.values())]
+_HIGH = np.repeat([high for _, high in _PARTS.values()], np.diff(_STARTS)).astype(np.int16)
+LAYOUT = dict(zip(_PARTS, map(slice, _STARTS, _STARTS[1:]), strict=True))
+(
+    _HAND, _UPCARD, _PILE, _DRAWN, _THEY_HOLD, _THEY_THREW, _THEY_PASSED, _RUNS, _SETS, _LOOSE,
+    _IF_THROWN, _PHASE, _MY_MOVE, _I_DEALT, _DEADWOOD, _KNOCK_LIMIT, _STOCK, _SCORES, _HANDS_WON,
+    _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, SIZE,
+) = _STARTS  # fmt: skip
+_POSSIBLE = _HIGH.copy()
+_POSSIBLE[LAYOUT["rules"]] = GREATEST
+
+
+def vector_space() -> spaces.Box:
+    return spaces.Box(np.zeros_like(_HIGH), _HIGH, dtype=np.int16)
+
+
+@kernel
+def encode(sight: Sight, out: Vector) -> None:
+    unpack_bits(sight.hand, out, _HAND)
+    unpack_bits(0 if sight.upcard == NO_CARD else 1 << sight.upcard, out, _UPCARD)
+    unpack_bits(sight.pile, out, _PILE)
+    unpack_bits(0 if sight.drawn == NO_CARD else 1 << sight.drawn, out, _DRAWN)
+    unpack_bits(sight.they_hold, out, _THEY_HOLD)
+    unpack_bits(sight.they_threw, out, _THEY_THREW)
+    unpack_bits(sight.they_passed, out, _THEY_PASSED)
+    unpack_bits(sight.runs, out, _RUNS)
+    unpack_bits(sight.sets, out, _SETS)
+    unpack_bits(sight.loose, out, _LOOSE)
+    unpack_bits(0, out, _IF_THROWN)
+    if count(sight.hand) == 11:
+        deadwood_by_throw(sight.hand, out[_IF_THROWN:_PHASE])
+
+    for phase in range(OVER + 1):
+        out[_PHASE + phase] = phase == sight.phase
+    out[_MY_MOVE], out[_I_DEALT], out[_PASSES] = sight.my_move, sight.i_dealt, sight.passes
+    out[_DEADWOOD], out[_KNOCK_LIMIT] = deadwood(sight.hand), sight.knock_limit
+    out[_STOCK], out[_SINGLE_HAND] = sight.stock, sight.single_hand
+    out[_FIRST_UPCARD] = sight.first_upcard
+    for side in range(2):
+        out[_SCORES + side], out[_HANDS_WON + side] = sight.scores[side], sight.hands_won[side]
+    r = sight.rules
+    rules = (
+        r.knock_limit, r.oklahoma, r.ace_means_gin, r.throw_back, r.big_gin,
+        r.gin_bonus, r.big_gin_bonus, r.undercut_bonus,
+        r.target, r.game_bonus, r.line_bonus, r.shutout, r.shutout_bonus, r.next_dealer,
+    )  # fmt: skip
+    for place in range(len(rules)):
+        out[_RULES + place] = rules[place]
+    # Each item plus one, so that 0 can mean that the list has ended.
+    for turn in range(MAX_TURNS):
+        out[_DRAWS + turn] = sight.draws[turn] + 1
+    for turn in range(MAX_TURNS):
+        out[_THROWS + turn] = sight.throws[turn] + 1
+    for place in range(10):
+        out[_LAYOFFS + place] = sight.layoffs[place] + 1 if place < sight.layoff_count else 0
+
+
+@kernel
+def encode_mask(sight: Sight, out: Mask) -> None:
+    unpack_bits(sight.playable, out, 0)
+    unpack_bits(sight.knockable, out, KNOCK)
+    for action in range(TAKE, ACTIONS):
+        out[action] = sight.others >> action - TAKE & 1
+
+
+def decode(observation: Observation) -> Records:
+    """The sight that an observation encodes, as an array of one."""
+    found = observation.get("observation") if isinstance(observation, Mapping) else observation
+    vector, sights = np.asarray(found), np.zeros(1, SIGHT)
+    if vector.shape != (SIZE,) or vector.dtype.kind not in "iuf":
+        raise InputError(f"Not an observation of this env, which is {SIZE} numbers.")
+    if not ((vector >= 0) & (vector <= _POSSIBLE) & (vector % 1 == 0)).all():
+        raise InputError("Not an observation of this env: a number is out of range or not whole.")
+    sights["rules"] = tuple(vector[LAYOUT["rules"]].tolist())
+    if not decode_into(vector.astype(np.int16), sights):
+        raise InputError("Not an observation of this env: no game reaches that position.")
+    return sights
+
+
+@kernel
+def decode_into(vector: Vector, sights: Records) -> bool:
+    """Fill `sights[0]`, all but its rules. False if no game reaches that position."""
+    sight: Sight = sights[0]
+    sight.hand, sight.pile = _marked(vector, _HAND), _marked(vector, _PILE)
+    sight.upcard, sight.drawn = _marked_card(vector, _UPCARD), _marked_card(vector, _DRAWN)
+    sight.they_hold = _marked(vector, _THEY_HOLD)
+    sight.they_threw = _marked(vector, _THEY_THREW)
+    sight.they_passed = _marked(vector, _THEY_PASSED)
+    sight.runs, sight.sets = _marked(vector, _RUNS), _marked(vector, _SETS)
+    sight.loose = _marked(vector, _LOOSE)
+    for phase in range(OVER + 1):
+        if vector[_PHASE + phase]:
+            sight.phase = phase
+    sight.my_move, sight.i_dealt, sight.passes = vector[_MY_MOVE], vector[_I_DEALT], vector[_PASSES]
+    sight.knock_limit, sight.stock = vector[_KNOCK_LIMIT], vector[_STOCK]
+    sight.single_hand, sight.first_upcard = vector[_SINGLE_HAND], vector[_FIRST_UPCARD]
+    for side in range(2):
+        sight.scores[side] = vector[_SCORES + side]
+        sight.hands_won[side] = vector[_HANDS_WON + side]
+    sight.draw_count = _read_list(vector, _DRAWS, sight.draws)
+    sight.turns = _read_list(vector, _THROWS, sight.throws)
+    sight.layoff_count = _read_list(vector, _LAYOFFS, sight.layoffs)
+    if not _adds_up(sight):
+        return False
+    offer_moves(sight)
+    return True
+
+
+@kernel
+def _adds_up(sight: Sight) -> bool:
+    """Whether the cards and turns are as many as the phase needs. Kernels rely on that."""
+    held, drawn = count(sight.hand), sight.draw_count - sight.turns
+    if sight.phase >= LAYING_OFF:
+        return 0 <= drawn <= 1 and held <= (11 if sight.phase == OVER else 10)
+    if sight.phase != DISCARDING:
+        return drawn == 0 and held == 10 and sight.upcard != NO_CARD
+    if not sight.my_move:
+        return drawn == 1 and held == 10
+    return drawn == 1 and held == 11 and sight.drawn != NO_CARD and holds(sight.hand, sight.drawn)
+
+
+@kernel
+def _marked(vector: Vector, start: int) -> Cards:
+    cards = 0
+    for card in range(52):
+        if vector[start + card]:
+            cards |= 1 << card
+    return cards
+
+
+@kernel
+def _marked_card(vector: Vector, start: int) -> Card:
+    cards = _marked(vector, start)
+    return first(cards) if cards else NO_CARD
+
+
+@kernel
+def _read_list(vector: Vector, start: int, items: Bytes | Ints) -> int:
+    length = 0
+    for place in range(len(items)):
+        items[place] = vector[start + place] - 1
+        length += items[place] != NO_CARD
+    return length

@@ -1,0 +1,65 @@
+"""Compiling with Numba: the `kernel` decorator, and records with named fields."""
+
+import typing
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from gin_env.jit.cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+Ints: TypeAlias = NDArray[np.int64]
+Bytes: TypeAlias = NDArray[np.int8]
+Shorts: TypeAlias = NDArray[np.uint16]
+Floats: TypeAlias = NDArray[np.float32]
+Records: TypeAlias = NDArray[Any]  # An array whose dtype was made by `layout`.
+
+_ITEMS: dict[Any, type] = {Ints: np.int64, Bytes: np.int8, Shorts: np.uint16}
+
+
+def kernel(function: F, *, inline: bool = False) -> F:
+    """Compile `function` on first use, and keep the result on disk."""
+    if numba.config.DISABLE_JIT:
+        return function
+    dispatcher = numba.njit(
+        function,
+        nogil=True,
+        forceinline=inline,
+        error_model="numpy",
+        fastmath={"reassoc", "contract", "arcp"},  # Lets sums use SIMD; NaN stays NaN.
+        no_cfunc_wrapper=True,
+        _nrt=False,  # The caller owns all memory, so counting references only costs time.
+    )
+    dispatcher._cache = KernelCache(dispatcher)
+    _compile_once(dispatcher)
+    return cast(F, dispatcher)
+
+
+def inlined(function: F) -> F:
+    """A kernel that is copied into its callers: faster in a hot loop, but slower to compile."""
+    return kernel(function, inline=True)
+
+
+def _compile_once(dispatcher: Any) -> None:
+    """Stop Numba from compiling a kernel again for each constant that another passes to it."""
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: resolve(
+        tuple(map(numba.types.unliteral, args)), keywords
+    )
+
+
+def layout(record: type) -> np.dtype[Any]:
+    """The dtype for a class of annotated fields, so that mypy checks the names kernels use.
+
+    A field is an `int`, an array such as `Annotated[Bytes, *shape]`, or another such class.
+    """
+    fields: list[Any] = []
+    for name, kind in typing.get_type_hints(record, include_extras=True).items():
+        if hasattr(kind, "__metadata__"):
+            fields.append((name, _ITEMS[kind.__origin__], kind.__metadata__))
+        else:
+            fields.append((name, np.int64 if kind is int else layout(kind)))
+    return np.dtype((np.record, np.dtype(fields, align=True)))

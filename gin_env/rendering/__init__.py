@@ -1,0 +1,1 @@
+"""A game as a spectator sees it, in text or as a picture."""

@@ -1,0 +1,200 @@
+import json
+
+import pytest
+
+import train
+from agents.shipped import shipped
+from gin_env import InputError
+from train.config.schema import PAST, SELF
+
+CLEAN = '# Caf\u00e9 rules\nsteps = 1000000\nrules = "classic"\n\n[ppo]\nclip = 0.1\n'
+
+
+def load(tmp_path, content, *overrides):
+    path = tmp_path / "my config.toml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return train.load_config(path, overrides)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace("\n", "\r").encode("cp1252"),
+        CLEAN.replace("1000000", "1e6"),
+        CLEAN.replace("1000000", "1_000_000.0").replace(" =", "\N{NO-BREAK SPACE}="),
+        CLEAN.replace('"classic"', '["classic"]'),
+        CLEAN.replace('"classic"', "{ classic = 1 }"),
+    ],
+)
+def test_a_config_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
+    config = load(tmp_path, saved)
+    assert config == load(tmp_path, CLEAN)
+    assert (config.steps, config.rules, config.ppo.clip) == (10**6, {"classic": 1}, 0.1)
+
+
+def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
+    overrides = ["minutes=2", "rules=oklahoma", "ppo.tables = 64", "opponents.sharp=3"]
+    config = load(tmp_path, CLEAN, *overrides, "evaluation.opponents=sharp,patient")
+    assert (config.steps, config.minutes, config.rules) == (None, 2, {"oklahoma": 1})
+    assert (config.ppo.tables, config.ppo.clip) == (64, 0.1)
+    assert config.opponents == {"self": 1, "sharp": 3}
+    assert config.evaluation.opponents == ["sharp", "patient"]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("stpes=5", "Did you mean 'steps'"),
+        ("ppo.learning_rte=0.1", "Did you mean 'ppo.learning_rate'"),
+        ("clip=0.1", "Did you mean 'ppo.clip'"),
+        ("pppo.clip=0.1", "Did you mean 'ppo'"),
+        ("network.opton=[4]", "Did you mean 'network.option'"),
+        ("opponents.sharpe=1", "Did you mean 'sharp'"),
+        ("opponents.slef=1", "Did you mean 'self'"),
+        ("evaluation.opponents=['self']", "Unknown agent 'self'"),
+        ("rules=oklahomma", "Did you mean 'oklahoma'"),
+        ("device=cude", "Did you mean 'cuda'"),
+        ("steps=many", "steps should be a whole number, not 'many'"),
+        ("steps=true", "steps should be a whole number, not True"),
+        ("steps=1.5", "steps should be a whole number, not 1.5"),
+        ("steps=0", "steps should be at least 1, not 0"),
+        ("minutes=nan", "minutes should be a finite number"),
+        ("ppo.tables=1e9", "ppo.tables should be at most 4096"),
+        ("ppo=3", "ppo should be a table, not 3"),
+        ("steps.most=3", "steps is a single value"),
+        ("opponents={sharp=0}", "opponents needs a share above 0"),
+        ("opponents=start", "'start' needs start_from"),
+        ("start_from=sharp", "sharp is not one"),
+        ("start_from=gone.safetensors", "no checkpoint at gone.safetensors"),
+        ("version=2", "config version 2, from a newer release"),
+        ("steps", "key=value"),
+        ("minutes=1,5", "^--set: minutes should be a number, not '1,5'"),
+        ("device=cuda:" + "9" * 20, "^--set: Unknown device"),
+        ('start_from="runs\\tiny"', "backslash begins an escape"),
+        ('start_from="C:\\Users\\x"', r"no checkpoint at C:\\Users\\x\.$"),
+        ("start_from=007", "Unknown agent '007'"),
+        ("start_from=" + "a" * 300, "no checkpoint at aaa"),
+        ("start_from=~nobody-at-all/x", "no checkpoint at ~nobody"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, override, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, CLEAN, override)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "give one budget"),
+        ("steps = 1\nminutes = 1", "give one budget"),
+        ("steps = 1\nseed = = 2", "not valid TOML.*line 2"),
+        ('start_from = "C:\\Users\\best.safetensors"', "Windows path"),
+        ("version = 2\nnew_key = 1", "config version 2, from a newer release"),
+        pytest.param("#" * 70_000, "over 64 KB", id="long"),
+        (b"\x81\x8d\x8f", "not text in UTF-8"),
+        ("minutes = .5", "like 0.5"),
+        ("rules = oklahoma\nsteps = 1", "straight quotes"),
+        (r'start_from = "runs\tiny\best.safetensors"', r"runs\\tiny\\best.*single quotes"),
+        ('[opponents]\n"runs\\new" = 1', r"runs\\new.*single quotes"),
+        ("steps = 1\n[opponents]\nbest.safetensors = 1", "quotes round a name with a dot"),
+        ("[opponents]\nself = 1\nseed = 3", r"seed is a top-level key.*\[opponents\].*above"),
+        ("[rules]\nclassic = 1\nsteps = 3", r"steps is a top-level key.*\[rules\]"),
+        ("[ppo]\nrules = 'classic'", r"rules is a top-level key.*\[ppo\]"),
+        ("[opponents]\ntables = 8", r"Move it under \[ppo\]"),
+        ("steps = 1\nopponents = 'os:system'", "may not cause an import"),
+        ("steps = 1\n[evaluation]\nopponents = ['os:system']", "may not cause an import"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=f"my config.toml.*{message}"):
+        load(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("override", "value"),
+    [
+        ("minutes=.5", 0.5),
+        ("minutes=5.", 5),
+        ("minutes=+.5e1", 5),
+        ("seed=007", 7),
+        ("steps=1,000,000", 10**6),
+    ],
+)
+def test_an_override_takes_numbers_as_people_type_them(tmp_path, override, value):
+    assert getattr(load(tmp_path, CLEAN, override), override.partition("=")[0]) == value
+
+
+def test_a_mistake_in_the_file_is_not_blamed_on_an_override(tmp_path):
+    with pytest.raises(InputError, match=r"my config\.toml: seed should"):
+        load(tmp_path, "steps = 1\nseed = -1", "ranks=1")
+
+
+HUGE = {
+    "brackets": ("[" * 3000 + "]" * 3000, "nested more than 8 deep"),
+    "fewer brackets": ("[" * 100 + "]" * 100, "nested more than 8 deep"),
+    "digits": ("9" * 5000, "more than 30 digits"),
+    "fewer digits": ("9" * 400, "more than 30 digits"),
+    "name": ('"' + "a" * 60_000 + '"', "more than 4,096 characters"),
+}
+
+
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_huge_value_is_refused_wherever_it_is_written(tmp_path, kind):
+    value, message = HUGE[kind]
+    manifest = {"format": "gin-run", "version": 1, "config": {"seed": "?"}}
+    (tmp_path / "run.json").write_text(json.dumps(manifest).replace('"?"', value))
+    for read in (
+        lambda: load(tmp_path, f"seed = {value}"),
+        lambda: load(tmp_path, CLEAN, f"seed={value}"),
+        lambda: train.load_config(tmp_path / "run.json"),
+        lambda: train.resume(tmp_path),
+    ):
+        with pytest.raises(InputError, match=message):
+            read()
+
+
+@pytest.mark.parametrize("part", ["a.", '"a" . ', "''."])
+def test_a_long_dotted_key_is_refused_before_it_is_parsed(tmp_path, part):
+    key = part * (60_000 // len(part)) + "a"
+    for content, *overrides in ([f"{key} = 1"], [f"[{key}]"], [CLEAN, f"ppo={{{key} = 1}}"]):
+        with pytest.raises(InputError, match="more than 256 dots"):
+            load(tmp_path, content, *overrides)
+
+
+def test_a_run_json_takes_overrides_but_not_a_blank_for_a_default(tmp_path):
+    settings = load(tmp_path, CLEAN).model_dump()
+    manifest, file = {"format": "gin-run", "version": 1, "config": settings}, tmp_path / "run.json"
+    file.write_text(json.dumps(manifest), "utf-16")
+    config = train.load_config(file, ["network.reader=3", "minutes=1"])
+    assert (config.network.reader, config.steps, config.minutes) == (3, None, 1)
+    for text, message in [
+        (json.dumps(manifest | {"config": settings | {"seed": None}}), "seed should be"),
+        ("", r"run\.json is damaged"),
+    ]:
+        file.write_text(text)
+        with pytest.raises(InputError, match=message):
+            train.load_config(file)
+
+
+def test_shipped_configs_keep_to_the_cpu():
+    assert {train.load_config(name).device for name in shipped("configs", ".toml")} == {"cpu"}
+
+
+def test_a_missing_config_is_named():
+    with pytest.raises(InputError, match="Did you mean 'quick'"):
+        train.load_config("quik")
+    with pytest.raises(InputError, match=r"no config file at gone\.toml"):
+        train.load_config("gone.toml")
+
+
+def test_shipped_configs_load_from_any_folder_and_never_meet_the_held_out_player(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    configs = {name: train.load_config(name) for name in shipped("configs", ".toml")}
+    assert set(configs) == {"champion", "exploit", "quick"}
+    assert not any("eaai-simple" in config.agents for config in configs.values())
+    shares = configs["champion"].opponents
+    assert shares[SELF] + shares[PAST] >= sum(shares.values()) / 2

@@ -1,0 +1,145 @@
+"""The arithmetic of PPO, and what goes into it."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+import torch
+
+import train
+from agents.neural.options.features import POSITION_FEATURES
+from tests.train import small
+from train.config.schema import Ppo
+from train.learning import ppo
+from train.learning.league import League, share_out
+from train.learning.minibatches import thin
+from train.learning.objective import Objective, update
+from train.learning.ppo import estimate_advantages
+from train.learning.trainer import Trainer
+from train.ranks.team import Team
+
+
+def floats(*values):
+    return np.array(values, np.float32)
+
+
+@pytest.fixture(scope="module")
+def trainer():
+    return Trainer(train.load_config("exploit", ["ppo.tables=256", "opponents.self=1"]), Team())
+
+
+@pytest.fixture(scope="module")
+def experience(trainer):
+    return copy.deepcopy(trainer._rollouts.collect(key=1))
+
+
+def test_the_clip_stops_credit_but_not_blame():
+    log_ratio = torch.tensor([2.0, 2.0, 0.5, 0.5]).log()
+    loss = ppo.clipped_policy_loss(log_ratio, torch.tensor([1.0, -1.0, 1.0, -1.0]), clip=0.2)
+    assert loss.tolist() == pytest.approx([-1.2, 2.0, -0.5, 0.8])
+
+
+def test_entropy_ignores_impossible_options():
+    log_probs = torch.tensor([[0.0, 0.0, -1e9], [0.0, -1e9, -1e9]]).log_softmax(1)
+    assert ppo.entropy(log_probs).tolist() == pytest.approx([math.log(2), 0])
+
+
+def test_advantages_follow_each_seat_even_when_it_moves_twice_running():
+    # Seat 0 has rows 0, 1 and 3, and wins 1. Seat 1 has row 2.
+    out, following = np.empty(4, np.float32), np.array([1, 3, -1, -1])
+    values, lucks = floats(0.1, 0.2, -0.3, 0.6), floats(0, 0.1, 0, 0)
+    estimate_advantages(floats(1, 1, -1, 1), values, lucks, following, 0.5, out)
+    assert out == pytest.approx([0.1 + 0.5 * 0.5, 0.3 + 0.5 * 0.4, -0.7, 0.4])
+
+
+def test_thinning_keeps_every_doubtful_move_and_the_total_weight():
+    log_probs = np.log(floats(0.5, 0.97, 1)).repeat(20_000)
+    weights = thin(log_probs, 0.2, np.random.default_rng(0)).reshape(3, -1)
+    assert (weights > 0).mean(1) == pytest.approx([1, 0.5, 0.2], abs=0.02)
+    assert weights.mean(1) == pytest.approx([1, 1, 1], abs=0.05)
+
+
+def test_tables_are_shared_out_in_proportion():
+    assert np.bincount(share_out({"a": 2, "b": 0, "c": 1, "d": 1}, 100)).tolist() == [50, 0, 25, 25]
+
+
+def test_luck_has_a_mean_of_zero(experience):
+    luck = experience.decisions["luck"]
+    assert (luck.std(0) > 0.05).all()
+    assert (np.abs(luck.mean(0)) < 4 * luck.std(0) / math.sqrt(len(luck))).all()
+
+
+def test_the_seat_that_wins_a_hand_is_the_one_rewarded(trainer):
+    rollouts, ended = trainer._rollouts, {}
+    deal_again = rollouts._deal_again
+
+    def note_the_winners():
+        ended.update(winner=rollouts._room.games["hand_winner"].copy())
+        ended.update(points=rollouts._room.games["points"].copy())
+        return deal_again()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rollouts, "_deal_again", note_the_winners)
+        seen = rollouts.collect(key=2)
+    tables, seats = seen.decisions["table"], seen.decisions["seat"]
+    last_rows = np.array(
+        list({hand: row for row, hand in enumerate(zip(tables, seats, strict=True))}.values())
+    )
+    rows = last_rows[ended["points"][tables[last_rows]] >= 20]
+    assert set(seats[rows]) == {0, 1}
+    assert ((seen.returns[rows] > 0) == (ended["winner"][tables[rows]] == seats[rows])).all()
+
+
+@pytest.mark.parametrize("scale", [1, 1e4])
+def test_the_loss_and_gradient_are_finite_for_any_minibatch(experience, scale):
+    learner = Trainer(small.config(), Team()).learner
+    learner.weights *= scale**0.25
+    objective = Objective(learner, experience, np.ones_like(experience.returns), Ppo(), 0.05)
+    forced = np.flatnonzero(experience.counts == 1)
+    assert len(forced)
+    for rows, hands in ((forced, [0]), (forced[:1], []), (np.arange(777), range(5))):
+        loss, measures = objective(rows, np.array(hands, np.int64))
+        assert all(each.isfinite() for each in measures.values())
+        assert learner.gradient(loss).isfinite().all()
+
+
+def test_the_update_sees_the_probabilities_that_the_rollout_played_by(trainer, experience):
+    objective = Objective(
+        trainer.learner, experience, np.ones_like(experience.returns), Ppo(clip=0.01), 0
+    )
+    rows = np.random.default_rng(0).permutation(len(experience.counts))
+    measures = objective(rows, np.arange(4))[1]
+    assert measures["policy/clip_fraction"] == 0
+
+
+def test_the_policys_loss_ignores_what_only_the_critic_sees(trainer, experience):
+    def measures(seen):
+        objective = Objective(trainer.learner, seen, np.ones_like(seen.returns), Ppo(), 0.05)
+        return objective(np.arange(999), np.arange(4))[1]
+
+    scrambled = copy.deepcopy(experience)
+    np.random.default_rng(0).shuffle(scrambled.features[:, POSITION_FEATURES:])
+    scrambled.decisions["luck"] = 9
+    before, after = measures(experience), measures(scrambled)
+    assert [name for name in before if before[name] != after[name]] == ["loss/value"]
+
+
+def test_eq_9_weighs_its_terms():
+    terms = torch.tensor([1.0, 10.0, 100.0])
+    assert ppo.ppo_loss(*terms, value_weight=0.5, entropy_coefficient=0.02) == 4
+
+
+def test_the_gradient_is_clipped_to_the_configs_norm(experience):
+    learner, weights = Trainer(small.config(), Team()).learner, np.ones_like(experience.returns)
+    objective = Objective(learner, experience, weights, Ppo(gradient_clip=0.01), 0.05)
+    before, minibatch = learner.weights.clone(), (np.arange(99), np.arange(4))
+    update(torch.optim.SGD([learner.weights], lr=1), objective, [minibatch], lambda mine: mine)
+    assert (learner.weights - before).norm() == pytest.approx(0.01, rel=1e-2)
+
+
+def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
+    names = ["self", "random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple"]
+    names += ["past", "examples.custom_agent:Greedy", "champion"]
+    league = League(small.config(f"opponents={names}"), trainer.learner.network)
+    assert league.kinds.tolist() == list(range(11))

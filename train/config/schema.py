@@ -1,0 +1,111 @@
+"""A run's settings. docs/training.md explains each one."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from agents.loading import find_checkpoint, names_a_class
+from agents.neural.shape import Settings, Shape, Whole
+from agents.scripted.levels import LEVELS
+from gin_env.core.rules import Rules
+from gin_env.errors import InputError, unknown
+
+VERSION = 1
+
+# Opponents that only a run has.
+SELF = "self"  # The learner, learning in both seats.
+PAST = "past"  # One of its own snapshots.
+START = "start"  # The checkpoint that it started from, frozen.
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Shares = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], Field(max_length=32)]
+
+
+class Ppo(Settings):
+    tables: Whole = Field(default=1024, ge=8, le=4096)
+    minibatch: Whole = Field(default=1024, ge=32, le=65536)
+    epochs: Whole = Field(default=1, ge=1, le=16)
+    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    final_learning_rate: Fraction = 2e-5
+    entropy: Fraction = 0.05
+    final_entropy: Fraction = 0.005
+    keep_obvious: float = Field(default=0.2, ge=0.01, le=1)
+    clip: float = Field(default=0.2, gt=0, le=1)
+    gae_lambda: Fraction = 0.7
+    value_weight: float = Field(default=1, ge=0, le=100)
+    win_chance_weight: float = Field(default=0.5, ge=0, le=100)
+    gradient_clip: float = Field(default=0, ge=0, le=1e6)  # 0 clips nothing.
+
+
+class Evaluation(Settings):
+    opponents: list[str] = Field(default=["gentle", "steady", "sharp"], min_length=1, max_length=32)
+    every: Whole = Field(default=3_000_000, ge=1)
+    games: Whole = Field(default=500, ge=2, le=1_000_000)
+    final_games: Whole = Field(default=4000, ge=0, le=1_000_000)
+
+
+class Config(Settings):
+    version: Whole = Field(default=VERSION, ge=1)
+    seed: Whole = Field(default=0, ge=0, lt=2**63)
+    steps: Whole | None = Field(default=None, ge=1, le=10**15)
+    minutes: float | None = Field(default=None, gt=0, le=10**7)
+    ranks: Whole = Field(default=2, ge=1, le=256)
+    device: str = "auto"
+    save_seconds: float = Field(default=30, ge=0)
+    start_from: str | None = None
+    rules: Shares = Field(default={"birch-cove": 1.0})
+    opponents: Shares = Field(default={SELF: 1.0})
+    network: Shape | None = None  # By default the usual shape, or that of `start_from`.
+    ppo: Ppo = Ppo()
+    evaluation: Evaluation = Evaluation()
+    # Where each checkpoint was found. Only the names, as the user typed them, are ever stored.
+    _files: dict[str, Path] = PrivateAttr(default_factory=dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.model_dump() == other.model_dump()
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.steps is None) == (self.minutes is None):
+            raise ValueError("give one budget: either steps or minutes")
+        for key, shares in (("rules", self.rules), ("opponents", self.opponents)):
+            if not any(shares.values()):
+                raise ValueError(f"{key} needs a share above 0")
+        for preset in self.rules:
+            Rules.preset(preset)
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d\d?)?", self.device):
+            raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
+        if START in self.agents and self.start_from is None:
+            raise ValueError(f"the opponent {START!r} needs start_from")
+        return self
+
+    @property
+    def agents(self) -> list[str]:
+        """Everyone that the learner meets, in training or in evaluation."""
+        return list(dict.fromkeys([*self.opponents, *self.evaluation.opponents]))
+
+    @property
+    def checkpoints(self) -> list[str]:
+        """The names in this config that stand for files."""
+        others = (SELF, PAST, START, *LEVELS)
+        names = [name for name in self.agents if not (name in others or names_a_class(name))]
+        return names if self.start_from in (None, *names) else [*names, str(self.start_from)]
+
+    def file(self, name: str) -> Path:
+        try:
+            return self._files.get(name) or find_checkpoint(name)
+        except (OSError, RuntimeError) as error:  # Too long a name, or ~ of nobody.
+            raise InputError(f"There is no checkpoint at {name}.") from error
+
+    def with_files(self, files: Mapping[str, Path]) -> Self:
+        config = self.model_copy()
+        config._files = {**self._files, **files}
+        return config
+
+    @property
+    def main_rules(self) -> Rules:
+        """The preset with the largest share, under which the learner is evaluated."""
+        return Rules.preset(max(self.rules, key=self.rules.__getitem__))

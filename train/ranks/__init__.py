@@ -1,0 +1,1 @@
+"""The processes of a run. Nothing here knows what they learn."""
