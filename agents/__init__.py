@@ -3,6 +3,8 @@
 Only the names in `__all__` are public. The submodules may change in any release.
 """
 
+import warnings
+
 import gymnasium
 
 from agents.arena.matches import MatchResult, evaluate
@@ -25,11 +27,15 @@ __all__ = [
     "solver_features_v0",
 ]
 
-# Without Gymnasium's two default wrappers, which would hide `action_masks()`.
-gymnasium.register(
-    "gin/GinRummy-v0",
-    entry_point="agents.envs.one_seat:OneSeatEnv",
-    vector_entry_point="agents.envs.vector:OneSeatVectorEnv",
-    order_enforce=False,
-    disable_env_checker=True,
-)
+for _version in (0, 1):
+    # Without Gymnasium's two default wrappers, which would hide `action_masks()`.
+    gymnasium.register(
+        f"gin/GinRummy-v{_version}",
+        entry_point="agents.envs.one_seat:OneSeatEnv",
+        vector_entry_point="agents.envs.vector:OneSeatVectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs={"version": _version} if _version else {},
+    )
+# Gymnasium says this of any id but the highest, and version 0 is the default here.
+warnings.filterwarnings("ignore", ".*gin/GinRummy-v0 is out of date")

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from gin_env.core.chance import Purpose, stream
+from gin_env.core.rules import Rules, later_rules
+from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
 from gin_env.errors import InputError
 from gin_env.jit import Ints, Records
@@ -24,6 +26,7 @@ class Player(abc.ABC):
     """An agent for a whole room of tables. A scripted one is run inside the compiled step."""
 
     level = NOT_SCRIPTED
+    observation_version = LATEST  # The newest that it can read.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -38,6 +41,11 @@ class Player(abc.ABC):
     def agent(self, seed: int) -> Agent:
         """This player for one table, reading observations."""
         return _Seated(self, seed)
+
+    def check_rules(self, rules: Rules) -> None:
+        """Refuse rules that this player would not be told of."""
+        if self.observation_version == 0:
+            refuse_later_rules(self.name, rules)
 
     def forget(self, table: int) -> None:  # noqa: B027 (Most players have no memory.)
         """Drop any memory of the game at `table`, which is about to be played again."""
@@ -57,6 +65,14 @@ class _Seated:
         if not sights["my_move"][0]:
             raise InputError(f"{self._player.name} was asked to move, but it is not its turn.")
         return int(self._player.choose(sights, np.zeros(1, np.int64), self._keys)[0])
+
+
+def refuse_later_rules(name: str, rules: Rules) -> None:
+    if hidden := later_rules(rules):
+        raise InputError(
+            f"{name} reads version 0 of the observation, which cannot show {', '.join(hidden)}. "
+            "It needs version 1: a class asks for that with `observation_version = 1`."
+        )
 
 
 def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, keys: Ints) -> Ints:

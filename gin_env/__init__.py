@@ -7,9 +7,11 @@ import pettingzoo
 
 from gin_env.core.rules import Rules
 from gin_env.envs.aec import GinRummyEnv
+from gin_env.envs.observation import observation_layout
 from gin_env.envs.tables import Tables
 from gin_env.errors import IllegalActionError, InputError
-from gin_env.results import FinalCount, HandResult, deadwood, final_count, settle
+from gin_env.results import FinalCount, HandResult, deadwood, final_count
+from gin_env.settling import settle
 from gin_env.view import View
 
 __all__ = [
@@ -23,9 +25,11 @@ __all__ = [
     "deadwood",
     "env",
     "final_count",
+    "observation_layout",
     "settle",
 ]
 
 env = GinRummyEnv
 
 pettingzoo.register("aec", "gin/gin_rummy-v0", entry_point="gin_env:env")
+pettingzoo.register("aec", "gin/gin_rummy-v1", entry_point="gin_env:env", kwargs={"version": 1})

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gin_env.core import melds
-from gin_env.core.actions import BIG_GIN, KNOCK
-from gin_env.core.cards import DECK, Cards, count, first
-from gin_env.core.engine import DISCARDING, Game, new_games, play
-from gin_env.core.notation import NAMES, CardText, meld_names, names, parse_cards
-from gin_env.core.rules import MAX_BONUS, PACKED_RULES, Rules, as_rules, pack
+from gin_env.core.arrangements import Arrangement, automatic
+from gin_env.core.cards import count
+from gin_env.core.engine import Game
+from gin_env.core.notation import NAMES, CardText, names, parse_cards
+from gin_env.core.rules import PACKED_RULES, Rules, as_rules, most_points, pack
 from gin_env.core.scoring import NOBODY, OUTCOMES, final_bonuses, game_winner
 from gin_env.errors import InputError, brief, whole_number
 
@@ -57,36 +57,6 @@ def deadwood(cards: CardText) -> int:
     return melds.deadwood(hand)
 
 
-def settle(knocker: CardText, defender: CardText, rules: Rules | str = "birch-cove") -> HandResult:
-    """Score a knock by seat 0 against seat 1, who makes the best layoffs.
-
-    The knocker has the ten cards kept, or eleven for big gin.
-    """
-    rules, shown, defending = as_rules(rules), parse_cards(knocker), parse_cards(defender)
-    _check_knock(shown, defending, rules)
-    game = new_games(1, rules, single_hand=True)[0]
-    spare = first(DECK & ~(shown | defending))  # Any card will do as the one thrown face down.
-    big_gin = count(shown) == 11
-    game.phase, game.hands = DISCARDING, (shown if big_gin else shown | 1 << spare, defending)
-    play(game, BIG_GIN if big_gin else KNOCK + spare)
-    return result_of(game)
-
-
-def _check_knock(shown: Cards, defending: Cards, rules: Rules) -> None:
-    if shown & defending:
-        raise InputError(f"Both hands hold {' '.join(names(shown & defending))}.")
-    if count(shown) not in (10, 11) or count(defending) != 10:
-        raise InputError(
-            "The knocker needs 10 cards (11 for big gin) and the defender 10, "
-            f"not {count(shown)} and {count(defending)}."
-        )
-    if count(shown) == 11 and not rules.big_gin:
-        raise InputError("The knocker has 11 cards, but these rules have no big gin.")
-    limit = 0 if count(shown) == 11 else 10 if rules.oklahoma else rules.knock_limit
-    if (points := melds.deadwood(shown)) > limit:
-        raise InputError(f"The knocker has {points} deadwood, and the limit is {limit}.")
-
-
 def final_count(
     hands: Iterable[Sequence[int | None]], rules: Rules | str = "birch-cove"
 ) -> FinalCount:
@@ -98,7 +68,7 @@ def final_count(
             raise InputError(f"Hand {number} comes after the game reached {rules.target}.")
         if not isinstance(hand, Sequence) or len(hand) != 2:
             raise InputError(f"Hand {number} must be (winner, points), not {brief(hand)}.")
-        most = 0 if hand[0] is None else MAX_BONUS + 100
+        most = 0 if hand[0] is None else most_points(rules, any_bonus=True)
         points = whole_number(f"Hand {number}'s points", hand[1], 0, most)
         if hand[0] is not None:
             winner = whole_number(f"Hand {number}'s winner", hand[0], 0, 1)
@@ -141,11 +111,12 @@ def _seat(seat: int) -> int | None:
 def _shown(game: Game, seat: int) -> ShownHand:
     hand = int(game.hands[seat])
     layoffs = [] if seat == game.knocker else game.layoffs[: game.layoff_count].tolist()
-    runs, sets = melds.arrange(hand)
+    on_table = Arrangement(int(game.runs) & hand, int(game.sets) & hand, int(game.seams))
+    laid = on_table if seat == game.knocker else automatic(hand)
     return ShownHand(
         cards=names(hand + sum(1 << card for card in layoffs)),
-        melds=meld_names(runs, sets),
+        melds=laid.melds,
         layoffs=tuple(NAMES[card] for card in layoffs),
-        loose=names(hand & ~(runs | sets)),
-        deadwood=melds.deadwood(hand),
+        loose=names(laid.loose(hand)),
+        deadwood=laid.deadwood(hand),
     )

@@ -1,8 +1,13 @@
-"""The one way from a user's bytes to text."""
+"""The one way from a user's bytes to text, and from text to its words and numbers."""
+
+import re
 
 import charset_normalizer
 
-from gin_env.errors import InputError
+from gin_env.errors import InputError, brief
+
+_WORD = re.compile(r'[^\s:=,;"]+')
+_THOUSANDS = re.compile(r"\b([1-9][0-9]{0,2})[ _'\u2019]([0-9]{3})\b")
 
 
 def decode_text(data: bytes) -> str:
@@ -18,3 +23,15 @@ def decode_text(data: bytes) -> str:
     if match is None:
         raise InputError("This is not text in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case, without the punctuation between them. "1,000" and "1 000" are one word."""
+    return _THOUSANDS.sub(r"\1\2", " ".join(_WORD.findall(text.lower()))).split()
+
+
+def read_number(word: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", word):
+        size = " of at most 18 digits" if word.isdigit() else ""
+        raise InputError(f"Expected a whole number{size}, not {brief(word)}.")
+    return int(word)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE, illegal
 from gin_env.core.cards import NO_CARD
+from gin_env.core.earlier import EarlierHand, earlier_hands
 from gin_env.core.engine import LAYING_OFF, PHASES, UPCARD
 from gin_env.core.melds import arrange, deadwood
 from gin_env.core.notation import NAMES, each, meld_names, names, parse_card, parse_cards
@@ -47,6 +48,8 @@ class View:
     knock_loose: tuple[str, ...]
     events: tuple[Event, ...]
     legal_actions: tuple[int, ...]
+    first_upcard: str | None = None
+    earlier_hands: tuple[EarlierHand, ...] = ()  # Oldest first. Version 0 has none.
 
     TAKE = TAKE
     DRAW = DRAW
@@ -112,6 +115,8 @@ def view_of(sight: Sight) -> View:
         knock_loose=names(sight.loose),
         events=events,
         legal_actions=legal_actions(sight),
+        first_upcard=NAMES[sight.first_upcard],
+        earlier_hands=earlier_hands(sight.earlier),
     )
 
 

@@ -133,7 +133,7 @@ class Hand:
         self.declined = {0: set(), 1: set()}
         self.melds, self.knock_loose = [], set()
         self.knocker = self.winner = self.outcome = None
-        self.points = 0
+        self.points, self.first_upcard = 0, deck[20]
         self.knock_limit = value(deck[20]) if rules.oklahoma else rules.knock_limit
         if rules.oklahoma and rules.ace_means_gin and deck[20][0] == "A":
             self.knock_limit = 0
@@ -218,6 +218,8 @@ class Hand:
         self.defenders_deadwood = deadwood(self.hands[self.mover]) if left is None else left
         shown = self.hands[self.knocker]
         self.outcome, self.points = score(self.rules, shown, self.defenders_deadwood)
+        if self.rules.spades_double and self.first_upcard[1] == "s":
+            self.points *= 2
         self.winner = self.mover if self.outcome == "undercut" else self.knocker
         self.phase = "over"
 
@@ -227,6 +229,15 @@ class Hand:
             (who == seat, move, None if who != seat and move in ("draw", "knock") else card)
             for who, move, card in self.events
         )
+
+    def remembered_by(self, seat):
+        """(outcome, i_won, turn, points, deadwoods) once the hand is over."""
+        turn = sum(move in ("take", "draw") for _, move, _ in self.events)
+        if self.winner is None:
+            return self.outcome, None, turn, 0, None
+        shown = sum(map(value, self.knock_loose)), self.defenders_deadwood
+        deadwoods = shown if seat == self.knocker else shown[::-1]
+        return self.outcome, self.winner == seat, turn, self.points, deadwoods
 
     def known_to_hold(self, seat):
         """The cards that `seat` took from the pile and has not parted with since."""

@@ -18,7 +18,7 @@ from gin_env.core.engine import (
     play,
 )
 from gin_env.core.sight import Sight, is_legal, look
-from gin_env.envs.observation import Mask, Vector, encode, encode_mask
+from gin_env.envs.observation import Mask, encode_mask
 from gin_env.envs.shaping import potential
 from gin_env.jit import Ints, Records, kernel, layout
 
@@ -124,12 +124,6 @@ def read_outcomes(
                 rewards[table] += weight * (gamma * potential(game, CALLER) - chair.potential)
         flags[0, table], flags[1, table] = game.status == FINISHED, game.status == TRUNCATED
         flags[2, table] = chair.forfeited
-
-
-@kernel
-def write_observations(sights: Records, tables: Ints, vectors: Vector) -> None:
-    for row, table in enumerate(tables):
-        encode(sights[table], vectors[row])
 
 
 @kernel

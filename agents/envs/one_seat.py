@@ -11,7 +11,8 @@ from agents.envs.seats import Seats
 from agents.envs.settings import SETTINGS, Settings
 from gin_env.core.actions import ACTIONS, NO_ACTION, as_action
 from gin_env.core.engine import PLAYING
-from gin_env.envs.observation import Vector, vector_space
+from gin_env.envs.layout import vector_space
+from gin_env.envs.observation import Vector
 from gin_env.errors import InputError, check_keywords, whole_number
 from gin_env.rendering.modes import as_render_mode, render, render_metadata
 from gin_env.results import FinalCount, HandResult
@@ -26,9 +27,9 @@ class OneSeatEnv(Settings, gymnasium.Env[Any, Any]):
         check_keywords(settings, (*SETTINGS, "render_mode"))
         self.metadata = copy.deepcopy(self.metadata)  # Gymnasium 1.1.0 writes into it.
         self.render_mode = as_render_mode(render_mode)
-        self.observation_space = vector_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._seats = Seats(1, **settings)
+        self.observation_space = vector_space(self._seats.version)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 from agents.loading import AgentName, find_player
 from agents.players import NOT_SCRIPTED, Player, ask
 from gin_env.core.chance import derive
+from gin_env.core.rules import Rules
 from gin_env.envs.shaping import as_weight
 from gin_env.errors import InputError
 from gin_env.jit import Ints, Records, kernel
@@ -21,7 +22,7 @@ _DRAW = -4  # Of a game's key. Its hands use 0 and up, and its seats -2 and -3.
 class Mix:
     """What `opponent=` was given: an agent, a list of equally likely ones, or their shares."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: Choice, rules: Rules) -> None:
         self.choice = choice
         names: list[Any] = list(choice) if isinstance(choice, Mapping | list | tuple) else [choice]
         shares = [1.0] * len(names)
@@ -30,6 +31,8 @@ class Mix:
         if not any(shares):
             raise InputError("opponent needs at least one agent with a share above 0.")
         self.players = [find_player(name) for name in names]
+        for player in self.players:
+            player.check_rules(rules)
         self.levels = np.array([player.level for player in self.players])
         totals = np.cumsum(np.divide(shares, max(shares)))
         self._bounds = totals / totals[-1]
@@ -45,8 +48,9 @@ class Mix:
 class Opponents:
     """Each table's mix, and the player of it who has the game in play."""
 
-    def __init__(self, count: int, choice: Choice) -> None:
-        self._mixes = [Mix(choice)]
+    def __init__(self, count: int, choice: Choice, rules: Rules) -> None:
+        self._rules = rules
+        self._mixes = [Mix(choice, rules)]
         self._mix_at = np.zeros(count, np.int64)
         self._drawn = np.zeros(count, np.int64)
         self._survey()
@@ -60,7 +64,7 @@ class Opponents:
     def change(self, choices: Mapping[int, Choice]) -> None:
         """Give tables new choices. Each is loaded once, and a bad one changes nothing."""
         distinct = {_identity(choice): choice for choice in choices.values()}
-        mixes = self._mixes + [Mix(choice) for choice in distinct.values()]
+        mixes = self._mixes + [Mix(choice, self._rules) for choice in distinct.values()]
         places = dict(zip(distinct, itertools.count(len(self._mixes))))
         self._mix_at[list(choices)] = [places[_identity(each)] for each in choices.values()]
         in_use, self._mix_at = np.unique(self._mix_at, return_inverse=True)

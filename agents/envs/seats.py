@@ -20,7 +20,6 @@ from agents.envs.chairs import (
     read_outcomes,
     start_games,
     write_masks,
-    write_observations,
 )
 from agents.envs.opponents import Choice, Opponents
 from agents.players import NOT_SCRIPTED
@@ -32,10 +31,11 @@ from gin_env.core.engine import (
     TRUNCATED,
     new_games,
 )
-from gin_env.core.rules import Rules, as_rules
+from gin_env.core.rules import Rules, as_rules, most_points
 from gin_env.core.sight import SIGHT
 from gin_env.envs.aec import final_count_of
-from gin_env.envs.observation import SIZE, Mask, Vector
+from gin_env.envs.layout import as_version
+from gin_env.envs.observation import Mask, Vector, observe
 from gin_env.envs.options import arranged_fields, manual_layoffs
 from gin_env.envs.shaping import as_weight
 from gin_env.errors import IllegalActionError, InputError, cannot_change, one_of
@@ -58,15 +58,18 @@ class Seats:
         layoffs: str = "auto",
         deadwood_reward: float = 0.0,
         gamma: float = 1.0,
+        version: int = 0,
     ) -> None:
         self.rules = as_rules(rules)
+        self.version = as_version(version, self.rules)
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
         in_points = one_of("reward", reward, ("win", "points")) == "points"
         self._weight = as_weight("deadwood_reward", deadwood_reward)
         self._gamma = as_weight("gamma", gamma, 1)
-        self._opponents = Opponents(count, opponent)
+        self._opponents = Opponents(count, opponent, self.rules)
         self._fixed: dict[str, Any] = {"rules": self.rules, "episode": episode, "reward": reward}
         self._fixed |= {"layoffs": layoffs, "deadwood_reward": self._weight, "gamma": self._gamma}
+        self._fixed |= {"version": self.version}
         self.everywhere = np.arange(count)
         self.games = new_games(count, self.rules, single_hand=single_hand)
         self.games["manual_layoffs"] = manual_layoffs([layoffs, "auto"])
@@ -76,7 +79,8 @@ class Seats:
         self.chairs["levels"] = NOT_SCRIPTED
         self._seat_opponents(self.everywhere)
         self.chairs["in_points"], self.chairs["shaped"] = in_points, self._weight > 0
-        self.chairs["penalty"] = _more_than_any_loss(self.rules) if in_points else 1
+        # So that a forfeit never pays: the opponent stops at the target, plus one hand's points.
+        self.chairs["penalty"] = self.rules.target + most_points(self.rules) if in_points else 1
         self._sights = np.zeros(count, SIGHT)  # The caller's, between calls.
         self._dealt = False
 
@@ -137,9 +141,7 @@ class Seats:
         return rewards, flags[0], flags[1], flags[2]
 
     def observe(self, tables: Ints) -> Vector:
-        vectors = np.empty((len(tables), SIZE), np.int16)
-        write_observations(self._sights, tables, vectors)
-        return vectors
+        return observe(self._sights, tables, self.version)
 
     def masks(self) -> Mask:
         self.require_deal()
@@ -189,8 +191,3 @@ class Seats:
         # Numba is three times slower to recognise an equal but separate dtype.
         self.games, self.chairs = self.games.view(GAME), self.chairs.view(CHAIR)
         self._sights = self._sights.view(SIGHT)
-
-
-def _more_than_any_loss(rules: Rules) -> int:
-    """So that a forfeit never pays: the opponent stops at the target, plus one hand's points."""
-    return rules.target + 100 + max(rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-SETTINGS = ("opponent", "rules", "episode", "reward", "layoffs", "deadwood_reward", "gamma")
+SETTINGS = (
+    "opponent",
+    "rules",
+    "episode",
+    "reward",
+    "layoffs",
+    "deadwood_reward",
+    "gamma",
+    "version",
+)
 
 
 def shared(values: tuple[Any, ...]) -> Any:
@@ -19,7 +28,9 @@ def _setting(name: str) -> Any:
 class Settings:
     """A base for the envs and their wrappers. A wrapper passes each setting to the env inside."""
 
-    opponent, rules, episode, reward, layoffs, deadwood_reward, gamma = map(_setting, SETTINGS)
+    opponent, rules, episode, reward, layoffs, deadwood_reward, gamma, version = map(
+        _setting, SETTINGS
+    )
 
     def _get_setting(self, name: str) -> Any:
         raise NotImplementedError

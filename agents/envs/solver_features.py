@@ -3,9 +3,6 @@
 This layout is public (docs/one-seat.md). A change to any value is a new version.
 """
 
-import dataclasses
-from collections.abc import Mapping
-
 import numpy as np
 from gymnasium import spaces
 
@@ -13,9 +10,9 @@ from agents.scripted.judgement import best_knock, expected_deadwood, finishes_a_
 from gin_env.core.cards import NO_CARD, Cards, count, first
 from gin_env.core.engine import DISCARDING, OVER, STOCK_SIZE
 from gin_env.core.melds import completing, deadwood, deadwood_after_throw, loose_cards
-from gin_env.core.rules import Rules
 from gin_env.core.sight import SIGHT, Sight, unseen
-from gin_env.envs.observation import LAYOUT, SIZE, Observation, Vector, decode_into, vector_space
+from gin_env.envs.layout import RULE_PLACES
+from gin_env.envs.observation import Observation, Vector, as_vectors, decode_into
 from gin_env.errors import InputError
 from gin_env.jit import Floats, Records, kernel
 
@@ -27,9 +24,7 @@ from gin_env.jit import Floats, Records, kernel
     _KNOCK_LIMIT, _STOCK, _MY_SCORE, _THEIR_SCORE, FEATURES,
 ) = range(_PHASE + OVER + 1, _PHASE + OVER + 12)  # fmt: skip
 
-_HIGHEST = vector_space().high
-_RULE_AT = {f.name: LAYOUT["rules"].start + at for at, f in enumerate(dataclasses.fields(Rules))}
-_THROW_BACK, _TARGET = _RULE_AT["throw_back"], _RULE_AT["target"]
+_THROW_BACK, _TARGET = RULE_PLACES["throw_back"], RULE_PLACES["target"]
 
 
 def feature_space() -> spaces.Box:
@@ -38,23 +33,17 @@ def feature_space() -> spaces.Box:
 
 def features_v0(observation: Observation) -> Floats:
     """The features of the env's observation, of the flat array within it, or of a batch."""
-    found = observation.get("observation") if isinstance(observation, Mapping) else observation
-    vectors = np.asarray(found)
-    if vectors.shape[-1:] != (SIZE,) or vectors.dtype.kind not in "iuf":
-        raise InputError(f"Not an observation of this env, which is {SIZE} numbers.")
-    if not ((vectors >= 0) & (vectors <= _HIGHEST)).all():
-        raise InputError("Not an observation of this env: a number is out of range.")
-    batch = np.array(vectors, np.int16, order="C").reshape(-1, SIZE)
+    vectors = as_vectors(observation, batched=True)
+    batch = vectors.reshape(-1, vectors.shape[-1])
     features = np.zeros((len(batch), FEATURES), np.float32)
-    whole = vectors.dtype.kind != "f" or (vectors % 1 == 0).all()
-    if not (whole and _describe_each(batch, np.zeros(1, SIGHT), features)):
+    if not _describe_each(batch, np.zeros(1, SIGHT), features):
         raise InputError("Not an observation of this env: no game reaches that position.")
     return features.reshape(*vectors.shape[:-1], FEATURES)
 
 
 @kernel
 def _describe_each(vectors: Vector, sights: Records, features: Floats) -> bool:
-    sight: Sight = sights[0]
+    sight = sights[0]
     for row in range(len(vectors)):
         sight.rules.throw_back = vectors[row, _THROW_BACK]
         sight.rules.target = vectors[row, _TARGET]

@@ -12,7 +12,8 @@ from agents.envs.chairs import Flags, Rewards
 from agents.envs.seats import Seats
 from agents.envs.settings import SETTINGS, Settings, shared
 from gin_env.core.actions import ACTIONS, as_actions
-from gin_env.envs.observation import Vector, vector_space
+from gin_env.envs.layout import vector_space
+from gin_env.envs.observation import Vector
 from gin_env.envs.tables import MAX_TABLES
 from gin_env.errors import InputError, check_keywords, one_of, whole_number
 from gin_env.jit import Ints
@@ -47,7 +48,7 @@ class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
             self._limit = whole_number("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(self.num_envs, np.int64)
         self._seats = Seats(self.num_envs, **settings)
-        self.single_observation_space = vector_space()
+        self.single_observation_space = vector_space(self._seats.version)
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)

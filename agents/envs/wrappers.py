@@ -12,7 +12,7 @@ from pettingzoo.utils.wrappers import BaseWrapper
 
 from agents.envs.settings import Settings, shared
 from agents.envs.solver_features import feature_space, features_v0
-from gin_env.envs.observation import vector_space
+from gin_env.envs.layout import LATEST, vector_space
 from gin_env.errors import InputError
 
 
@@ -28,7 +28,7 @@ def solver_features_v0(env: Any) -> Any:
 
 
 def _require_plain(space: Any) -> None:
-    if space != vector_space():
+    if space not in map(vector_space, range(LATEST + 1)):
         raise InputError(
             "The solver features need gin rummy's own observation. Apply them once, before any "
             "wrapper that changes it."

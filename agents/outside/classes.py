@@ -9,18 +9,23 @@ from typing import Any
 import numpy as np
 
 from agents.outside.boundary import AgentError, IllegalAgentActionError, guarded
-from agents.players import Agent, Player
+from agents.players import Agent, Player, refuse_later_rules
 from gin_env.core.actions import ACTIONS, NO_ACTION, as_action
-from gin_env.envs.observation import SIZE, Mask, Vector, decode, encode, encode_mask
+from gin_env.core.rules import unpack
+from gin_env.envs.layout import LATEST, SIZES, observation_layout
+from gin_env.envs.observation import Mask, Vector, decode, encode, encode_mask
+from gin_env.errors import whole_number
 from gin_env.jit import Ints, Records, kernel
 from gin_env.view import refusal, view_of
+
+_LATER_RULES = observation_layout(LATEST)["later_rules"]
 
 
 class Instance:
     """One object of a user's class. Every call to it crosses the boundary."""
 
     def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
-        self.name = name
+        self.name, self._version = name, _version_of(name, build)
         with guarded(name, f"Cannot build {name}(seed=...)"):
             self.unguarded = build(seed=seed)
 
@@ -31,11 +36,18 @@ class Instance:
     def act(self, observation: Mapping[str, Any]) -> int:
         """A legal action. The agent gets a copy of the observation, which it may write on."""
         copy = {key: array.copy() for key, array in observation.items()}
+        copy["observation"] = self._in_own_version(copy["observation"])
         with guarded(self.name, f"{self.name} failed in act"):  # Reading it may run their code too.
             action = as_action(answer := self.unguarded.act(copy))
         if action != NO_ACTION and observation["action_mask"][action]:
             return action
         raise self._illegal(answer, decode(observation))
+
+    def _in_own_version(self, vector: Vector) -> Vector:
+        if self._version == 0 and np.count_nonzero(vector[_LATER_RULES]):
+            refuse_later_rules(self.name, unpack(decode(vector)[0].rules))
+        size = SIZES[self._version]
+        return vector[:size] if len(vector) >= size else np.pad(vector, (0, size - len(vector)))
 
     def _illegal(self, action: object, sights: Records) -> AgentError:
         view = view_of(sights[0])
@@ -54,7 +66,7 @@ class Custom(Player):
 
     def __init__(self, name: str, build: Callable[..., Agent]) -> None:
         super().__init__(name)
-        self._build = build
+        self._build, self.observation_version = build, _version_of(name, build)
         self._seated: dict[int, tuple[int, Instance]] = {}
 
     @classmethod
@@ -68,9 +80,10 @@ class Custom(Player):
             raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
         with guarded(name, f"Cannot import {name}"):
             build: Any = pkgutil.resolve_name(name)
-            if callable(getattr(build, "act", None)):
-                return cls(name, build)
-        raise AgentError(f"{name} is not a class with an act method.", agent=name)
+            acts = callable(getattr(build, "act", None))
+        if not acts:
+            raise AgentError(f"{name} is not a class with an act method.", agent=name)
+        return cls(name, build)
 
     def agent(self, seed: int) -> Instance:
         return Instance(self.name, self._build, seed)
@@ -83,13 +96,19 @@ class Custom(Player):
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         actions = []
-        vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
+        vector, mask = np.empty(SIZES[LATEST], np.int16), np.empty(ACTIONS, np.int8)
         for table, key in zip(tables.tolist(), keys.tolist(), strict=True):
             if table not in self._seated or self._seated[table][0] != key:
                 self._seated[table] = key, self.agent(key % 2**32)  # As any generator accepts.
             _observe(sights, table, vector, mask)
             actions.append(self._seated[table][1].act({"observation": vector, "action_mask": mask}))
         return np.array(actions, np.int64)
+
+
+def _version_of(name: str, build: object) -> int:
+    with guarded(name, f"Cannot read {name}.observation_version"):
+        version = getattr(build, "observation_version", 0)
+    return whole_number(f"{name}.observation_version", version, 0, LATEST)
 
 
 @kernel

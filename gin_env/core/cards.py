@@ -18,7 +18,7 @@ Cards: TypeAlias = int
 
 NO_CARD = -1
 DECK = (1 << 52) - 1
-SUIT = (1 << 13) - 1
+SUIT = SPADES = (1 << 13) - 1
 ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
 KINGS = ACES << 12
 VALUES = np.array([min(card % 13 + 1, 10) for card in range(52)])

@@ -8,8 +8,9 @@ from typing import Annotated
 import numpy as np
 
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
-from gin_env.core.cards import NO_CARD, VALUES, Card, Cards, above, below, count, holds
+from gin_env.core.cards import NO_CARD, VALUES, Card, Cards, above, below, count, holds, points_of
 from gin_env.core.chance import derive, shuffle
+from gin_env.core.earlier import EARLIER, remember
 from gin_env.core.melds import arrange, best_layoffs, deadwood, next_layoff
 from gin_env.core.rules import (
     LOSER_DEALS,
@@ -20,8 +21,17 @@ from gin_env.core.rules import (
     Rules,
     pack,
 )
-from gin_env.core.scoring import NOBODY, TURN_CAP, UNDERCUT, WALL, game_winner, score_knock
-from gin_env.jit import Bytes, Ints, Records, kernel, layout
+from gin_env.core.scoring import (
+    NOBODY,
+    TURN_CAP,
+    UNDERCUT,
+    WALL,
+    WENT_BIG_GIN,
+    game_winner,
+    score_knock,
+    stakes,
+)
+from gin_env.jit import Bytes, Ints, Records, Shorts, kernel, layout
 
 OFFERING, DRAWING, DISCARDING, LAYING_OFF, OVER = range(5)
 PHASES = ("offer", "draw", "discard", "layoff", "over")
@@ -65,6 +75,7 @@ class Game:
     knocker: int
     runs: Cards  # The knocker's, grown by layoffs.
     sets: Cards
+    seams: Cards  # Where a run was laid down apart from the one just below it.
     layoff_count: int
     outcome: int
     hand_winner: int
@@ -76,6 +87,8 @@ class Game:
     # One a turn, then NO_CARD to the end: a fixed run of bytes is the quickest thing to copy.
     draws: Annotated[Bytes, MAX_TURNS]  # A card from the stock, or UPCARD.
     throws: Annotated[Bytes, MAX_TURNS]
+    # The hands that have ended, as each seat saw them.
+    earlier: Annotated[Shorts, 2, EARLIER]
 
 
 GAME = layout(Game)
@@ -96,6 +109,8 @@ def start_game(game: Game, number: int) -> None:
     game.status, game.winner, game.hands_played = PLAYING, NOBODY, 0
     for seat in range(2):
         game.scores[seat] = game.hands_won[seat] = 0
+        for place in range(EARLIER):
+            game.earlier[seat, place] = 0
     game.dealer = (game.stream ^ number) & 1
     game.hand_winner = NOBODY
     next_hand(game)
@@ -131,11 +146,15 @@ def deal(game: Game) -> None:
     game.passes = game.turns = game.runs = game.sets = game.layoff_count = game.points = 0
     for turn in range(MAX_TURNS):
         game.draws[turn] = game.throws[turn] = NO_CARD
+    game.knock_limit = knock_limit_of(game.rules, game.upcard)
 
-    game.knock_limit = game.rules.knock_limit
-    if game.rules.oklahoma:
-        gin_only = game.rules.ace_means_gin and VALUES[game.upcard] == 1
-        game.knock_limit = 0 if gin_only else VALUES[game.upcard]
+
+@kernel
+def knock_limit_of(rules: PackedRules, first_upcard: Card) -> int:
+    if not rules.oklahoma:
+        return rules.knock_limit
+    value: int = VALUES[first_upcard]
+    return 0 if rules.ace_means_gin and value == 1 else value
 
 
 @kernel
@@ -155,9 +174,9 @@ def play(game: Game, action: int) -> None:
     elif action == PASS:
         _pass_upcard(game)
     else:
-        if action != BIG_GIN:
-            _throw(game, action - KNOCK)
-        _knock(game)
+        face_down = 0 if action == BIG_GIN else 1 << action - KNOCK
+        runs, sets = arrange(game.hands[game.mover] ^ face_down)
+        knock_with(game, action, runs, sets, 0)
 
 
 @kernel
@@ -207,19 +226,17 @@ def _discard(game: Game, card: Card) -> None:
     game.pile |= 1 << card
     if game.stock == WALL_SIZE or game.turns == MAX_TURNS:
         game.outcome = WALL if game.stock == WALL_SIZE else TURN_CAP
-        _end_hand(game)
+        _end_hand(game, 0, 0)  # A drawn hand shows nothing.
     else:
         game.mover, game.phase = 1 - game.mover, DRAWING
 
 
 @kernel
-def _knock(game: Game) -> None:
-    hand = game.hands[game.mover]
-    game.knocker, game.mover = game.mover, 1 - game.mover
-    game.runs, game.sets = arrange(hand)
-    if hand != game.runs | game.sets:  # Gin takes no layoffs.
+def knock_with(game: Game, action: int, runs: Cards, sets: Cards, seams: Cards) -> None:
+    """Make a legal knock or big gin, and lay down these melds. They must be within the limit."""
+    lay_down(game, action, runs, sets, seams)
+    if game.hands[game.knocker] != runs | sets:  # Gin takes no layoffs.
         if game.manual_layoffs[game.mover]:
-            game.phase = LAYING_OFF
             return
         layoffs = best_layoffs(game.hands[game.mover], game.runs, game.sets)
         while layoffs:
@@ -230,11 +247,32 @@ def _knock(game: Game) -> None:
 
 
 @kernel
+def lay_down(game: Game, action: int, runs: Cards, sets: Cards, seams: Cards) -> None:
+    """The knocker's part alone. The hand then awaits layoffs, or `score_hand`."""
+    if action != BIG_GIN:
+        _throw(game, action - KNOCK)
+    game.knocker, game.mover, game.phase = game.mover, 1 - game.mover, LAYING_OFF
+    game.runs, game.sets, game.seams = runs, sets, seams
+
+
+@kernel
 def _lay_off(game: Game, card: Card) -> None:
     if holds(above(game.runs) | below(game.runs), card):
         game.runs |= 1 << card
+        _part_with(game, card)
     else:
-        game.sets |= 1 << card
+        lay_off_on_set(game, card)
+
+
+@kernel
+def lay_off_on_set(game: Game, card: Card) -> None:
+    """Lay off a card that fits a set, even if it also fits a run."""
+    game.sets |= 1 << card
+    _part_with(game, card)
+
+
+@kernel
+def _part_with(game: Game, card: Card) -> None:
     game.hands[game.mover] ^= 1 << card
     game.picked_up[game.mover] &= ~(1 << card)
     game.layoffs[game.layoff_count] = card
@@ -243,20 +281,32 @@ def _lay_off(game: Game, card: Card) -> None:
 
 @kernel
 def _score(game: Game) -> None:
-    shown, defending = game.hands[game.knocker], game.hands[1 - game.knocker]
-    game.outcome, game.points = score_knock(
-        game.rules, count(shown), deadwood(shown), deadwood(defending)
-    )
-    game.hand_winner = 1 - game.knocker if game.outcome == UNDERCUT else game.knocker
-    game.scores[game.hand_winner] += game.points
-    game.hands_won[game.hand_winner] += 1
-    _end_hand(game)
+    """The knocker counts the melds as laid, and the defender the best of the cards left."""
+    loose = game.hands[game.knocker] & ~(game.runs | game.sets)
+    score_hand(game, points_of(loose), deadwood(game.hands[1 - game.knocker]))
 
 
 @kernel
-def _end_hand(game: Game) -> None:
+def score_hand(game: Game, knockers: int, defenders: int) -> None:
+    """End a hand that has been knocked, given each side's deadwood."""
+    cards = count(game.hands[game.knocker])
+    game.outcome, points = score_knock(game.rules, cards, knockers, defenders)
+    game.points = points * stakes(game.rules, game.deck[20])
+    game.hand_winner = 1 - game.knocker if game.outcome == UNDERCUT else game.knocker
+    game.scores[game.hand_winner] += game.points
+    game.hands_won[game.hand_winner] += 1
+    _end_hand(game, knockers, defenders)
+
+
+@kernel
+def _end_hand(game: Game, knockers: int, defenders: int) -> None:
     game.phase = OVER
     game.hands_played += 1
+    turn = game.turns + (game.outcome == WENT_BIG_GIN)  # Which has no throw to complete it.
+    for seat in range(2):
+        mine, theirs = (knockers, defenders) if seat == game.knocker else (defenders, knockers)
+        rows = game.earlier[seat]
+        remember(rows, seat, game.outcome, game.hand_winner, turn, game.points, mine, theirs)
     if game.single_hand:
         game.status, game.winner = FINISHED, game.hand_winner
     elif max(game.scores[0], game.scores[1]) >= game.rules.target:

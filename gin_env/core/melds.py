@@ -44,12 +44,12 @@ def completing(cards: Cards) -> Cards:
 
 
 @kernel
-def _contested(hand: Cards) -> Cards:
+def contested_in(hand: Cards) -> Cards:
     return runs_in(hand) & ranks_held(hand, 3)
 
 
 @kernel
-def _melds(hand: Cards, for_runs: Cards) -> tuple[Cards, Cards]:
+def melds_with(hand: Cards, for_runs: Cards) -> tuple[Cards, Cards]:
     """The runs and the sets, when no card of `for_runs` may go into a set."""
     sets = (hand ^ for_runs) & ranks_held(hand ^ for_runs, 3)
     return runs_in(hand ^ sets), sets
@@ -57,14 +57,14 @@ def _melds(hand: Cards, for_runs: Cards) -> tuple[Cards, Cards]:
 
 @kernel
 def _loose(hand: Cards, for_runs: Cards) -> Cards:
-    runs, sets = _melds(hand, for_runs)
+    runs, sets = melds_with(hand, for_runs)
     return hand ^ runs ^ sets
 
 
 @kernel
 def deadwood(hand: Cards) -> int:
     """The least deadwood over all arrangements."""
-    contested = for_runs = _contested(hand)
+    contested = for_runs = contested_in(hand)
     least = points_of(_loose(hand, 0))
     while for_runs:
         least = min(least, points_of(_loose(hand, for_runs)))
@@ -77,7 +77,7 @@ def best_after_throw(hand: Cards) -> tuple[int, Cards]:
     """The least deadwood that throwing one of ten or eleven cards can leave, and the loose cards
     that it is thrown from. No meld need be broken: if all meld, one has a card to spare.
     """
-    contested = for_runs = _contested(hand)
+    contested = for_runs = contested_in(hand)
     best = _loose(hand, 0)
     least = _without_highest(best)
     while for_runs:
@@ -115,12 +115,18 @@ def fitting(runs: Cards, sets: Cards) -> Cards:
 
 
 @kernel
+def fitting_both(runs: Cards, sets: Cards) -> Cards:
+    """The cards that could be laid off on a run, and as well on a set."""
+    return (above(runs) | below(runs)) & ranks_held(sets, 3) & ~(runs | sets)
+
+
+@kernel
 def arrange(hand: Cards) -> tuple[Cards, Cards]:
     """The runs and the sets of least deadwood. Among ties, those that fewest other cards fit."""
-    contested = for_runs = _contested(hand)
-    best_runs, best_sets = _melds(hand, 0)
+    contested = for_runs = contested_in(hand)
+    best_runs, best_sets = melds_with(hand, 0)
     while for_runs:
-        runs, sets = _melds(hand, for_runs)
+        runs, sets = melds_with(hand, for_runs)
         gain = _cost(hand, best_runs, best_sets) - _cost(hand, runs, sets)
         if gain > 0 or (gain == 0 and sets != best_sets and _comes_before(sets, best_sets)):
             best_runs, best_sets = runs, sets

@@ -54,12 +54,12 @@ def names(cards: Cards) -> tuple[str, ...]:
     return tuple(NAMES[card] for card in each(cards))
 
 
-def meld_names(runs: Cards, sets: Cards) -> tuple[tuple[str, ...], ...]:
-    """Each run, then each set."""
+def meld_names(runs: Cards, sets: Cards, seams: Cards = 0) -> tuple[tuple[str, ...], ...]:
+    """Each run, then each set. A card of `seams` starts a run, even right after another."""
     melds: dict[tuple[str, int], list[str]] = {}
     start = 0
     for card in each(runs):
-        if card % 13 == 0 or not runs >> (card - 1) & 1:
+        if card % 13 == 0 or seams >> card & 1 or not runs >> (card - 1) & 1:
             start = card
         melds.setdefault(("run", start), []).append(NAMES[card])
     for card in sorted(each(sets), key=lambda card: card % 13):

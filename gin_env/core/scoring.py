@@ -1,5 +1,6 @@
 """What a hand scores, and the final count of a game."""
 
+from gin_env.core.cards import SPADES, Card, holds
 from gin_env.core.rules import SHUTOUT_BONUS, SHUTOUT_DOUBLES, PackedRules
 from gin_env.jit import Ints, kernel
 
@@ -19,6 +20,12 @@ def score_knock(rules: PackedRules, cards: int, knocker: int, defender: int) -> 
     if defender <= knocker:
         return UNDERCUT, rules.undercut_bonus + knocker - defender
     return KNOCKED, defender - knocker
+
+
+@kernel
+def stakes(rules: PackedRules, first_upcard: Card) -> int:
+    """What the points of `score_knock` are multiplied by in this hand."""
+    return 2 if rules.spades_double and holds(SPADES, first_upcard) else 1
 
 
 @kernel

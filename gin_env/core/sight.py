@@ -9,11 +9,12 @@ import numpy as np
 
 from gin_env.core.actions import ACTIONS, BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.core.cards import DECK, NO_CARD, Card, Cards, count, first, holds
+from gin_env.core.earlier import EARLIER
 from gin_env.core.engine import DISCARDING, DRAWING, LAYING_OFF, OFFERING, OVER, UPCARD, Game
 from gin_env.core.melds import deadwood, deadwood_after_throw, fitting
 from gin_env.core.rules import MAX_TURNS, PackedRules
 from gin_env.core.scoring import NOBODY
-from gin_env.jit import Bytes, Ints, kernel, layout
+from gin_env.jit import Bytes, Ints, Shorts, kernel, layout
 
 HIDDEN = 53  # In the draws and throws, in place of a card that this seat did not see.
 _PARITY = (np.arange(MAX_TURNS) % 2).astype(np.int8)
@@ -53,6 +54,8 @@ class Sight:
     layoffs: Annotated[Ints, 10]
     draws: Annotated[Bytes, MAX_TURNS]  # A card from the stock, UPCARD or HIDDEN; then NO_CARD.
     throws: Annotated[Bytes, MAX_TURNS]  # A card or HIDDEN; then NO_CARD.
+    # The hands that have ended.
+    earlier: Annotated[Shorts, EARLIER]
 
 
 SIGHT = layout(Sight)
@@ -65,6 +68,8 @@ def look(game: Game, seat: int, sight: Sight) -> None:
     sight.rules, sight.single_hand = game.rules, game.single_hand
     sight.scores[0], sight.scores[1] = game.scores[seat], game.scores[them]
     sight.hands_won[0], sight.hands_won[1] = game.hands_won[seat], game.hands_won[them]
+    for place in range(EARLIER):
+        sight.earlier[place] = game.earlier[seat, place]
     sight.i_dealt = game.dealer == seat
     sight.my_move = game.mover == seat and game.phase != OVER
     sight.phase, sight.knock_limit, sight.stock = game.phase, game.knock_limit, game.stock

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Never
+from typing import Any, Never
 
 import numpy as np
 from gymnasium import spaces
@@ -25,7 +25,8 @@ from gin_env.core.engine import (
 )
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, is_legal, look
-from gin_env.envs.observation import SIZE, Mask, Vector, encode, encode_mask, vector_space
+from gin_env.envs.layout import SIZES, as_version, vector_space
+from gin_env.envs.observation import Mask, Vector, encode, encode_mask
 from gin_env.envs.options import arranged_fields, manual_layoffs
 from gin_env.envs.shaping import as_weight, potential
 from gin_env.errors import InputError, cannot_change, check_keywords, one_of
@@ -36,7 +37,7 @@ from gin_env.view import refusal
 
 PLAYERS = ("player_0", "player_1")
 _SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
-_KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward")
+_KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward", "version")
 _NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
 _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
 
@@ -44,7 +45,7 @@ _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves ne
 class GinRummyEnv(AECEnv):  # type: ignore[misc]
     """Two-player gin rummy, one move a step. docs/env.md describes the arguments."""
 
-    metadata: ClassVar[dict[str, Any]] = {
+    metadata: dict[str, Any] = {  # noqa: RUF012 (Each env has a copy, with its own name.)
         "name": "gin_rummy_v0",
         "is_parallelizable": False,
         **render_metadata(),
@@ -58,22 +59,26 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         layoffs: str | Sequence[str] = "auto",
         render_mode: str | None = None,
         deadwood_reward: float = 0.0,
+        version: int = 0,
         **mistaken: Never,
     ) -> None:
         check_keywords(mistaken, _KEYWORDS)
         super().__init__()
         self._rules = as_rules(rules)
+        self._version = as_version(version, self._rules)
+        self.metadata = self.metadata | {"name": f"gin_rummy_v{self._version}"}
         self.render_mode = as_render_mode(render_mode)
         self.possible_agents = list(PLAYERS)
         self.agents: list[str] = []
         self.action_spaces = {player: spaces.Discrete(ACTIONS) for player in PLAYERS}
         self.observation_spaces = {
             player: spaces.Dict(
-                observation=vector_space(), action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8)
+                observation=vector_space(self._version),
+                action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
             )
             for player in PLAYERS
         }
-        self.state_space = _state_space()
+        self.state_space = _state_space(self._version)
         self._deadwood_reward = as_weight("deadwood_reward", deadwood_reward)
         self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
@@ -123,7 +128,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         if not self._started or agent not in _SEATS:
             self._require_reset()
             one_of("player", agent, PLAYERS)
-        vector, mask = np.empty(SIZE, np.int16), np.empty(ACTIONS, np.int8)
+        vector, mask = np.empty(SIZES[self._version], np.int16), np.empty(ACTIONS, np.int8)
         _observe(self._games, self._sights, _SEATS[agent], vector, mask)
         return {"observation": vector, "action_mask": mask}
 
@@ -170,6 +175,14 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
     @rules.setter
     def rules(self, rules: Rules) -> None:
         raise cannot_change("rules")
+
+    @property
+    def version(self) -> int:
+        return self._version
+
+    @version.setter
+    def version(self, version: int) -> None:
+        raise cannot_change("version")
 
     @property
     def last_hand(self) -> HandResult | None:
@@ -220,8 +233,8 @@ def final_count_of(game: Game, rules: Rules) -> FinalCount | None:
     return count_game(rules, game.scores.tolist(), game.hands_won.tolist())
 
 
-def _state_space() -> spaces.Box:
-    seen = vector_space().high
+def _state_space(version: int) -> spaces.Box:
+    seen = vector_space(version).high
     high = np.concatenate([seen, seen, np.full(STOCK_SIZE, 52, np.int16)])
     return spaces.Box(np.zeros_like(high), high, dtype=np.int16)
 

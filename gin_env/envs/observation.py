@@ -1,73 +1,43 @@
 """The observation: a seat's sight as one flat array, and back again without loss.
 
-This layout is public (docs/env.md). Any change to it is a new version of the env.
+An array's length says which version it is. `layout` has the parts of each.
 """
 
-import dataclasses
-import itertools
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from gin_env.core.actions import ACTIONS, KNOCK, TAKE
 from gin_env.core.bits import unpack_bits
 from gin_env.core.cards import NO_CARD, Card, Cards, count, first, holds
-from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER, STOCK_SIZE
+from gin_env.core.earlier import EARLIER
+from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER
 from gin_env.core.melds import deadwood, deadwood_by_throw
-from gin_env.core.rules import GREATEST, MAX_BONUS, MAX_HANDS, MAX_TARGET, MAX_TURNS, Rules
-from gin_env.core.sight import HIDDEN, SIGHT, Sight, offer_moves
+from gin_env.core.rules import FIELDS, FIRST_RULES, MAX_TURNS
+from gin_env.core.sight import SIGHT, Sight, offer_moves
+from gin_env.envs.layout import LATEST as LATEST
+from gin_env.envs.layout import POSSIBLE, RULE_PLACES
+from gin_env.envs.layout import SIZES as SIZES
+from gin_env.envs.layout import as_version as as_version
+from gin_env.envs.layout import observation_layout as observation_layout
+from gin_env.envs.layout import vector_space as vector_space
 from gin_env.errors import InputError
 from gin_env.jit import Bytes, Ints, Records, kernel
+from gin_env.jit.fields import field_at
 
 Vector: TypeAlias = NDArray[np.int16]
 Mask: TypeAlias = NDArray[np.int8]
 Observation: TypeAlias = Mapping[str, Any] | NDArray[Any]  # The env's dict, or its flat array.
 
-_PARTS = {  # Name: (size, greatest value). The least is always 0.
-    "hand": (52, 1),
-    "upcard": (52, 1),
-    "pile": (52, 1),
-    "drawn": (52, 1),
-    "opponent_holds": (52, 1),
-    "opponent_threw": (52, 1),
-    "opponent_passed": (52, 1),
-    "knock_runs": (52, 1),
-    "knock_sets": (52, 1),
-    "knock_loose": (52, 1),
-    "deadwood_if_thrown": (52, 100),
-    "phase": (OVER + 1, 1),
-    "my_move": (1, 1),
-    "i_dealt": (1, 1),
-    "deadwood": (1, 110),
-    "knock_limit": (1, 10),
-    "stock": (1, STOCK_SIZE),
-    "scores": (2, MAX_TARGET + MAX_BONUS + 100),
-    "hands_won": (2, 2 * MAX_HANDS),
-    "single_hand": (1, 1),
-    "rules": (len(dataclasses.fields(Rules)), max(MAX_TARGET, MAX_BONUS)),
-    "first_upcard": (1, 51),
-    "passes": (1, 2),
-    "draws": (MAX_TURNS, HIDDEN + 1),
-    "throws": (MAX_TURNS, HIDDEN + 1),
-    "layoffs": (10, 52),
-}
-_STARTS = [0, *itertools.accumulate(size for size, _ in _PARTS.values())]
-_HIGH = np.repeat([high for _, high in _PARTS.values()], np.diff(_STARTS)).astype(np.int16)
-LAYOUT = dict(zip(_PARTS, map(slice, _STARTS, _STARTS[1:]), strict=True))
+LAYOUT, SIZE = observation_layout(0), SIZES[0]  # What every version starts with.
 (
     _HAND, _UPCARD, _PILE, _DRAWN, _THEY_HOLD, _THEY_THREW, _THEY_PASSED, _RUNS, _SETS, _LOOSE,
     _IF_THROWN, _PHASE, _MY_MOVE, _I_DEALT, _DEADWOOD, _KNOCK_LIMIT, _STOCK, _SCORES, _HANDS_WON,
-    _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, SIZE,
-) = _STARTS  # fmt: skip
-_POSSIBLE = _HIGH.copy()
-_POSSIBLE[LAYOUT["rules"]] = GREATEST
-
-
-def vector_space() -> spaces.Box:
-    return spaces.Box(np.zeros_like(_HIGH), _HIGH, dtype=np.int16)
+    _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, _LATER_RULES, _EARLIER,
+) = (part.start for part in observation_layout(LATEST).values())  # fmt: skip
+_RULE_COUNT = len(FIELDS)
 
 
 @kernel
@@ -94,14 +64,8 @@ def encode(sight: Sight, out: Vector) -> None:
     out[_FIRST_UPCARD] = sight.first_upcard
     for side in range(2):
         out[_SCORES + side], out[_HANDS_WON + side] = sight.scores[side], sight.hands_won[side]
-    r = sight.rules
-    rules = (
-        r.knock_limit, r.oklahoma, r.ace_means_gin, r.throw_back, r.big_gin,
-        r.gin_bonus, r.big_gin_bonus, r.undercut_bonus,
-        r.target, r.game_bonus, r.line_bonus, r.shutout, r.shutout_bonus, r.next_dealer,
-    )  # fmt: skip
-    for place in range(len(rules)):
-        out[_RULES + place] = rules[place]
+    for rule in range(FIRST_RULES):
+        out[_RULES + rule] = field_at(sight.rules, rule)
     # Each item plus one, so that 0 can mean that the list has ended.
     for turn in range(MAX_TURNS):
         out[_DRAWS + turn] = sight.draws[turn] + 1
@@ -109,6 +73,13 @@ def encode(sight: Sight, out: Vector) -> None:
         out[_THROWS + turn] = sight.throws[turn] + 1
     for place in range(10):
         out[_LAYOFFS + place] = sight.layoffs[place] + 1 if place < sight.layoff_count else 0
+
+    if len(out) > SIZE:
+        for place in range(_LATER_RULES, _EARLIER):
+            rule = FIRST_RULES + place - _LATER_RULES
+            out[place] = field_at(sight.rules, rule) if rule < _RULE_COUNT else 0
+        for place in range(EARLIER):
+            out[_EARLIER + place] = sight.earlier[place]
 
 
 @kernel
@@ -119,16 +90,38 @@ def encode_mask(sight: Sight, out: Mask) -> None:
         out[action] = sight.others >> action - TAKE & 1
 
 
+def observe(sights: Records, tables: Ints, version: int) -> Vector:
+    """The observation at each of `tables`."""
+    vectors = np.empty((len(tables), SIZES[version]), np.int16)
+    _encode_each(sights, tables, vectors)
+    return vectors
+
+
+@kernel
+def _encode_each(sights: Records, tables: Ints, vectors: Vector) -> None:
+    for row, table in enumerate(tables):
+        encode(sights[table], vectors[row])
+
+
+def as_vectors(observation: Observation, *, batched: bool = False) -> Vector:
+    """The numbers of an observation of any version, checked and in an array of their own."""
+    found = observation.get("observation") if isinstance(observation, Mapping) else observation
+    vectors = np.asarray(found)
+    shaped = vectors.ndim >= 1 if batched else vectors.ndim == 1
+    if not shaped or vectors.shape[-1] not in SIZES or vectors.dtype.kind not in "iuf":
+        sizes = f"{SIZE} numbers, or {SIZES[1]} in version 1"
+        raise InputError(f"Not an observation of this env, which is {sizes}.")
+    in_range = ((vectors >= 0) & (vectors <= POSSIBLE[vectors.shape[-1]])).all()
+    if not in_range or (vectors.dtype.kind == "f" and (vectors % 1).any()):
+        raise InputError("Not an observation of this env: a number is out of range or not whole.")
+    return np.array(vectors, np.int16, order="C")
+
+
 def decode(observation: Observation) -> Records:
     """The sight that an observation encodes, as an array of one."""
-    found = observation.get("observation") if isinstance(observation, Mapping) else observation
-    vector, sights = np.asarray(found), np.zeros(1, SIGHT)
-    if vector.shape != (SIZE,) or vector.dtype.kind not in "iuf":
-        raise InputError(f"Not an observation of this env, which is {SIZE} numbers.")
-    if not ((vector >= 0) & (vector <= _POSSIBLE) & (vector % 1 == 0)).all():
-        raise InputError("Not an observation of this env: a number is out of range or not whole.")
-    sights["rules"] = tuple(vector[LAYOUT["rules"]].tolist())
-    if not decode_into(vector.astype(np.int16), sights):
+    vector, sights = as_vectors(observation), np.zeros(1, SIGHT)
+    sights["rules"] = tuple(vector[at] if at < len(vector) else 0 for at in RULE_PLACES.values())
+    if not decode_into(vector, sights):
         raise InputError("Not an observation of this env: no game reaches that position.")
     return sights
 
@@ -156,6 +149,8 @@ def decode_into(vector: Vector, sights: Records) -> bool:
     sight.draw_count = _read_list(vector, _DRAWS, sight.draws)
     sight.turns = _read_list(vector, _THROWS, sight.throws)
     sight.layoff_count = _read_list(vector, _LAYOFFS, sight.layoffs)
+    for place in range(EARLIER):
+        sight.earlier[place] = vector[_EARLIER + place] if len(vector) > SIZE else 0
     if not _adds_up(sight):
         return False
     offer_moves(sight)

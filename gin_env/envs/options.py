@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gin_env.core.earlier import EARLIER, remember_all
 from gin_env.core.notation import parse_sequence
-from gin_env.core.rules import MAX_HANDS, Rules
+from gin_env.core.rules import MAX_HANDS, Rules, most_points
 from gin_env.errors import InputError, brief, one_of, whole_number
 
 
@@ -40,4 +41,7 @@ def arranged_fields(options: Mapping[str, Any] | None, rules: Rules) -> dict[str
                     f"{name} must be two numbers, one for each seat, not {brief(pair)}."
                 )
             fields[name] = [whole_number(f"Each of {name}", each, 0, most) for each in pair]
+    if (hands := options.get("earlier_hands")) is not None:
+        fields["earlier"] = np.zeros((2, EARLIER), np.uint16)
+        remember_all(fields["earlier"], hands, most_points(rules))
     return fields

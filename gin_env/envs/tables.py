@@ -17,7 +17,8 @@ from gin_env.core.engine import (
 )
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, is_legal, look
-from gin_env.envs.observation import SIZE, Mask, Vector, encode, encode_mask
+from gin_env.envs.layout import SIZES, as_version
+from gin_env.envs.observation import Mask, Vector, encode, encode_mask
 from gin_env.errors import IllegalActionError, one_of, whole_number
 from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.view import refusal
@@ -40,12 +41,15 @@ class Tables:
         episode: str = "game",
         reward: str = "win",
         seed: int = 0,
+        version: int = 0,
     ) -> None:
         count = whole_number("count", count, 1, MAX_TABLES)
         seed = whole_number("seed", seed, 0)
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
         self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
-        self._games = new_games(count, as_rules(rules), single_hand=single_hand)
+        rules = as_rules(rules)
+        self._size = SIZES[as_version(version, rules)]
+        self._games = new_games(count, rules, single_hand=single_hand)
         self._games["stream"] = [stream(Purpose.PLAY, seed + table) for table in range(count)]
         self._sights = np.zeros(count, SIGHT)
         _start(self._games, self._sights)
@@ -53,7 +57,8 @@ class Tables:
     def observe(self) -> tuple[Ints, Vector, Mask]:
         """For each table: the seat to move, its observation and its action mask."""
         count = len(self._games)
-        vectors, masks = np.empty((count, SIZE), np.int16), np.empty((count, ACTIONS), np.int8)
+        vectors = np.empty((count, self._size), np.int16)
+        masks = np.empty((count, ACTIONS), np.int8)
         _observe(self._sights, vectors, masks)
         return self._games["mover"].copy(), vectors, masks
 

@@ -54,12 +54,14 @@ def _compile_once(dispatcher: Any) -> None:
 def layout(record: type) -> np.dtype[Any]:
     """The dtype for a class of annotated fields, so that mypy checks the names kernels use.
 
-    A field is an `int`, an array such as `Annotated[Bytes, *shape]`, or another such class.
+    A field is an array such as `Annotated[Bytes, *shape]`, or another such class. An `int`, a
+    `bool` or a `Literal` is an int64.
     """
     fields: list[Any] = []
     for name, kind in typing.get_type_hints(record, include_extras=True).items():
         if hasattr(kind, "__metadata__"):
             fields.append((name, _ITEMS[kind.__origin__], kind.__metadata__))
         else:
-            fields.append((name, np.int64 if kind is int else layout(kind)))
+            whole = kind in (int, bool) or typing.get_origin(kind) is typing.Literal
+            fields.append((name, np.int64 if whole else layout(kind)))
     return np.dtype((np.record, np.dtype(fields, align=True)))

@@ -39,6 +39,7 @@ CHANGES = {
     "shutout": {"shutout": "none"},
     "shutout_bonus": {"shutout_bonus": 11},
     "next_dealer": {"next_dealer": "loser"},
+    "spades_double": {"spades_double": True},
 }
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 any_rules = st.builds(
@@ -65,7 +66,7 @@ def marked(vector, part):
     return {twin.DECK[card] for card in np.flatnonzero(vector[LAYOUT[part]])}
 
 
-def assert_seat_sees_the_twins_hand(env, seat, hand, scores, won):
+def assert_seat_sees_the_twins_hand(env, seat, hand, scores, won, earlier):
     observation = env.observe(PLAYERS[seat])
     vector, view = observation["observation"], gin_env.View.from_observation(observation)
     mine, my_move = hand.hands[seat], hand.mover == seat
@@ -89,6 +90,8 @@ def assert_seat_sees_the_twins_hand(env, seat, hand, scores, won):
         "knock_loose": twin.in_order(hand.knock_loose),
         "events": hand.seen_by(seat),
         "legal_actions": tuple(legal),
+        "first_upcard": hand.first_upcard,
+        "earlier_hands": tuple(each.remembered_by(seat) for each in earlier[-8:] if env.version),
     }
     assert {name: getattr(view, name) for name in expected} == expected
 
@@ -111,8 +114,9 @@ def assert_seat_sees_the_twins_hand(env, seat, hand, scores, won):
 def play_game_beside_twin(rules, seed, scores):
     rng, player = random.Random(seed), Erratic(seed)
     manual = [rng.random() < 0.5, rng.random() < 0.5]
-    env = gin_env.env(rules, layoffs=["manual" if each else "auto" for each in manual])
-    dealer, won = rng.randrange(2), [0, 0]
+    layoffs = ["manual" if each else "auto" for each in manual]
+    env = gin_env.env(rules, layoffs=layoffs, version=1 if rules.spades_double else seed % 2)
+    dealer, won, earlier = rng.randrange(2), [0, 0], []
     env.reset(seed=seed, options={"deck": meld_rich_deck(rng), "dealer": dealer, "scores": scores})
     while max(scores) < rules.target:
         assert not is_over(env)
@@ -120,9 +124,9 @@ def play_game_beside_twin(rules, seed, scores):
         hand.break_tie = lambda ties, hand=hand: the_engines_choice(ties, hand)
         while hand.phase != "over":
             assert env.agent_selection == PLAYERS[hand.mover]
-            assert_seat_sees_the_twins_hand(env, hand.mover, hand, scores, won)
+            assert_seat_sees_the_twins_hand(env, hand.mover, hand, scores, won, earlier)
             if rng.random() < 0.3 or hand.phase == "layoff":
-                assert_seat_sees_the_twins_hand(env, 1 - hand.mover, hand, scores, won)
+                assert_seat_sees_the_twins_hand(env, 1 - hand.mover, hand, scores, won, earlier)
             action = player.act(env.observe(env.agent_selection))
             env.step(action)
             hand.play(action)
@@ -132,6 +136,7 @@ def play_game_beside_twin(rules, seed, scores):
         if hand.winner is not None:
             scores[hand.winner] += hand.points
             won[hand.winner] += 1
+        earlier.append(hand)
         dealer = twin.next_dealer(rules, dealer, hand.winner)
     totals, winner = twin.final_count(rules, scores, won)
     assert (env.final_count.totals, env.final_count.winner) == (totals, winner)
@@ -148,6 +153,10 @@ def test_a_game_under_each_preset(seed, preset):
 def test_the_end_of_a_game_with_each_field_changed(seed, field):
     rules = Rules(**CHANGES[field])
     play_game_beside_twin(rules, seed, [rules.target - 30, 0 if seed % 2 else rules.target - 40])
+
+
+def test_a_long_game_with_spades_doubled():
+    play_game_beside_twin(Rules(spades_double=True, target=250), 1, [0, 0])
 
 
 @pytest.mark.parametrize("size", [3, 7, 10, 11])
