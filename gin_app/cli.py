@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from gin_app.commands import bench, evaluate, play, replay, tournament, train
+from gin_app.commands import bench, evaluate, play, replay, sweep, tournament, train
 from gin_app.console import tell_error
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("train")(train.command)
+app.command("sweep")(sweep.command)
 app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("play")(play.command)

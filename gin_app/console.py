@@ -1,7 +1,12 @@
 """Messages for the person at the terminal."""
 
+import contextlib
 import sys
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
+
+LOG_PAUSE = 10.0  # Seconds between lines of progress, where there is no terminal.
 
 
 def printable(text: object) -> str:
@@ -20,6 +25,31 @@ def tell_error(error: Exception) -> None:
     if isinstance(error, OSError) and error.filename and error.strerror:
         cause = f"{error.filename}: {error.strerror}."
     tell("\n".join([f"Error: {cause}", *getattr(error, "__notes__", ())]))
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """Show a share of the work and a few words: live on a terminal, now and then in a log."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    console, logged_at = Console(stderr=True), time.monotonic()
+    columns = rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn()
+    words_column = rich.TextColumn("{task.description}", markup=False)
+    live = console.is_terminal
+    with rich.Progress(
+        *columns, words_column, console=console, transient=True, disable=not live
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(share: float, words: str) -> None:
+            nonlocal logged_at
+            bar.update(task, completed=share, description=printable(words))
+            if not live and time.monotonic() - logged_at >= LOG_PAUSE:
+                logged_at = time.monotonic()
+                tell(f"{share:4.0%}  {words}")
+
+        yield show
 
 
 def announce_compiling() -> None:

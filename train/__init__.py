@@ -7,5 +7,14 @@ from train.config.reading import load_config
 from train.errors import TrainingError, TrainingInterruptedError
 from train.runs.progress import Progress
 from train.runs.start import resume, run
+from train.sweeps.start import sweep
 
-__all__ = ["Progress", "TrainingError", "TrainingInterruptedError", "load_config", "resume", "run"]
+__all__ = [
+    "Progress",
+    "TrainingError",
+    "TrainingInterruptedError",
+    "load_config",
+    "resume",
+    "run",
+    "sweep",
+]

@@ -1,6 +1,7 @@
 """How sure a win rate is."""
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -26,3 +27,17 @@ def paired_interval(wins: Ints) -> tuple[float, float]:
     scale = 1 + Z95**2 / n
     low, high = (centre - half) / scale, (centre + half) / scale
     return max(0.0, min(rate, low)), min(1.0, max(rate, high))  # Against rounding at 0 and 1.
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+    """Student's 95% interval for the mean of two or more independent `values`."""
+    mean, n = float(np.mean(values)), len(values)
+    half = _t95(n - 1) * float(np.std(values, ddof=1)) / math.sqrt(n)
+    return mean - half, mean + half
+
+
+def _t95(freedom: int) -> float:
+    """With t = sqrt(freedom) tan(angle), Student's density goes as cos(angle)^(freedom - 1)."""
+    edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 2001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))

@@ -1,0 +1,1 @@
+"""Experiments: many runs that differ in a few settings, compared over seeds."""
