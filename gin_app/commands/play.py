@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from gin_app.console import announce_compiling
 
@@ -31,7 +31,10 @@ def command(
         bool, Option("--reveal", help="Show the bot's hand and odds. The game is not counted.")
     ] = False,
     adviser: Annotated[str, Option(help="The agent behind hints and reviews.")] = "",
-    port: Annotated[int, Option(min=0, max=65535, help="For --web. 0 finds a free one.")] = 0,
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, help="For --web: by default the last one used. 0 finds any."),
+    ] = None,
     browser: Annotated[
         bool, Option("--browser/--no-browser", help="For --web: open the page, on a desktop.")
     ] = True,
@@ -60,4 +63,5 @@ def command(
                 from gin_app.terminal.screen import Screen
                 from gin_app.terminal.table import TerminalTable
 
-                TerminalTable(session, Screen()).run()
+                if not TerminalTable(session, Screen()).run():
+                    raise Exit(2)

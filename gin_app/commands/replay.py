@@ -17,7 +17,7 @@ def command(
     adviser: Annotated[str | None, Option(help="Review with this agent instead.")] = None,
 ) -> None:
     """Check every move of a record, and show its games."""
-    from gin_app.coach.hints import Adviser
+    from gin_app.coach.hints import Coach
     from gin_app.display.words import counted
     from gin_app.terminal.replaying import draw_game, summary
     from gin_app.terminal.screen import Screen
@@ -25,7 +25,7 @@ def command(
     from gin_env.records.reading import read_games
 
     announce_compiling()
-    reviewer = Adviser(adviser) if review or adviser else None
+    coach = Coach(adviser) if review or adviser else None
     summaries, chosen = [], None
     for number, each in enumerate(read_games(file), start=1):
         summaries.append(f"Game {number}: {summary(each)}")
@@ -34,8 +34,8 @@ def command(
     if game is not None or len(summaries) == 1:
         whole_number("--game", 1 if game is None else game, 1, len(summaries))
         assert chosen
-        draw_game(screen, chosen, reviewer)
-    elif reviewer:
+        draw_game(screen, chosen, coach)
+    elif coach:
         raise InputError(f"{file} has {len(summaries):,} games. Choose one to review with --game.")
     else:
         screen.say("\n".join(summaries))

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gin_app.display.words import counted, pretty, whose
+from gin_app.display.names import whose
+from gin_app.display.words import counted, pretty
 from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
 from gin_env.results import HandResult, ShownHand, deadwood

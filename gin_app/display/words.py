@@ -1,11 +1,12 @@
 """Cards and moves in the words that the tables show."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from gin_env.errors import IllegalActionError
 from gin_env.records import Move
 
-YOU = "You"
 SYMBOLS = dict(zip("scdh", "♠♣♦♥", strict=True))
 
 _CARD = re.compile(r"\b([A2-9TJQK])([scdh])\b")
@@ -37,6 +38,14 @@ def pretty(text: str) -> str:
     return _CARD.sub(lambda card: card[1].replace("T", "10") + SYMBOLS[card[2]], text)
 
 
+@contextlib.contextmanager
+def pretty_refusals() -> Iterator[None]:
+    try:
+        yield
+    except IllegalActionError as error:
+        raise IllegalActionError(pretty(str(error))) from None
+
+
 def listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
@@ -46,17 +55,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def whose(name: str) -> str:
-    return "Your" if name == YOU else f"{name}'s"
-
-
 def order(move: Move, *, gin: bool = False) -> str:
     """A move as something to do: "Knock, throwing 7♥"."""
     text = _ORDERS[move.kind].format(move.card)
     return pretty(text.replace("Knock", "Gin") if gin else text)
 
 
-def deeds(name: str, moves: Sequence[Move]) -> str:
+def deeds(name: str, moves: Sequence[Move], *, gin: bool = False) -> str:
     """One seat's moves in a row, as done: "Sharp drew from the stock and threw 7♥."."""
     layoffs = [str(move.card) for move in moves if move.kind == "layoff"]
     if layoffs:
@@ -66,4 +71,5 @@ def deeds(name: str, moves: Sequence[Move]) -> str:
             _DEEDS[kind].format(card) if card else _UNSEEN_DEEDS.get(kind, _DEEDS[kind])
             for _, kind, card in moves
         ]
-    return f"{name} {pretty(listed(parts))}."
+    text = listed(parts)
+    return f"{name} {pretty(text.replace('knocked', 'went gin') if gin else text)}."

@@ -1,20 +1,23 @@
 """The bot in the other seat."""
 
 import contextlib
-from typing import Any
+import re
 
+from agents.outside.boundary import AgentError
 from agents.players import Player
-from gin_app.coach.hints import best_layoff, odds_of
-from gin_app.display.position import BOT, Odds
+from gin_app.coach.advisers import best_layoff
+from gin_app.coach.hints import odds_of
+from gin_app.display.choices import Odds
+from gin_app.display.names import BOT, title_of
 from gin_app.store.saves import Save
-from gin_app.store.settings import title_of
-from gin_env.core.actions import as_action, illegal
-from gin_env.errors import InputError
+from gin_env.errors import IllegalActionError
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame, step_through
 
+_CARD = re.compile(r"(?<![\w/\\-])(?:10|[2-9ATJQK])[scdhSCDH♠♣♦♥](?![\w/\\])")
 
-class BotError(InputError):
+
+class BotError(AgentError):
     """The bot failed, or chose an illegal move. The game is left as it was."""
 
 
@@ -26,7 +29,7 @@ class Bot:
         self.decisions: list[tuple[Odds, ...]] = []  # Of its latest turn, in a revealed game.
         self.player, self._revealed = player, save.revealed
         self._agent = player.agent(save.bot_seed)
-        # Shown its past turns again, it has the luck and the memory of an unbroken game.
+        # Shown its past turns again, it has the random keys and the memory of an unbroken game.
         for game, move in step_through(save.game.record):
             if move.seat == BOT and not game.laying_off:
                 with contextlib.suppress(BotError):
@@ -40,18 +43,16 @@ class Bot:
             same_turn = any(move.seat == BOT for move in game.hand.moves[-1:])
             earlier = self.decisions if same_turn else []
             self.decisions = [*earlier, odds_of(self.player, observation)]
-        return Move.of(BOT, self._act(observation), laying_off=False)
-
-    def _act(self, observation: dict[str, Any]) -> int:
-        legal = observation["action_mask"].nonzero()[0].tolist()
         try:
-            action = as_action(self._agent.act(observation))
-        except Exception as error:  # It may be anybody's code.
-            raise self._failure(f"raised {type(error).__name__}", error) from error
-        if type(action) is int and action in legal:
-            return action
-        raise self._failure("chose an illegal move", illegal(action, legal, laying_off=False))
+            return Move.of(BOT, self._agent.act(observation), laying_off=False)
+        except AgentError as error:
+            message = str(error) if self._revealed else _face_down(error)
+            raise BotError(message, agent=error.agent, summary=error.summary) from error
 
-    def _failure(self, what: str, cause: Exception) -> BotError:
-        detail = cause if self._revealed else "The details may name its cards: --reveal shows them."
-        return BotError(f"{self.title} {what}. {detail}")
+
+def _face_down(error: AgentError) -> str:
+    """A failure's message, without the cards that it names."""
+    # The message of an illegal move lists the legal ones, by number too.
+    illegal = isinstance(error, IllegalActionError)
+    message = error.summary if illegal else _CARD.sub("??", str(error))
+    return message + " Under --reveal, this message shows its cards." * (message != str(error))

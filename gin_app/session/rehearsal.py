@@ -2,7 +2,9 @@
 
 from agents.players import Player
 from agents.scripted.player import Scripted
-from gin_app.coach.hints import Adviser, odds_of
+from gin_app.coach.advisers import is_stateless
+from gin_app.coach.hints import Coach, odds_of
+from gin_app.display.lessons import lessons
 from gin_app.display.scorecards import game_card
 from gin_app.store.saves import Save
 from gin_app.store.settings import Settings
@@ -11,13 +13,16 @@ from gin_env.records import Move
 _SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.
 
 
-def rehearse(bot: Player, adviser: Adviser) -> None:
+def rehearse(bot: Player, coach: Coach) -> None:
     """Play a one-hand game up to its final count, asking both agents about each position."""
     game = Save.start(Settings(target=1), _SEED, revealed=False).game
     sharp = Scripted("sharp").agent(0)
+    # A user's class is asked only about real games.
+    coach = coach.for_another_game() if is_stateless(coach.player) else Coach("sharp")
     while (seat := game.mover) is not None:
         observation = game.observe(seat)
-        adviser.hint(observation)
-        odds_of(bot, observation)  # Unlike a move, this leaves the bot's luck and memory alone.
+        coach.hint(game, seat)
+        odds_of(bot, observation)
         game.play(Move.of(seat, sharp.act(observation), laying_off=game.laying_off))
     game_card(game, game.record.players)
+    lessons(game.record.rules, single_hand=False)

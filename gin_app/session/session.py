@@ -1,36 +1,29 @@
 """The play session: all that a table does, apart from showing it."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import Any, Self
 
-from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names
-from gin_app.coach.hints import Adviser, Hint, best_layoff
-from gin_app.coach.review import Step, review
-from gin_app.display.position import (
-    BOT,
-    PERSON,
-    Position,
-    Revealed,
-    arranged,
-    choices,
-    knock_of,
-    news_of,
-    prompt_of,
-)
-from gin_app.display.scorecards import game_card, score_card
-from gin_app.display.words import YOU, pretty
-from gin_app.session.lobby import Lobby
+from gin_app.coach.advisers import best_layoff
+from gin_app.coach.hints import Coach, Hint
+from gin_app.coach.review import Review, Step, review
+from gin_app.display.choices import Choice, choices
+from gin_app.display.lessons import Lesson, lessons
+from gin_app.display.names import BOT, PERSON, YOU, title_of
+from gin_app.display.words import pretty_refusals
+from gin_app.session import questions
+from gin_app.session.lobby import Lobby, Seat
+from gin_app.session.position import Position, can_undo, position_of
+from gin_app.session.questions import Question
 from gin_app.session.rehearsal import rehearse
-from gin_app.session.typed import typed_move
+from gin_app.session.typed import meant_move
 from gin_app.store.folder import default_home
 from gin_app.store.settings import COMFORTS, Settings
+from gin_app.store.shelf import Unfinished, unfinished_games
 from gin_app.store.statistics import Standing
-from gin_env.core.actions import ACTIONS, PASS
-from gin_env.errors import IllegalActionError, InputError, whole_number
-from gin_env.records import Move
+from gin_env.core.actions import PASS
+from gin_env.errors import IllegalActionError, InputError
 from gin_env.records.game import RecordedGame
 
 
@@ -55,8 +48,11 @@ class Session:
         **settings: Any,
     ) -> None:
         self._notices: list[str] = []
-        self._adviser = Adviser(adviser)
+        self._coach = Coach(adviser)
+        self._last_coach = self._coach.for_another_game()
+        self._hinted: Choice | None = None  # In this position.
         self._lobby = Lobby(Path(home or default_home()), seed, self._notify, reveal=reveal)
+        self.home = self._lobby.folder.home
         if opponent is not None:
             settings["opponent"] = self._lobby.introduce(opponent)
         self._seat, self._closed = self._lobby.open(settings, new=new), False
@@ -67,15 +63,18 @@ class Session:
     def play(self, move: int | str) -> None:
         """Make a move: an action of the env, or text such as "d", "7h" or "knock 10s"."""
         self._require_move_of(PERSON)
-        try:
-            if isinstance(move, str):
-                self._game.play(typed_move(move, self._game.view(PERSON)))
-            else:
-                action = whole_number("An action", move, 0, ACTIONS - 1)
-                self._game.play(Move.of(PERSON, action, laying_off=self._game.laying_off))
-        except IllegalActionError as error:
-            raise IllegalActionError(pretty(str(error))) from None
+        with pretty_refusals():
+            self._game.play(meant_move(move, self._game.view(PERSON)))
         self._store()
+
+    def question_before(self, move: int | str) -> Question | None:
+        """What to ask the person before `play(move)`, if that looks like a slip."""
+        self._require_move_of(PERSON)
+        view = self._game.view(PERSON)
+        with pretty_refusals():
+            meant = meant_move(move, view)
+        legal = [each for each in choices(view) if (each.kind, each.card) == meant[1:]]
+        return questions.before_move(view, legal[0], self._hinted) if legal else None
 
     def lay_off_all(self) -> None:
         """Make the layoffs that leave the least deadwood. They can be undone until "done"."""
@@ -89,7 +88,7 @@ class Session:
 
     def undo(self) -> None:
         """Take back a pickup from the pile, or a layoff."""
-        if not self._can_undo:
+        if not can_undo(self._game):
             raise IllegalActionError(
                 "Nothing to undo. Only a pickup from the pile or a layoff can be taken back."
             )
@@ -106,6 +105,12 @@ class Session:
         self._game.play(self._seat.bot.choose(self._game))
         self._store()
 
+    def replace_bot(self) -> None:
+        """Seat a stand-in for a bot that fails. The rest of the game is not counted."""
+        self._require_move_of(BOT)
+        self._seat = self._lobby.with_stand_in(self._seat)
+        self._store()
+
     def next_hand(self) -> None:
         """Deal the next hand or, when the game is over, start the next game."""
         if self._game.over:
@@ -114,18 +119,30 @@ class Session:
             self._seat.save.deal()
             self._store()
 
+    # Games and settings.
+
     def new_game(self, opponent: AgentName | None = None, **settings: Any) -> None:
         """Put this game away, finished or not, and start another with these changes."""
         self._require_open()
-        chosen, old = None, self._seat
+        chosen = None
         if opponent is not None:
             known = opponent in self.opponents
             settings["opponent"] = opponent if known else self._lobby.introduce(opponent)
             chosen = self._lobby.load(settings["opponent"])
-        changed = self.settings.changed(settings)
-        self._seat = self._lobby.start(changed, self._lobby.seed_after(old.save), chosen)
-        self._store()
-        old.slot.retire("games")
+        changed, seed = self.settings.changed(settings), self._lobby.seed_after(self._seat.save)
+        self._move_to(self._lobby.start(changed, seed, chosen))
+
+    def question_before_new_game(self) -> Question | None:
+        return questions.before_new_game(self._seat.save, self.names[BOT])
+
+    def unfinished_games(self) -> list[Unfinished]:
+        """The other games that can go on."""
+        return unfinished_games(self._lobby.folder, but=self._seat.slot.path)
+
+    def resume(self, name: str) -> None:
+        """Put this game away, and go on with one of `unfinished_games()`."""
+        self._require_open()
+        self._move_to(self._lobby.pick_up(name))
 
     def adjust(self, **settings: Any) -> None:
         """Change the `pace` or the `sort`, which need no new game."""
@@ -133,7 +150,7 @@ class Session:
         if fixed := settings.keys() - set(COMFORTS):
             raise InputError(f"Only pace and sort can change during a game, not {min(fixed)!r}.")
         self._seat.save.settings = self.settings.changed(settings)
-        self._store()
+        self.saved = self._lobby.store(self._seat)
 
     # What there is to see.
 
@@ -147,7 +164,7 @@ class Session:
 
     @property
     def adviser(self) -> str:
-        return self._adviser.title
+        return self._coach.title
 
     @property
     def opponents(self) -> list[str]:
@@ -155,32 +172,43 @@ class Session:
         return list(dict.fromkeys([*built_in_names(), *self._lobby.named, self.settings.opponent]))
 
     def position(self) -> Position:
-        game = self._game
-        return Position(
-            settings=self.settings,
-            opponent=self.names[BOT],
-            hand_number=len(game.record.hands),
-            hands_finished=len(game.results),
-            scores=tuple(game.scores),
-            i_dealt=game.hand.dealer == PERSON,
-            counts=self._seat.save.counts,
-            **(self._during_hand() if game.in_hand else self._after_hand()),
-        )
+        self._require_open()
+        return position_of(self._seat.save, self.names[BOT], self._seat.bot.decisions)
+
+    def last_game(self) -> Position | None:
+        """How the latest finished game before this one ended."""
+        save = self._lobby.last_game
+        return position_of(save, title_of(save.settings.opponent)) if save else None
 
     def hint(self) -> Hint:
         self._require_move_of(PERSON)
-        return self._adviser.hint(self._game.observe(PERSON))
+        hint = self._coach.hint(self._game, PERSON)
+        self._hinted = hint.move
+        return hint
 
     def review(self, hand: int | None = None) -> tuple[Step, ...]:
-        """A finished hand of this game, counted from 1: by default the latest."""
-        finished = len(self._game.results)
-        if not finished:
-            raise InputError("A hand can be reviewed once it is over.")
-        number = whole_number("The hand", finished if hand is None else hand, 1, finished)
-        return review(self._game.record, number - 1, self.names, self._adviser, self.settings.sort)
+        """The steps of a finished hand of this game, counted from 1: by default the latest."""
+        return self.review_hand(hand).steps
+
+    def review_hand(self, hand: int | None = None, *, last_game: bool = False) -> Review:
+        """As `review`, with the hand's result. It may be a hand of the last game."""
+        if not last_game:
+            return review(self._game, hand, self.names, self._coach, self.settings.sort)
+        if not (save := self._lobby.last_game):
+            raise InputError("No earlier game was finished.")
+        names = YOU, title_of(save.settings.opponent)
+        return review(save.game, hand, names, self._last_coach, self.settings.sort)
+
+    def lessons(self) -> list[Lesson]:
+        """The rules of this game, for a beginner."""
+        return lessons(self._game.record.rules, single_hand=self._game.record.single_hand)
 
     def statistics(self) -> list[Standing]:
         return self._lobby.statistics.standings()
+
+    def statistics_remark(self) -> str | None:
+        """Why the statistics are empty, or not whole."""
+        return self._lobby.statistics.remark()
 
     def notices(self) -> list[str]:
         """What the person should be told, such as that a save was damaged. Each is given once."""
@@ -191,7 +219,8 @@ class Session:
 
     def warm_up(self) -> None:
         """Load now whatever would later hold up a move, a hint or a score card."""
-        rehearse(self._seat.bot.player, self._adviser)
+        rehearse(self._seat.bot.player, self._coach)
+        self.last_game()
 
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""
@@ -209,52 +238,6 @@ class Session:
         self._require_open()
         return self._seat.save.game
 
-    @property
-    def _can_undo(self) -> bool:
-        latest = self._game.hand.moves[-1:]
-        return any(move.seat == PERSON and move.kind in ("take", "layoff") for move in latest)
-
-    def _during_hand(self) -> dict[str, Any]:
-        """All from the person's own view, unless the game is revealed."""
-        view, bot, sort = self._game.view(PERSON), self._seat.bot, self.settings.sort
-        revealed = None
-        if self._seat.save.revealed:
-            has_moved = any(not event.mine for event in view.events)
-            decisions = tuple(bot.decisions) if has_moved else ()
-            revealed = Revealed(arranged(self._game.view(BOT).hand, sort), decisions)
-        return {
-            "phase": view.phase,
-            "hand": arranged(view.hand, sort),
-            "news": news_of(view, bot.title),
-            "prompt": prompt_of(view, bot.title),
-            "bot_to_move": not view.my_move,
-            "choices": choices(view),
-            "can_undo": self._can_undo,
-            "drawn": view.drawn,
-            "pile": view.pile,
-            "stock": view.stock,
-            "knock_limit": view.knock_limit,
-            "opponent_cards": len(self._game.view(BOT).hand),
-            "knock": knock_of(view),
-            "revealed": revealed,
-        }
-
-    def _after_hand(self) -> dict[str, Any]:
-        game, result = self._game, self._game.results[-1]
-        card = score_card(result, game.record.rules, self.names)
-        command = (
-            f"gin play --seed {self._seat.save.seed} --vs {shlex.quote(self.settings.opponent)}"
-        )
-        return {
-            "phase": "game_over" if game.over else "hand_over",
-            "hand": arranged(result.hands[PERSON].cards, self.settings.sort),
-            "news": f"{card.title}.",
-            "prompt": "The game is over." if game.final_count else "The hand is over.",
-            "score_card": card,
-            "game_card": game_card(game, self.names),
-            "repeat": f"{command} {self.settings.options()}".strip() if game.over else None,
-        }
-
     def _require_open(self) -> None:
         if self._closed:
             raise InputError("This session is closed.")
@@ -270,13 +253,14 @@ class Session:
         if notice not in self._notices:
             self._notices.append(notice)
 
+    def _move_to(self, seat: Seat) -> None:
+        old, self._seat = self._seat, seat
+        if old.save.game.over:
+            self._last_coach = self._coach
+        self._coach = self._coach.for_another_game()
+        self._store()
+        self._lobby.put_away(old.slot, old.save)
+
     def _store(self) -> None:
-        slot, save = self._seat.slot, self._seat.save
-        self.saved = False
-        try:
-            write_atomically(slot.path, save.text().encode())
-            self.saved = True
-            if not save.game.in_hand:
-                self._lobby.count(slot, save)
-        except OSError as error:  # Play can go on, and the next move tries again.
-            self._notify(f"The game could not be saved: {error}")
+        self._hinted = None
+        self.saved = self._lobby.store(self._seat)

@@ -1,11 +1,14 @@
 """Moves as people type them: `d`, `t`, `7h`, `knock 10s`, `7♥`."""
 
+import contextlib
 import difflib
 import re
 
-from gin_app.display.position import PERSON, choices
+from gin_app.display.choices import choices
+from gin_app.display.names import PERSON
+from gin_env.core.actions import ACTIONS
 from gin_env.core.notation import NAMES, parse_card
-from gin_env.errors import IllegalActionError, InputError
+from gin_env.errors import IllegalActionError, InputError, whole_number
 from gin_env.records import Move
 from gin_env.records.refusals import kinds_due, why_not
 from gin_env.view import View
@@ -23,18 +26,27 @@ _VERBS = {
 _KINDS = {word: kind for kind, words in _VERBS.items() for word in words}
 
 
-def typed_move(text: str, view: View) -> Move:
-    """The move that `text` means now. It may still be illegal."""
+def meant_move(move: int | str, view: View) -> Move:
+    """The move that an action or a text means now. It may still be illegal."""
+    if isinstance(move, str):
+        return _typed_move(move, view)
+    action = whole_number("An action", move, 0, ACTIONS - 1)
+    return Move.of(PERSON, action, laying_off=view.phase == "layoff")
+
+
+def _typed_move(text: str, view: View) -> Move:
     tidy = re.sub(r"\b(big|lay)[\s_-]+(gin|off)\b", r"\1\2", text.lower().replace(",", " "))
+    with contextlib.suppress(InputError):  # A card comes first: "K h" is no knock.
+        bare = NAMES[parse_card(tidy)]
+        return Move(PERSON, "layoff" if view.phase == "layoff" else "discard", bare)
     verb, *rest = tidy.split() or [""]
     if verb not in _KINDS:
-        kind = "layoff" if view.phase == "layoff" else "discard"
-        return Move(PERSON, kind, _card_or_guess(tidy))
-    kind, card = _KINDS[verb], NAMES[parse_card("".join(rest))] if rest else None
+        raise _not_a_move(tidy)
+    kind, card = _KINDS[verb], NAMES[parse_card(" ".join(rest))] if rest else None
     if card and verb in ("d", "t") and view.phase == "discard":  # Discard, or throw.
         kind = "discard"
     if kind == "knock":
-        return _knock(view, card, only_gin=verb == "gin")
+        return _knock(view, card, only_gin=verb in ("g", "gin"))
     if kind in ("discard", "layoff") and not card:
         raise InputError(f"Say which card, such as '{verb} {view.hand[-1].lower()}'.")
     if card and kind not in ("discard", "layoff", "take"):
@@ -42,14 +54,10 @@ def typed_move(text: str, view: View) -> Move:
     return Move(PERSON, kind, card)
 
 
-def _card_or_guess(text: str) -> str:
-    try:
-        return NAMES[parse_card("".join(text.split()))]
-    except InputError:
-        nearest = difflib.get_close_matches(text, [word for word in _KINDS if len(word) > 1], n=1)
-        guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        shown = text.strip()[:40]
-        raise InputError(f"{shown!r} is neither a move nor a card such as 7h.{guess}") from None
+def _not_a_move(text: str) -> InputError:
+    nearest = difflib.get_close_matches(text, [word for word in _KINDS if len(word) > 1], n=1)
+    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"{text.strip()[:40]!r} is neither a move nor a card such as 7h.{guess}")
 
 
 def _knock(view: View, card: str | None, *, only_gin: bool) -> Move:

@@ -3,12 +3,14 @@
 import os
 import secrets
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock, Timeout
 
 SUFFIX = ".gin"
+UNFINISHED = ".unfinished"  # An empty file beside a past game, so that a list need not read all.
 
 
 def default_home() -> Path:
@@ -41,18 +43,39 @@ class Slot:
         home = self.path.parents[1]
         moved = move_into(home / folder, self.path) if self.path.exists() else None
         self.release()
-        Path(self._lock.lock_file).unlink(missing_ok=True)  # No game takes this name again.
+        Path(self._lock.lock_file).unlink(missing_ok=True)
         return moved
+
+    def put_away(self, *, unfinished: bool) -> None:
+        moved = self.retire("games")
+        if moved and unfinished:
+            moved.with_suffix(UNFINISHED).touch()
 
 
 class Folder:
     def __init__(self, home: Path) -> None:
         self.home = home.expanduser().absolute()
-        self._saves = self.home / "saves"
+        self._saves, self._games = self.home / "saves", self.home / "games"
 
     def saves(self) -> list[Path]:
         """The latest played first."""
-        return sorted(self._saves.glob(f"*{SUFFIX}"), key=_changed_at, reverse=True)
+        return _latest_first(self._saves.glob(f"*{SUFFIX}"))
+
+    def past_games(self) -> list[Path]:
+        """Those that were put away, less those that wait to go on. The latest played first."""
+        return _latest_first({*self._games.glob(f"*{SUFFIX}")} - {*self._put_aside()})
+
+    def unfinished(self) -> list[Path]:
+        """Every game that may be able to go on. The latest played first."""
+        return _latest_first([*self.saves(), *self._put_aside()])
+
+    def bring_back(self, path: Path) -> Path:
+        """Make sure that an unfinished game is among the saves, and say where it is."""
+        if path.parent == self._saves:
+            return path
+        moved = move_into(self._saves, path)
+        path.with_suffix(UNFINISHED).unlink(missing_ok=True)
+        return moved
 
     def claim(self, path: Path) -> Slot | None:
         """A saved game's slot, unless another table has it."""
@@ -69,6 +92,13 @@ class Folder:
         self._saves.mkdir(parents=True, exist_ok=True)
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
         return Slot(self._saves / f"{name}{SUFFIX}")
+
+    def _put_aside(self) -> list[Path]:
+        return [mark.with_suffix(SUFFIX) for mark in self._games.glob(f"*{UNFINISHED}")]
+
+
+def _latest_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=_changed_at, reverse=True)
 
 
 def _changed_at(path: Path) -> int:

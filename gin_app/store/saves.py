@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from agents.loading import built_in_names
-from gin_app.display.position import BOT
-from gin_app.display.words import YOU
+from gin_app.display.names import BOT, PERSON, YOU
 from gin_app.store.settings import Settings
 from gin_env.core.chance import Purpose, derive, shuffle, stream
 from gin_env.core.engine import new_games, start_game
@@ -69,6 +68,12 @@ class Save:
         return not (self.revealed or self.stand_in)
 
     @property
+    def under_way(self) -> bool:
+        """Whether the person has begun the game, and not finished it."""
+        moves = (move for hand in self.game.record.hands for move in hand.moves)
+        return not self.game.over and any(move.seat == PERSON for move in moves)
+
+    @property
     def bot_seed(self) -> int:
         """Drawn from the seed in a way that does not give the deals away."""
         return stream(Purpose.AGENT, self.seed) % 2**32
@@ -98,8 +103,8 @@ def first_dealer(seed: int) -> int:
     return int(games["dealer"][0])
 
 
-def seed_dealt_by(dealer: int, luck: random.Random) -> int:
+def seed_dealt_by(dealer: int, generator: random.Random) -> int:
     """A new seed under which `dealer` deals first: the deal alternates, yet a seed is a game."""
-    while first_dealer(seed := luck.randint(0, MAX_SEED)) != dealer:
+    while first_dealer(seed := generator.randint(0, MAX_SEED)) != dealer:
         pass
     return seed

@@ -1,13 +1,10 @@
 """What a player may choose."""
 
 import dataclasses
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
 from gin_env.core.rules import Rules
 from gin_env.errors import InputError, one_of
 
@@ -72,29 +69,3 @@ def _seconds(pace: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"pace must be {', '.join(PACES)} or 0 to {MAX_PACE} seconds, not {pace!r}.")
-
-
-def lasting_name(agent: object) -> str:
-    """A name for an agent that means the same from any folder."""
-    if isinstance(agent, type):
-        return f"{agent.__module__}:{agent.__qualname__}"
-    if not isinstance(agent, str | os.PathLike):
-        raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
-    name = os.fspath(agent)
-    if isinstance(agent, str) and names_a_class(name):
-        return name
-    if isinstance(agent, str) and name.lower() in built_in_names():
-        return name.lower()
-    return str(find_checkpoint(name).resolve())
-
-
-def title_of(name: str) -> str:
-    """A short name for the table."""
-    if name in built_in_names():
-        return name.capitalize().replace("Eaai", "EAAI")
-    if names_a_class(name):
-        return name.partition(":")[2]
-    path = Path(" ".join(name.split()))
-    if path.suffix != SUFFIX and not path.is_absolute():  # A record may name anybody.
-        return " ".join(name.split())
-    return f"{path.parent.name}/{path.stem}" if path.parent.name else path.stem

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock
-from pydantic import BaseModel, NonNegativeInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from agents.files import write_atomically
 from gin_app.console import printable
-from gin_app.display.position import BOT, PERSON
+from gin_app.display.names import BOT, PERSON, title_of
 from gin_app.store.folder import move_into
-from gin_app.store.settings import title_of
+from gin_env.errors import InputError
 from gin_env.records.game import RecordedGame
+from gin_env.text import decode_text
 
 VERSION = 1
 
@@ -46,18 +46,15 @@ class _Entry(BaseModel):
     points_against: NonNegativeInt
 
 
-class _Versioned(BaseModel):
-    version: int
-
-
 class _Book(BaseModel):
-    version: Literal[1] = 1
+    version: int = Field(ge=1, le=VERSION)
     games: dict[str, _Entry] = {}  # By the name of the game's file, so that none counts twice.
 
 
 class Statistics:
     def __init__(self, home: Path, notify: Callable[[str], None]) -> None:
         self._path, self._notify = home / "statistics.json", notify
+        self._damaged = home / "damaged"
         self._lock = FileLock(home / "statistics.lock", timeout=10, thread_local=False)
 
     def count(self, name: str, opponent: str, game: RecordedGame) -> None:
@@ -83,7 +80,7 @@ class Statistics:
 
     def standings(self) -> list[Standing]:
         with self._lock:
-            entries = list((self._read() or _Book()).games.values())
+            entries = list((self._read() or _Book(version=VERSION)).games.values())
         return [
             Standing(
                 opponent=opponent,
@@ -96,21 +93,37 @@ class Statistics:
             for opponent in sorted({entry.opponent for entry in entries})
         ]
 
+    def remark(self) -> str | None:
+        """Why the figures are empty, or not whole."""
+        with self._lock:
+            book = self._read()
+        if book is None:
+            return "The statistics are from a newer release, and cannot be shown."
+        if any(self._damaged.glob("statistics*.json")):
+            return f"Earlier statistics were damaged, and are kept in {self._damaged}."
+        return None if book.games else "No hand has been counted yet."
+
     def _read(self) -> _Book | None:
         """None for a newer release's file, which must be left as it is."""
         if not self._path.exists():
-            return _Book()
-        text = self._path.read_text(encoding="utf-8-sig", errors="replace")
+            return _Book(version=VERSION)
         try:
-            version = _Versioned.model_validate_json(text).version
-            if version <= VERSION:
-                return _Book.model_validate_json(text)
-        except ValidationError:
-            moved = move_into(self._path.parent / "damaged", self._path)
+            return _Book.model_validate_json(decode_text(self._path.read_bytes()))
+        except (ValidationError, InputError) as error:
+            version = _newer_version(error)
+        if version is None:
+            moved = move_into(self._damaged, self._path)
             self._notify(f"The statistics were damaged, and start afresh. They are now {moved}.")
-            return _Book()
+            return _Book(version=VERSION)
         self._notify(
             f"{self._path} is of version {version}, and this release reads up to {VERSION}. "
             "It is left as it is, and these games are not counted."
         )
         return None
+
+
+def _newer_version(error: ValueError) -> int | None:
+    for fault in error.errors() if isinstance(error, ValidationError) else ():
+        if (fault["loc"], fault["type"]) == (("version",), "less_than_equal"):
+            return int(fault["input"])
+    return None

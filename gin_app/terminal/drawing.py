@@ -2,17 +2,22 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rich.table import Column, Table
+from rich.table import Column
+from rich.table import Table as Grid
 
-from gin_app.display.position import Choice, Hand, Odds
+from gin_app.display.choices import Choice, Odds
+from gin_app.display.hands import Hand
+from gin_app.display.names import YOU
 from gin_app.display.scorecards import GameCard, ScoreCard
-from gin_app.display.words import YOU, pretty
+from gin_app.display.words import pretty
 from gin_app.session import Hint, Position
+from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_env.results import ShownHand
 
 LABEL = 9
+NO_OTHER_GAME = "You have no other unfinished game."
 _KEYS = {"take": "t", "draw": "d", "pass": "p", "big_gin": "b", "done": "n"}
 
 
@@ -32,13 +37,15 @@ def row(screen: Screen, label: str, words: str) -> None:
     screen.say(f"{label:{LABEL}} {words}")
 
 
-def draw_position(screen: Screen, position: Position) -> None:
+def draw_position(screen: Screen, position: Position, *, offer_last_game: bool = False) -> None:
     settings, (mine, theirs) = position.settings, position.scores
     score = f"{YOU} {mine}, {position.opponent} {theirs}, to {settings.target}"
     title = "Single hand" if settings.single_hands else f"Hand {position.hand_number}: {score}"
     screen.rule(title if position.counts else f"{title} (not counted)")
     if position.score_card:
         _draw_ending(screen, position, position.score_card)
+        onward = "New game" if position.game_card else "Next hand"
+        screen.say(f"[n] {onward}  [r] Review  [q] Quit  [?] Help", "cyan")
         return
     screen.say(position.news)
     for odds in filter(None, position.revealed.decisions if position.revealed else ()):
@@ -54,7 +61,7 @@ def draw_position(screen: Screen, position: Position) -> None:
     fitting = [choice.card for choice in position.choices if choice.kind == "layoff"]
     row(screen, "Your hand", hand_text(position.hand, [position.drawn, *fitting]))
     screen.say(position.prompt, "bold")
-    screen.say(_packed(_offers(position)), "cyan")
+    screen.say(_packed(_offers(position) + ["[last] Last game"] * offer_last_game), "cyan")
 
 
 def _offers(position: Position) -> list[str]:
@@ -62,7 +69,7 @@ def _offers(position: Position) -> list[str]:
     offers: dict[str, str] = {}
     for choice in position.choices:
         offers.setdefault(choice.kind, _offer(choice))
-    extras = ["[a] Lay off all"] * ("layoff" in offers) + ["[u] Undo"] * position.can_undo
+    extras = ["[a] Lay off all"] * (position.layoffs_save > 0) + ["[u] Undo"] * position.can_undo
     return [*offers.values(), *extras, "[h] Hint", "[?] Help"]
 
 
@@ -78,7 +85,7 @@ def _packed(offers: list[str]) -> str:
 def _offer(choice: Choice) -> str:
     if choice.kind in ("discard", "layoff"):
         return f"[card] {'Throw' if choice.kind == 'discard' else 'Lay off'}"
-    return f"[{_KEYS.get(choice.kind, 'k')}] {choice.label}"
+    return f"[{_KEYS.get(choice.kind, 'g' if choice.is_gin else 'k')}] {choice.label}"
 
 
 def _draw_ending(screen: Screen, position: Position, card: ScoreCard) -> None:
@@ -87,8 +94,22 @@ def _draw_ending(screen: Screen, position: Position, card: ScoreCard) -> None:
         draw_game_card(screen, position.game_card)
     if position.repeat:
         screen.say(f"The same deals again: {position.repeat}", "dim")
-    onward = "New game" if position.game_card else "Next hand"
-    screen.say(f"[n] {onward}  [r] Review  [q] Quit  [?] Help", "cyan")
+
+
+def draw_last_game(screen: Screen, position: Position | None) -> None:
+    if not (position and position.score_card):
+        screen.say("No earlier game was finished.", "yellow")
+        return
+    screen.rule(f"The last game, against {position.opponent}: hand {position.hand_number}")
+    _draw_ending(screen, position, position.score_card)
+    screen.say("[r last] Review that hand  [Enter] Back to this game", "cyan")
+
+
+def draw_unfinished(screen: Screen, games: Sequence[Unfinished]) -> None:
+    for number, game in enumerate(games, start=1):
+        screen.say(f"[resume {number}] {game.label}")
+    if not games:
+        screen.say(NO_OTHER_GAME)
 
 
 def draw_score_card(screen: Screen, card: ScoreCard) -> None:
@@ -106,15 +127,15 @@ def draw_game_card(screen: Screen, card: GameCard) -> None:
 def _draw_sum(
     screen: Screen, headings: Sequence[str], lines: Sequence[tuple[str, Sequence[int]]]
 ) -> None:
-    table = _table(screen, "", headings or [""], show_header=bool(headings))
+    grid = _grid(screen, "", headings or [""], show_header=bool(headings))
     for number, (label, amounts) in enumerate(lines, start=1):
         style = "bold" if number == len(lines) else ""
-        table.add_row(screen.text(label), *map(str, amounts), style=style)
-    screen.show(table)
+        grid.add_row(screen.text(label), *map(str, amounts), style=style)
+    screen.show(grid)
 
 
-def _table(screen: Screen, first: str, figures: Sequence[str], *, show_header: bool) -> Table:
-    return Table(
+def _grid(screen: Screen, first: str, figures: Sequence[str], *, show_header: bool) -> Grid:
+    return Grid(
         Column(first, overflow="fold"),
         *(Column(screen.text(name), justify="right", overflow="fold") for name in figures),
         box=None,
@@ -132,22 +153,24 @@ def draw_hint(screen: Screen, hint: Hint, verb: str = "suggests") -> None:
     if hint.odds:
         screen.say(f"Its top moves: {odds_text(hint.odds)}.")
     if hint.win_chance is not None:
-        screen.say(f"Chance of winning the game: {hint.win_chance:.0%}.")
+        screen.say(f"{hint.whose} chance of winning the game: {hint.win_chance:.0%}.")
 
 
-def draw_statistics(screen: Screen, standings: Sequence[Standing]) -> None:
+def draw_statistics(screen: Screen, standings: Sequence[Standing], remark: str | None) -> None:
+    if remark:
+        screen.say(remark)
     if not standings:
-        screen.say("You have not finished a hand yet.")
         return
-    headings = ("Games won", "Hands won", "Gins", "Undercuts", "Points")
-    table = _table(screen, "Against", headings, show_header=True)
+    headings = ("Games won", "Hands won", "Gins", "Undercuts", "Your points", "Their points")
+    grid = _grid(screen, "Against", headings, show_header=True)
     for each in standings:
-        table.add_row(
+        grid.add_row(
             screen.text(each.title),
             f"{each.games_won} of {each.games}",
             f"{each.hands_won} of {each.hands}",
             str(each.gins),
             str(each.undercuts),
-            f"{each.points}:{each.points_against}",
+            str(each.points),
+            str(each.points_against),
         )
-    screen.show(table)
+    screen.show(grid)

@@ -2,12 +2,12 @@
 
 from itertools import groupby
 
-from gin_app.coach.hints import Adviser
+from gin_app.coach.hints import Coach
 from gin_app.coach.review import review
-from gin_app.display.position import arranged
+from gin_app.display.hands import arranged
+from gin_app.display.names import player_title
 from gin_app.display.scorecards import game_card, score_card
 from gin_app.display.words import counted, deeds
-from gin_app.store.settings import title_of
 from gin_app.terminal.drawing import cards, draw_game_card, draw_score_card, hand_text, row
 from gin_app.terminal.reviewing import draw_step
 from gin_app.terminal.screen import Screen
@@ -17,7 +17,7 @@ from gin_env.records.model import SEATS
 
 
 def names_in(game: RecordedGame) -> list[str]:
-    names = [title_of(name) for name in game.record.players]
+    names = [player_title(name) for name in game.record.players]
     return names if names[0] != names[1] else [f"{names[0]} {seat}" for seat in SEATS]
 
 
@@ -31,16 +31,17 @@ def summary(game: RecordedGame) -> str:
     )
 
 
-def draw_game(screen: Screen, game: RecordedGame, adviser: Adviser | None) -> None:
+def draw_game(screen: Screen, game: RecordedGame, coach: Coach | None) -> None:
     """Each finished hand. An unfinished one stays face down: it may be waiting at a table."""
     names, record = names_in(game), game.record
     for index, result in enumerate(game.results):
         screen.rule(f"Hand {index + 1}: {names[record.hands[index].dealer]} dealt")
-        _draw_moves(screen, record.hands[index], names)
+        _draw_moves(screen, record.hands[index], names, gin=result.outcome == "gin")
         draw_score_card(screen, score_card(result, record.rules, names))
-        steps = review(record, index, names, adviser) if adviser else ()
-        for at in (at for at, step in enumerate(steps) if step.instead):
-            draw_step(screen, steps, at, names)
+        if coach:
+            reviewed = review(game, index + 1, names, coach)
+            for at in (at for at, step in enumerate(reviewed.steps) if step.instead):
+                draw_step(screen, reviewed, at)
     if game.in_hand:
         moves = counted(len(game.hand.moves), "move")
         screen.rule(f"Hand {len(record.hands)} is unfinished after {moves}")
@@ -48,11 +49,11 @@ def draw_game(screen: Screen, game: RecordedGame, adviser: Adviser | None) -> No
         draw_game_card(screen, card)
 
 
-def _draw_moves(screen: Screen, hand: HandRecord, names: list[str]) -> None:
+def _draw_moves(screen: Screen, hand: HandRecord, names: list[str], *, gin: bool) -> None:
     for seat, name in enumerate(names):
         dealt = hand.deck[int(seat == hand.dealer) : 20 : 2]
         row(screen, name, hand_text(arranged(dealt)))
     row(screen, "Upcard", cards([hand.deck[20]]))
     for seat, turn in groupby(hand.moves, lambda move: move.seat):
         if moves := [move for move in turn if move.kind != "done"]:
-            screen.say(f"  {deeds(names[seat], moves)}")
+            screen.say(f"  {deeds(names[seat], moves, gin=gin)}")

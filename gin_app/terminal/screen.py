@@ -10,6 +10,7 @@ from rich.text import Text
 
 from gin_app.console import printable
 from gin_app.display.words import SYMBOLS
+from gin_env.text import decode_text
 
 WIDTH = 80
 MAX_LINE = 200
@@ -53,17 +54,14 @@ class Screen:
         self.say(f"{line * 2} {title} ".ljust(self._console.width, line), "bold green")
 
     def ask(self, prompt: str = "> ") -> str:
-        """A line of input. Its end raises `EOFError`."""
+        """A line of input. Its end raises `EOFError`, and bytes that are no text `InputError`."""
         print(prompt, end="", flush=True)
         data = rest = sys.stdin.buffer.readline(MAX_LINE) if sys.stdin else b""
         while len(rest) == MAX_LINE and not rest.endswith(b"\n"):
             rest = sys.stdin.buffer.readline(MAX_LINE)
         if not data:
             raise EOFError
-        try:
-            line = data.decode("utf-8-sig").strip()
-        except UnicodeDecodeError:
-            line = data.decode(locale.getencoding(), errors="replace").strip()
+        line = decode_text(data).strip()
         if not sys.stdin.isatty():  # Nothing else echoes it.
             self.say(line)
         return line

@@ -4,31 +4,34 @@ import contextlib
 import time
 from typing import Any
 
-from gin_app.session import Session
+from gin_app.session import BotError, Session
+from gin_app.session.questions import Question
 from gin_app.store.settings import COMFORTS, PACES
 from gin_app.terminal import drawing
 from gin_app.terminal.reviewing import step_through
 from gin_app.terminal.screen import Screen
-from gin_env.core.rules import PRESETS
-from gin_env.errors import InputError, one_of
+from gin_app.terminal.teaching import draw_lessons, draw_presets
+from gin_env.errors import InputError, one_of, whole_number
 
 HELP = f"""\
-d            Draw from the stock         t    Take the top of the pile
-7h, 10s, Q♦  Throw or lay off that card  p    Pass the first upcard
-k, knock 7h  Knock, or go gin            b    Big gin
-a            Lay off all that helps      n    Done laying off; next hand
-u            Undo a pickup or a layoff   s    Sort by runs or sets first
-h            Hint                        r    Review the last hand (or: r 2)
-stats        Statistics                  new  Start a new game
-q            Quit: the game is saved     ?    This help
+d            Draw from the stock         t        Take the top of the pile
+7h, 10s, Q♦  Throw or lay off that card  p        Pass the first upcard
+k, knock 7h  Knock                       g, b     Gin; big gin
+a            Lay off all that helps      n        Done laying off; next hand
+u            Undo a pickup or a layoff   s        Sort by runs or sets first
+h            Hint                        r, r 2   Review a finished hand
+last         The last game's result      r last   Review it (or: r last 2)
+games        Your unfinished games       new      Start a new game
+rules        Learn the rules in play     presets  The rules to choose from
+stats        Statistics                  q        Quit: the game is saved
 
-set opponent NAME   set target 150   set single-hands on   set big-gin on
-set preset {"|".join(PRESETS)}
-set pace {"|".join(PACES)}
+set opponent NAME   set preset NAME   set target 150   set single-hands on
+set big-gin on      set pace {"|".join(PACES)}
 All but the pace apply from the next game.
 
 [Brackets] hold a meld. A * marks the card you drew, or one you can lay off."""
 
+_STUCK = "[Enter] Try again  [replace] Let Sharp play on  [new] New game  [q] Quit"
 _SETTINGS = ("opponent", "preset", "target", "single-hands", "big-gin", "pace", "sort")
 _SWITCH = {"on": True, "off": False, "yes": True, "no": False}
 
@@ -37,24 +40,38 @@ class TerminalTable:
     def __init__(self, session: Session, screen: Screen) -> None:
         self._session, self._screen = session, screen
         self._next_game: dict[str, Any] = {}
+        self._typed_ahead: str | None = None  # A command given in place of an answer.
+        self._stuck = False
 
-    def run(self) -> None:
-        """Play until the person quits, presses Ctrl-C or runs out of input."""
-        with contextlib.suppress(EOFError, KeyboardInterrupt):
-            self._show()
-            while (line := self._screen.ask()).lower() not in ("q", "quit", "exit"):
-                try:
-                    changed = self._obey(line)
-                except InputError as error:
-                    self._screen.say(error, "yellow")
-                else:
-                    if changed:
-                        self._show()
+    def run(self) -> bool:
+        """Play until the person leaves. False if the input ran out while the bot was failing."""
+        left = True
+        with contextlib.suppress(KeyboardInterrupt):
+            try:
+                self._show()
+                while self._take_a_line():
+                    pass
+            except EOFError:
+                left = not self._stuck
         saved = self._session.saved
         self._screen.say("\nYour game is saved." if saved else "\nYour last move is not saved.")
+        return left
+
+    def _take_a_line(self) -> bool:
+        line, self._typed_ahead = self._typed_ahead, None
+        try:
+            line = line or self._screen.ask()
+            if line.lower() in ("q", "quit", "exit"):
+                return False
+            if self._obey(line):
+                self._show()
+        except InputError as error:
+            self._screen.say(error, "yellow")
+        self._pass_on_notices()
+        return True
 
     def _obey(self, line: str) -> bool:
-        """Do what a line says, and say whether the table needs showing again."""
+        """Do what a line says, and say whether the position needs showing again."""
         session, screen = self._session, self._screen
         match line.lower().split():
             case ["?" | "help"]:
@@ -62,12 +79,20 @@ class TerminalTable:
             case ["h" | "hint"]:
                 drawing.draw_hint(screen, session.hint())
             case ["stats" | "statistics"]:
-                drawing.draw_statistics(screen, session.statistics())
+                drawing.draw_statistics(screen, session.statistics(), session.statistics_remark())
+            case ["rules"]:
+                draw_lessons(screen, session.lessons())
+            case ["presets"]:
+                draw_presets(screen)
+            case ["games" | "resume"]:
+                drawing.draw_unfinished(screen, session.unfinished_games())
+            case ["last"] | ["last", "game"]:
+                drawing.draw_last_game(screen, session.last_game())
             case ["set" | "settings", *_]:
                 self._set(*line.split(maxsplit=2)[1:])
             case words:
                 self._act(line, words)
-                return True
+                return self._typed_ahead is None
         return False
 
     def _act(self, line: str, words: list[str]) -> None:
@@ -82,10 +107,14 @@ class TerminalTable:
                 session.lay_off_all()
             case ["s" | "sort"]:
                 session.adjust(sort="sets" if session.settings.sort == "runs" else "runs")
-            case ["r" | "review"]:
-                step_through(self._screen, session.review(), session.names)
-            case ["r" | "review", hand]:
-                step_through(self._screen, session.review(_number(hand)), session.names)
+            case ["r" | "review", "last", *hand]:
+                step_through(self._screen, session.review_hand(_number(*hand), last_game=True))
+            case ["r" | "review", *hand]:
+                step_through(self._screen, session.review_hand(_number(*hand)))
+            case ["resume", number]:
+                self._resume(_number(number))
+            case ["replace"]:
+                session.replace_bot()
             case ["new"] | ["new", "game"]:
                 self._new_game()
             case ["n" | "next"] if phase == "game_over":
@@ -93,11 +122,28 @@ class TerminalTable:
             case ["n" | "next"] if phase == "hand_over":
                 session.next_hand()
             case _:
-                session.play(line)
+                if self._agreed(session.question_before(line)):
+                    session.play(line)
+
+    def _agreed(self, question: Question | None) -> bool:
+        if question is None:
+            return True
+        self._screen.say(question.text, "bold yellow")
+        self._screen.say(f"[y] {question.yes}  [Enter] Go back", "cyan")
+        answer = self._screen.ask()
+        if answer.lower() not in ("y", "yes", "n", "no", ""):
+            self._typed_ahead = answer
+        return answer.lower() in ("y", "yes")
 
     def _new_game(self) -> None:
-        changes, self._next_game = self._next_game, {}
-        self._session.new_game(**changes)
+        if self._agreed(self._session.question_before_new_game()):
+            changes, self._next_game = self._next_game, {}
+            self._session.new_game(**changes)
+
+    def _resume(self, number: object) -> None:
+        if not (games := self._session.unfinished_games()):
+            raise InputError(drawing.NO_OTHER_GAME)
+        self._session.resume(games[whole_number("The game", number, 1, len(games)) - 1].name)
 
     def _set(self, name: str = "", word: str = "") -> None:
         if not word:
@@ -120,19 +166,35 @@ class TerminalTable:
             self._screen.say("Set for the next game. Type 'new' to start it now.")
 
     def _show(self) -> None:
-        """Let the bot play, then show the table as the person finds it."""
+        """Let the bot play, then show the position as the person finds it."""
         session, screen = self._session, self._screen
-        for notice in session.notices():
-            screen.say(notice, "yellow")
+        self._pass_on_notices()
+        try:
+            self._let_bot_play()
+        except BotError as error:
+            self._stuck = True
+            screen.say(error, "yellow")
+            screen.say(_STUCK, "cyan")
+        else:
+            self._stuck, position = False, session.position()
+            just_after = not position.hands_finished and session.last_game() is not None
+            drawing.draw_position(screen, position, offer_last_game=just_after)
+
+    def _let_bot_play(self) -> None:
+        session, screen = self._session, self._screen
         while session.bot_to_move:
             if screen.is_terminal:  # A pipe has nobody to keep in suspense.
                 time.sleep(session.settings.pace)
             session.bot_move()
             if session.bot_to_move and (position := session.position()).knock:
                 screen.say(position.news)  # Its layoffs, one at a time.
-        drawing.draw_position(screen, session.position())
+
+    def _pass_on_notices(self) -> None:
+        for notice in self._session.notices():
+            self._screen.say(notice, "yellow")
 
 
-def _number(word: str) -> Any:
-    """Anything else is left for the session to refuse in its own words."""
-    return int(word) if word.isascii() and word.isdigit() else word
+def _number(*words: str) -> Any:
+    """None for no words. Anything else is left for the session to refuse in its own words."""
+    text = " ".join(words)
+    return int(text) if text.isascii() and text.isdigit() else text or None

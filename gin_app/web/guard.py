@@ -4,10 +4,14 @@ Any page in the same browser can send requests to loopback, and DNS rebinding ca
 replies. The first shows in `Origin` or `Sec-Fetch-Site`, the second in `Host`.
 """
 
+import re
+
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+# On any port, since a tunnel such as `ssh -L` may give the page another.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
 _SAFEGUARDS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -19,9 +23,8 @@ _SAFEGUARDS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int) -> None:
-        suffix = "" if port == 80 else f":{port}"
-        self._app, self._hosts = app, {f"127.0.0.1{suffix}", f"localhost{suffix}"}
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -39,7 +42,7 @@ class Guard:
         site = headers.get("sec-fetch-site", "none")
         a_link = headers.get("sec-fetch-mode") == "navigate" and scope["path"] == "/"
         return (
-            host in self._hosts
+            _LOOPBACK.fullmatch(host) is not None
             and headers.get("origin") in (None, f"http://{host}")
             and (site in ("none", "same-origin") or a_link)
         )

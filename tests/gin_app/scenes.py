@@ -3,12 +3,13 @@
 import contextlib
 import threading
 from pathlib import Path
+from typing import ClassVar
 
 from gin_app.session import Session
 from gin_app.web.server import listen, server_for
 from gin_env import View
 from gin_env.core.notation import NAMES
-from tests.custom_agents import Whimsical
+from tests.custom_agents import Copycat, Whimsical
 
 # The bot can knock with 4: it takes the 9h and throws the Kd. The person can then lay off the 5c,
 # the 6c that follows it, and the 9c.
@@ -18,6 +19,9 @@ KNOCKED = ("B take", "B knock Kd")
 NEAR_GIN = ("As 2s 3s 4s 7c 7d 7s 5h 6h 7h", "2c 4c 6c 8c Tc Qc 3d 5d 9h Kd", "8h")
 # The person takes the 8h and can knock with 2. The bot would lay off the 9h and Th.
 NEAR_KNOCK = ("As 2s 3s 4c 4d 4h 6h 7h 2d Kc", "9h Th 6c 8c Tc Qc 3d 5d Js Kd", "8h")
+# With the 9h taken, the person has gin by throwing the Ad, and a knock with 1 by throwing the 2c.
+GIN_OR_KNOCK = ("2c 3c 4c 5c 9s 9d Js Qs Ks Ad", "2d 4d 6c 8c Tc Qc 3h 5h 7s Kd", "9h")
+WON = {"moves": ["A take", "A knock As"], "heading": ["rule target 50"]}  # From NEAR_GIN.
 
 
 def save(home, cards, moves=(), *, dealer="B", opponent="steady", heading=(), stock=""):
@@ -37,6 +41,15 @@ def save(home, cards, moves=(), *, dealer="B", opponent="steady", heading=(), st
 
 def bot_knocked(home, **more):
     return save(home, LAYING_OFF, KNOCKED, dealer="A", **more)
+
+
+def near_the_wall(home, stock):
+    """The person is to draw, with an odd number of cards in the stock, and could then knock."""
+    cards = ("As 2s 3s 4c 4d 4h 6h 7h 8h 2d", *NEAR_KNOCK[1:2], "Kc")
+    left = [card for card in NAMES if card not in " ".join(cards)]
+    turns = [(seat, card) for seat, card in zip("AB" * 16, left[: 31 - stock], strict=False)]
+    moves = [f"{seat} {move}" for seat, card in turns for move in ("draw", f"discard {card}")]
+    return save(home, cards, ["A pass", "B pass", *moves])
 
 
 def sit(*opponent, **options):
@@ -65,10 +78,10 @@ def play_until(session, *phases):
 
 
 @contextlib.contextmanager
-def served(session):
+def served(session, port=0):
     """The URL of the browser table, served from this process."""
-    with listen(0) as listener:
-        server = server_for(session, listener)
+    with listen(port) as listener:
+        server = server_for(session)
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         thread.start()
@@ -84,3 +97,18 @@ class Talkative(Whimsical):
 
     def act(self, observation):
         raise RuntimeError(" ".join(View.from_observation(observation).hand))
+
+
+class Flaky(Copycat):
+    """Fails while `trouble` holds an error."""
+
+    trouble: ClassVar[list[BaseException]] = []
+
+    def act(self, observation):
+        if self.trouble:
+            raise self.trouble.pop()
+        return super().act(observation)
+
+
+def name_of(agent):
+    return f"{agent.__module__}:{agent.__name__}"

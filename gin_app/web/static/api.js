@@ -1,20 +1,39 @@
-// The server's JSON.
+// The server's JSON, and word of whether the server is there.
+import { trouble } from "./notices.js";
 
-/** The server answered, and said no. Any other error means that it could not be reached. */
+const PATIENCE_MS = 3000;
+const GONE = "The table cannot be reached. Your game is saved: run gin play --web again.";
+const SLOW = "The table is not answering: it is busy, or has been suspended. Your game is saved.";
+
+/** The server answered, and said no. */
 export class Refusal extends Error {}
 
-async function read(response) {
-  const body = await response.json();
+/** The server did not answer. */
+export class Unreachable extends Error {}
+
+async function request(path, options) {
+  // A request is never given up: a server that is woken may still carry it out.
+  const timer = setTimeout(() => trouble(SLOW), PATIENCE_MS);
+  let response, body;
+  try {
+    response = await fetch(`api/${path}`, options);
+    body = await response.text();
+  } catch {
+    trouble(GONE);
+    throw new Unreachable();
+  } finally {
+    clearTimeout(timer);
+  }
+  trouble(null);
   // A conflict means that the page was behind the table. Its body is the position now.
-  if (response.ok || response.status === 409) return body;
-  throw new Refusal(body.error);
+  if (response.status === 409) return { ...JSON.parse(body), stale: true };
+  if (response.ok) return JSON.parse(body);
+  throw new Refusal(response.headers.get("Content-Type") === "application/json" ? JSON.parse(body).error : body);
 }
 
-export async function get(path) {
-  return read(await fetch(`api/${path}`));
-}
+export const get = (path) => request(path);
 
-export async function send(command) {
+export function send(command) {
   const headers = { "Content-Type": "application/json" };
-  return read(await fetch("api/command", { method: "POST", headers, body: JSON.stringify(command) }));
+  return request("command", { method: "POST", headers, body: JSON.stringify(command) });
 }

@@ -1,134 +1,142 @@
 // The page keeps no game of its own: it shows the server's position, and sends back what was chosen.
-import { Refusal, get, send } from "./api.js";
-import { button, el } from "./dom.js";
-import { listenForKeys } from "./keys.js";
-import { openMenu } from "./menu.js";
+import { get } from "./api.js";
+import { connect, moment } from "./client.js";
+import { el } from "./dom.js";
+import { keepingFocus, listenForKeys, ignoreStrayTaps } from "./input.js";
+import { closeMenu, openMenu, showComforts } from "./menu.js";
 import { withMotion } from "./motion.js";
 import { drawReview, verdictOf } from "./review.js";
-import { drawScoreCard } from "./scorecard.js";
+import { drawEnding } from "./scorecard.js";
 import { drawTable, promptOf } from "./table.js";
 
-const RETRY_MS = 2000;
-const NOTICE_MS = 4000;
-const [table, scores, notices, speech] = ["table", "scores", "notices", "speech"].map((id) =>
-  document.getElementById(id),
-);
+const [table, scores, speech] = ["table", "scores", "speech"].map((id) => document.getElementById(id));
 
-const state = { position: null, lifted: null, hint: null, review: null };
-let queue = Promise.resolve();
-let waiting = 0;
-let timer;
+// What belongs to one decision, and goes with it. `failure` is the bot's.
+const FLEETING = { lifted: null, hint: null, refusal: null, failure: null };
+const state = { position: null, lastGame: null, review: null, ...FLEETING };
+let botTimer = null;
 
-function notify(text, { brief = false } = {}) {
-  if ([...notices.children].some((shown) => shown.firstChild.textContent === text)) return;
-  const notice = el("p", {}, text, button("OK", () => notice.remove(), { look: "plain" }));
-  notices.append(notice);
-  if (brief) setTimeout(() => notice.remove(), NOTICE_MS);
-}
-
-function drawScores({ settings, opponent, scores: [mine, theirs], hand_number, counts }) {
+function drawScores({ position, lastGame, review }) {
+  const { settings, opponent, counts, ...now } = lastGame ?? position;
+  const [mine, theirs] = (review ?? now).scores;
   const side = (name, points) =>
     el("span", { class: "side" }, el("span", { class: "name" }, name), el("b", {}, points));
-  const terms = settings.single_hands ? "Single hand" : `Hand ${hand_number} · to ${settings.target}`;
-  const centre = el("span", { class: "terms" }, terms, !counts && el("i", {}, "not counted"));
+  const terms = settings.single_hands ? "Single hand" : `Hand ${review?.hand ?? now.hand_number} · to ${settings.target}`;
+  const remark = lastGame ? "last game" : review ? "review" : !counts && "not counted";
+  const centre = el("span", { class: "terms" }, terms, remark && el("i", {}, remark));
   scores.replaceChildren(side("You", mine), centre, side(opponent, theirs));
 }
 
 function spoken() {
-  const { position, hint, review } = state;
+  const { lastGame, hint, review, refusal, failure } = state;
+  const { news, score_card, game_card } = lastGame ?? state.position;
   if (review) return verdictOf(review);
-  if (hint) return `${hint.move.label}. ${hint.reason}`;
-  if (!position.score_card) return `${position.news} ${promptOf(state)}`;
-  return `${position.news} ${position.score_card.total.join(": ")}. ${position.game_card?.title ?? ""}`;
+  if (score_card) return `${news} ${score_card.total.join(": ")}. ${game_card?.title ?? ""}`;
+  return failure ?? refusal ?? (hint ? `${hint.move.label}. ${hint.reason}` : `${news} ${promptOf(state)}`);
 }
 
 function show(changes) {
-  const { position, review } = Object.assign(state, changes);
-  const focused = document.activeElement?.dataset.name;
-  const draw = review ? drawReview : position.score_card ? drawScoreCard : drawTable;
-  withMotion(table, () => {
-    table.dataset.phase = review ? "review" : position.phase;
-    table.dataset.turn = position.bot_to_move ? "bot" : "person";
-    table.replaceChildren(...[draw(state, act)].flat());
-  });
-  drawScores(position);
+  const { position, lastGame, review } = Object.assign(state, changes);
+  const draw = review ? drawReview : (lastGame ?? position).score_card ? drawEnding : drawTable;
+  keepingFocus(table, () =>
+    withMotion(table, () => {
+      table.dataset.phase = review ? "review" : lastGame ? "last_game" : position.phase;
+      table.dataset.turn = position.bot_to_move ? "bot" : "person";
+      table.replaceChildren(...[draw(state, act)].flat());
+    }),
+  );
+  drawScores(state);
   speech.textContent = spoken();
-  const controls = [...table.querySelectorAll("[data-name]")];
-  controls.find((control) => control.dataset.name === focused)?.focus({ preventScroll: true });
 }
 
-function arrive(position, { keep = false } = {}) {
-  position.notices.forEach((text) => notify(text, { brief: text.startsWith("Resumed") }));
-  if (position.revision !== state.position?.revision) {
-    show(keep ? { position } : { position, lifted: null, hint: null });
+function letBotMove() {
+  botTimer = null;
+  if (!state.failure) client.letBotMove((failure) => show({ failure }));
+}
+
+function onPosition(position) {
+  const before = state.position;
+  if (position.revision !== before?.revision) {
+    const sameDecision = before && moment(before) === moment(position);
+    show(sameDecision ? { position, failure: null } : { position, ...FLEETING });
+    showComforts(position.settings);
+    clearTimeout(botTimer);
+    botTimer = null;
   }
-  clearTimeout(timer);
-  if (position.bot_to_move) timer = setTimeout(letBotMove, 1000 * position.settings.pace);
+  if (position.bot_to_move) botTimer ??= setTimeout(letBotMove, 1000 * position.settings.pace);
 }
 
-/** Talk to the server, one request at a time. */
-function ask(request, { brief = true } = {}) {
-  table.ariaBusy = "true";
-  waiting += 1;
-  queue = queue.then(request).catch((error) => {
-    if (error instanceof Refusal) return notify(error.message, { brief });
-    console.warn(error);
-    notify("The table cannot be reached. Your game is saved: run gin play --web again.", { brief });
-    clearTimeout(timer);
-    timer = setTimeout(refresh, RETRY_MS);
-  });
-  queue = queue.then(() => (table.ariaBusy = String((waiting -= 1) > 0)));
-}
+const client = connect({
+  onPosition,
+  onBusy: (busy) => (table.ariaBusy = String(busy)),
+  onRefusal: (refusal) => show({ refusal }),
+});
 
-/** A move names the position in which it was chosen, so a repeat of it does nothing. */
-function move(name, details = {}, options = {}) {
-  const { revision } = state.position;
-  ask(async () => {
-    if (revision !== state.position.revision) return;
-    arrive(await send({ do: name, revision, ...details }));
-  }, options);
+function sitDown() {
+  closeMenu();
+  show({ review: null, lastGame: null, ...FLEETING });
 }
-
-/** Settings make sense in any position, so they go with whichever is the latest. */
-function change(name, settings, options) {
-  ask(async () => arrive(await send({ do: name, revision: state.position.revision, ...settings }), options));
-}
-
-const refresh = () => ask(async () => arrive(await get("state")));
-const letBotMove = () => move("bot_move", {}, { brief: false });
 
 const act = {
-  play: (choice) => move("play", { action: choice.action }),
-  layOffAll: () => move("lay_off_all"),
-  undo: () => move("undo"),
-  nextHand: () => move("next_hand"),
-  lift: (lifted) => show({ lifted }),
-  adjust: (settings) => change("adjust", settings, { keep: true }),
-  sort() {
-    const { pace, sort } = state.position.settings;
-    act.adjust({ pace, sort: sort === "runs" ? "sets" : "runs" });
+  /** An action, or text as in the terminal. The session plays it, refuses it or asks first. */
+  attempt: (move) => client.move({ do: "attempt", move, ask_first: true }),
+  play: (choice) => act.attempt(choice.action),
+  layOffAll: () => client.move({ do: "lay_off_all" }),
+  undo: () => client.move({ do: "undo" }),
+  nextHand: () => client.move({ do: "next_hand" }),
+  replaceBot: () => client.move({ do: "replace_bot" }),
+  retryBot() {
+    show({ failure: null });
+    letBotMove();
   },
-  newGame(settings) {
-    state.review = null;
-    change("new_game", settings);
+  lift: (lifted) => show({ lifted, refusal: null }),
+  async adjust(settings) {
+    await client.change({ do: "adjust", ...settings });
+    showComforts(state.position.settings);
   },
+  sort: () => act.adjust({ sort: state.position.settings.sort === "runs" ? "sets" : "runs" }),
+  newGame: (settings) => client.change({ do: "new_game", ...settings, ask_first: true }, sitDown),
+  resume: (name) => client.change({ do: "resume", name }, sitDown),
   hint() {
     if (state.hint) return show({ hint: null });
-    ask(async () => {
+    client.ask(async () => {
       const { revision, hint } = await get("hint");
-      if (revision !== state.position.revision) return refresh();
-      // Lifting the card makes the Knock button name it.
-      show({ hint, lifted: hint.move.kind === "knock" ? hint.move.card : null });
+      if (revision !== state.position.revision) await client.catchUp();
+      if (revision === state.position.revision) show({ ...FLEETING, hint });
     });
   },
-  review(hand = state.position.hands_finished) {
-    ask(async () => show({ review: { ...(await get(`review/${hand}`)), hand, at: 0 } }));
+  review(hand = (state.lastGame ?? state.position).hands_finished) {
+    const path = `review/${hand}${state.lastGame ? "?game=last" : ""}`;
+    client.ask(async () => show({ review: { ...(await get(path)), at: 0 } }));
   },
   stepTo: (at) => show({ review: { ...state.review, at } }),
   closeReview: () => show({ review: null }),
+  showLastGame() {
+    closeMenu();
+    client.ask(async () => show({ lastGame: await get("last-game"), review: null }));
+  },
+  closeLastGame: () => show({ lastGame: null }),
 };
 
-document.getElementById("open-menu").onclick = () => ask(() => openMenu(state.position.settings, act));
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
-listenForKeys(() => show({ lifted: null, hint: null }));
-refresh();
+document.getElementById("open-menu").onclick = () =>
+  client.ask(async () => {
+    const [menu, standings] = await Promise.all([get("menu"), get("statistics")]);
+    openMenu(await client.catchUp(), menu, standings, act);
+  });
+
+document.addEventListener("click", ({ target }) => {
+  const onFelt = target.isConnected && !target.closest("button, dialog");
+  if (onFelt && (state.lifted || state.refusal)) act.lift(null);
+});
+
+/** With no button for them, these keys still get an answer: the reason why not. */
+function knockKey(text) {
+  if (table.querySelector(".mine button") && !state.position.bot_to_move) act.attempt(text);
+}
+
+listenForKeys({
+  Escape: () => state.position && show({ lifted: null, hint: null, refusal: null }),
+  G: () => knockKey("gin"),
+  K: () => knockKey(`knock ${state.lifted ?? ""}`),
+});
+ignoreStrayTaps();

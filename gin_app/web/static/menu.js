@@ -1,9 +1,9 @@
-// The menu: settings and statistics.
-import { get } from "./api.js";
-import { el, grid } from "./dom.js";
+// The menu: settings, other games and statistics.
+import { button, el, grid } from "./dom.js";
+import { openDialog } from "./notices.js";
 
-const dialog = document.getElementById("menu");
-const form = document.getElementById("settings");
+const byId = (id) => document.getElementById(id);
+const [dialog, form] = [byId("menu"), byId("settings")];
 const fields = form.elements;
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
 
@@ -12,42 +12,47 @@ function offer(select, options, chosen) {
   select.value = chosen;
 }
 
-function statistics(standings) {
-  if (!standings.length) return el("p", {}, "Finish a hand, and it will be counted here.");
+function statistics(standings, remark) {
   const rows = standings.map((each) => [
     each.title,
     `${each.games_won} of ${each.games}`,
     `${each.hands_won} of ${each.hands}`,
     each.gins,
     each.undercuts,
-    `${each.points}:${each.points_against}`,
+    each.points,
+    each.points_against,
   ]);
-  const headings = ["Against", "Games won", "Hands won", "Gins", "Under\u00adcuts", "Points"];
-  return el("div", { class: "scroll" }, grid(headings, rows));
+  const headings = ["Against", "Games won", "Hands won", "Gins", "Under\u00adcuts", "Your points", "Their points"];
+  return [remark && el("p", {}, remark), rows.length > 0 && el("div", { class: "scroll" }, grid(headings, rows))];
 }
 
-export async function openMenu(settings, act) {
-  const [menu, standings] = await Promise.all([get("menu"), get("statistics")]);
-  const paces = Object.entries(menu.paces).map(([name, seconds]) => [seconds, capital(name)]);
-  if (!paces.some(([seconds]) => seconds === settings.pace)) paces.push([settings.pace, `${settings.pace} s`]);
-  offer(fields.pace, paces, settings.pace);
+function otherGames(unfinished, hasLastGame, act) {
+  const line = (label, verb, name, action) =>
+    el("li", {}, el("span", {}, label), button(verb, action, { name, look: "plain" }));
+  const lines = [
+    ...(hasLastGame ? [line("The last game that you finished", "Show", "last-game", act.showLastGame)] : []),
+    ...unfinished.map(({ name, label }) => line(label, "Resume", name, () => act.resume(name))),
+  ];
+  return lines.length > 0 && [el("h3", {}, "Your other games"), el("ul", { class: "scroll" }, lines)];
+}
+
+function fillNewGame(settings, menu, act) {
   offer(fields.opponent, menu.opponents, settings.opponent);
-  offer(fields.preset, Object.keys(menu.presets).map((name) => [name, name]), settings.preset);
-  fields.sort.value = settings.sort;
+  offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), settings.preset);
   fields.big_gin.checked = settings.big_gin;
   Object.assign(fields.target, { value: settings.target, max: menu.max_target });
   fields.unit.value = settings.single_hands ? "hand" : "game";
   fields.target.disabled = settings.single_hands;
+  byId("preset-summary").textContent = menu.presets[settings.preset].summary;
   fields.unit.onchange = () => (fields.target.disabled = fields.unit.value === "hand");
-  fields.preset.onchange = () => (fields.big_gin.checked = menu.presets[fields.preset.value].big_gin);
-
-  const comforts = () => ({ pace: Number(fields.pace.value), sort: fields.sort.value });
-  document.getElementById("comforts").onchange = () => act.adjust(comforts());
+  fields.preset.onchange = () => {
+    const { big_gin, summary } = menu.presets[fields.preset.value];
+    fields.big_gin.checked = big_gin;
+    byId("preset-summary").textContent = summary;
+  };
   form.onsubmit = (event) => {
     event.preventDefault();
-    dialog.close();
     act.newGame({
-      ...comforts(),
       opponent: fields.opponent.value,
       preset: fields.preset.value,
       target: fields.target.disabled ? settings.target : Number(fields.target.value),
@@ -55,7 +60,27 @@ export async function openMenu(settings, act) {
       big_gin: fields.big_gin.checked,
     });
   };
-  document.getElementById("statistics").replaceChildren(statistics(standings));
-  document.getElementById("close-menu").onclick = () => dialog.close();
-  if (!dialog.open) dialog.showModal();
 }
+
+/** Show the pace and the sort that the server has, whatever was asked for. */
+export function showComforts({ pace, sort }) {
+  if (![...fields.pace.options].some(({ value }) => Number(value) === pace)) {
+    fields.pace.append(el("option", { value: pace }, `${pace} s`));
+  }
+  fields.pace.value = pace;
+  fields.sort.value = sort;
+}
+
+export function openMenu({ settings, has_last_game }, menu, standings, act) {
+  offer(fields.pace, Object.entries(menu.paces).map(([name, seconds]) => [seconds, capital(name)]));
+  showComforts(settings);
+  fields.pace.onchange = () => act.adjust({ pace: Number(fields.pace.value) });
+  fields.sort.onchange = () => act.adjust({ sort: fields.sort.value });
+  fillNewGame(settings, menu, act);
+  byId("games").replaceChildren(el("div", {}, otherGames(menu.unfinished, has_last_game, act)));
+  byId("statistics").replaceChildren(el("div", {}, statistics(standings, menu.statistics_remark)));
+  byId("close-menu").onclick = closeMenu;
+  openDialog(dialog);
+}
+
+export const closeMenu = () => dialog.close();

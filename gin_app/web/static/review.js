@@ -1,6 +1,7 @@
 // A finished hand, move by move, with both hands open.
 import { card, mats } from "./cards.js";
 import { button, classes, el } from "./dom.js";
+import { drawScoreCard } from "./scorecard.js";
 import { advice, knockedHand, piles, seat } from "./table.js";
 
 function handOf(step, at, names) {
@@ -23,24 +24,30 @@ function timeline({ steps, at, names }, act) {
   return el("div", { class: "timeline", "aria-hidden": "true" }, steps.map(mark));
 }
 
-export function verdictOf({ steps, at, adviser }) {
+const resultOf = ({ title, total, winner }) => (winner === null ? title : `${title}, for\u00a0${total[1]}`);
+
+export function verdictOf({ steps, at, adviser, score_card }) {
+  if (at === steps.length) return `${resultOf(score_card)}.`;
   const { text, instead } = steps[at];
   return `${text} ${adviser} ${instead ? `would have played: ${instead.move.label}` : "agrees"}.`;
 }
 
-export function drawReview({ review, position }, act) {
-  const { steps, at, names, adviser, hand } = review;
+export function drawReview({ review }, act) {
+  const { steps, at, names, adviser, hand, score_card } = review;
+  const go = (label, place, key, look = "quiet") =>
+    button(label, () => act.stepTo(place), { key, look, repeats: true, disabled: place < 0 });
+  const close = button("Close review", act.closeReview, { key: "Escape R" });
+  // The score card is the page after the last move.
+  if (at === steps.length) return drawScoreCard({ score_card }, go("Back", at - 1, "ArrowLeft", "plain"), close);
   const step = steps[at];
   const jump = steps.findIndex((each, place) => place > at && each.instead);
-  const go = (label, place, key) =>
-    button(label, () => act.stepTo(place), { key, look: "quiet", repeats: true, disabled: !steps[place] });
-  const hands = Array.from({ length: position.hands_finished }, (_, index) =>
+  const hands = Array.from({ length: review.hands_finished }, (_, index) =>
     el("option", { value: index + 1, selected: index + 1 === hand }, `Hand ${index + 1}`),
   );
   const onchange = (event) => act.review(Number(event.target.value));
   const active = (side) => (step.move.seat === side ? "active" : "");
   return [
-    seat(`theirs open ${active(1)}`, names[1], ["Review"], handOf(step, 1, names)),
+    seat(`theirs open ${active(1)}`, names[1], [], handOf(step, 1, names)),
     el(
       "section",
       { class: "middle" },
@@ -48,14 +55,15 @@ export function drawReview({ review, position }, act) {
         "div",
         { class: "talk" },
         el("p", { class: "news" }, step.text),
-        el("p", { class: "limit" }, `Move ${at + 1} of ${steps.length}`),
+        el("p", { class: "limit" }, `Move ${at + 1} of ${steps.length}. Result: ${resultOf(score_card)}.`),
       ),
       piles(step.stock, step.upcard ? [step.upcard] : []),
       el(
         "div",
         { class: "offers" },
-        hands.length > 1 && el("select", { "aria-label": "Hand to review", onchange }, hands),
-        button("Close review", act.closeReview, { key: "Escape R" }),
+        hands.length > 1 && el("select", { "aria-label": "Hand to review", "data-name": "hand", onchange }, hands),
+        button("Score card", () => act.stepTo(steps.length), { key: "End" }),
+        close,
       ),
     ),
     el(

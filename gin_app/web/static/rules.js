@@ -1,19 +1,22 @@
-// The rules page's figures come from the server's presets, so that the two cannot disagree.
+// The rules page. Its words and examples come from the server, for the rules in play.
 import { get } from "./api.js";
-import { grid } from "./dom.js";
+import { card, mats } from "./cards.js";
+import { el, grid } from "./dom.js";
+import { tally } from "./scorecard.js";
 
-const SHUTOUTS = { bonus: (rules) => rules.shutout_bonus, double: () => "doubles", none: () => "–" };
-const ROWS = {
-  "Knock limit": (rules) => (rules.oklahoma ? "upcard" : rules.knock_limit || "gin only"),
-  Gin: (rules) => rules.gin_bonus,
-  "Big gin": (rules) => (rules.big_gin ? rules.big_gin_bonus : "off"),
-  Undercut: (rules) => rules.undercut_bonus,
-  "Game bonus": (rules) => rules.game_bonus,
-  Shutout: (rules) => SHUTOUTS[rules.shutout](rules),
-  "Line bonus": (rules) => rules.line_bonus,
-  "Next dealer": (rules) => rules.next_dealer,
-};
+function drawLesson({ title, paragraphs, hand, laid_off, score_card }) {
+  const draw = (name) => card(name, { marks: { "laid-off": laid_off.includes(name) } });
+  return el(
+    "section",
+    {},
+    el("h2", {}, title),
+    paragraphs.map((text) => el("p", {}, text)),
+    hand && el("figure", { class: "shown" }, mats(hand, "An example", draw)),
+    score_card && el("figure", {}, tally(score_card, "h3")),
+  );
+}
 
-const { presets } = await get("menu");
-const rows = Object.entries(ROWS).map(([name, of]) => [name, ...Object.values(presets).map(of)]);
-document.getElementById("presets").append(grid(["Preset", ...Object.keys(presets)], rows));
+const { preset, lessons, presets, comparison } = await get("rules");
+const intro = el("p", {}, "Your game is played by these rules: ", el("b", {}, preset), ".");
+document.getElementById("lessons").append(intro, ...lessons.map(drawLesson));
+document.getElementById("presets").append(grid(["Rules", ...presets], comparison));

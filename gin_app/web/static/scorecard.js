@@ -21,26 +21,30 @@ function finalCount({ title, winner, names, lines, totals }) {
   );
 }
 
-export function drawScoreCard({ position }, act) {
-  const { title, winner, names, hands, lines, total } = position.score_card;
-  const hand = el(
+export function tally({ title, winner, names, hands, lines, total }, heading = "h2") {
+  return el(
     "div",
     { class: "tally" },
-    el("h2", { class: winner === 0 ? "won" : null }, title),
-    [1, 0].map((seat) => shownHand(names[seat], hands[seat])),
+    el(heading, { class: `outcome ${winner === 0 ? "won" : ""}` }, title),
+    el("div", { class: "hands" }, [1, 0].map((seat) => shownHand(names[seat], hands[seat]))),
     grid(null, lines.map(([label, amount]) => [label, signed(amount)]), total),
   );
-  const onward = position.game_card ? "New game" : "Next hand";
+}
+
+export function drawScoreCard({ score_card, game_card, repeat }, ...buttons) {
   return el(
     "section",
     { class: "sheet score-card", "aria-label": "Score card" },
-    el("div", { class: "counts" }, hand, position.game_card && finalCount(position.game_card)),
-    position.repeat && el("p", { class: "repeat" }, "The same deals again: ", el("code", {}, position.repeat)),
-    el(
-      "div",
-      { class: "choices" },
-      button("Review the hand", act.review, { key: "R", look: "plain" }),
-      button(onward, act.nextHand, { key: "N", look: "gold" }),
-    ),
+    el("div", { class: "counts" }, tally(score_card), game_card && finalCount(game_card)),
+    repeat && el("p", { class: "repeat" }, "The same deals again: ", el("code", {}, repeat)),
+    el("div", { class: "choices" }, buttons),
   );
+}
+
+/** The end of this hand, or of the last game. */
+export function drawEnding({ position, lastGame }, act) {
+  const onward = lastGame
+    ? button("Back to the table", act.closeLastGame, { key: "Escape L", look: "gold" })
+    : button(position.game_card ? "New game" : "Next hand", act.nextHand, { key: "N", look: "gold" });
+  return drawScoreCard(lastGame ?? position, button("Review the hand", act.review, { key: "R", look: "plain" }), onward);
 }

@@ -64,7 +64,7 @@ export function advice(hint, verb) {
     el("p", {}, el("b", {}, `${hint.adviser} ${verb}: ${hint.move.label}. `), hint.reason),
     oddsList(hint.odds),
     hint.win_chance !== null &&
-      el("p", { class: "chance" }, `Chance of winning the game: ${percent(hint.win_chance)}`),
+      el("p", { class: "chance" }, `${hint.whose} chance of winning the game: ${percent(hint.win_chance)}`),
   );
 }
 
@@ -89,9 +89,9 @@ function person({ position, lifted, hint }, act) {
   const draw = (name) => {
     const [layoff, discard] = [find("layoff", name), find("discard", name)];
     const onclick = (event) => {
-      if (layoff && event.detail < 2) act.play(layoff);
-      else if (discard && name === lifted) act.play(discard);
+      if (discard && name === lifted) act.play(discard);
       else if (discard) act.lift(name);
+      else if (event.detail < 2 && !position.bot_to_move) act.attempt(name); // A layoff, or the reason why not.
     };
     const marks = {
       "just-drawn": name === position.drawn,
@@ -107,27 +107,40 @@ function person({ position, lifted, hint }, act) {
   return el("section", { class: classes({ seat: true, mine: true, active: !position.bot_to_move }) }, cards);
 }
 
+/** Each move has its row, so that a final one never comes up where the move before it was. */
 function offers({ position, lifted, hint }, act) {
   const find = finder(position);
-  const offer = (choice, key, look = "") => {
+  const offer = (choice, key, look) => {
     const hinted = hint?.move.action === choice?.action ? "hinted" : "";
-    const options = { key, name: choice?.kind, look: `${look} ${hinted}` };
+    const options = { key, name: `${choice?.kind}-${key}`, look: `${look} ${hinted}` };
     return choice && button(choice.label, () => act.play(choice), options);
   };
-  const bigGin = find("big_gin");
-  const knock = (lifted && find("knock", lifted)) || find("knock");
-  const lower = position.phase === "layoff" && find("layoff");
+  const isGin = (choice) => choice?.kind === "knock" && choice.leaves === 0;
+  const hinted = hint?.move.kind === "knock" && hint.move;
+  const knock = lifted ? find("knock", lifted) : hinted || find("knock");
+  const gin = find("big_gin") ?? [knock, find("knock")].find(isGin);
+  const onlyGin = gin && (knock === gin || (!lifted && !hinted));
+  const helps = position.layoffs_save > 0;
   return el(
     "div",
     { class: "offers", role: "group", "aria-label": "Your moves" },
-    offer(find("take"), "T"),
-    offer(find("draw"), "D"),
-    offer(find("pass"), "P"),
-    offer(bigGin, "K G B", "gold"),
-    offer(knock, bigGin ? null : "K G", "gold"),
-    lifted && offer(find("discard", lifted), null),
-    lower && button("Lay off all", act.layOffAll, { key: "A", look: "gold" }),
-    offer(find("done"), "N", lower ? "" : "gold"),
+    offer(find("take"), "T", find("pass") ? "row-2" : "row-1"),
+    lifted && offer(find("discard", lifted), null, "row-1"),
+    helps && button("Lay off all", act.layOffAll, { key: "A", look: "gold row-1" }),
+    offer(find("draw"), "D", "row-2"),
+    offer(find("pass"), "P", "row-3"),
+    !onlyGin && offer(knock, "K", gin ? "row-2" : "gold row-3"),
+    offer(gin, `G${onlyGin ? " K" : ""}${find("big_gin") ? " B" : ""}`, "gold row-3"),
+    offer(find("done"), "N", helps ? "row-3" : "gold row-3"),
+  );
+}
+
+function recovery(act) {
+  return el(
+    "div",
+    { class: "offers" },
+    button("Try again", act.retryBot, { name: "retry", look: "gold row-1" }),
+    button("Let Sharp play on", act.replaceBot, { name: "replace", look: "row-2" }),
   );
 }
 
@@ -140,13 +153,23 @@ function tools({ position }, act) {
     tool(`Sort: ${position.settings.sort}`, act.sort, "S", true),
     tool("Undo", act.undo, "U", position.can_undo),
     tool("Hint", act.hint, "H", !position.bot_to_move),
-    tool("Review", act.review, "R", position.hands_finished > 0),
+    position.has_last_game && !position.hands_finished
+      ? tool("Last game", act.showLastGame, "L R", true)
+      : tool("Review", act.review, "R", position.hands_finished > 0),
   );
 }
 
 export function promptOf({ position, lifted }) {
   const throwing = lifted && finder(position)("discard", lifted);
-  return throwing ? `${throwing.label}? That leaves ${throwing.leaves} deadwood.` : position.prompt;
+  if (!throwing) return position.prompt;
+  const outcome = position.last_turn ? "ends the hand, and nobody scores" : `leaves ${throwing.leaves} deadwood`;
+  return `${throwing.label}? That ${outcome}.`;
+}
+
+function guide(state) {
+  const { hint, refusal, failure } = state;
+  if (failure ?? refusal) return el("p", { class: "advice objection" }, failure ?? refusal);
+  return hint ? advice(hint, "suggests") : el("p", { class: "prompt" }, promptOf(state));
 }
 
 export function drawTable(state, act) {
@@ -167,9 +190,9 @@ export function drawTable(state, act) {
       { class: "middle", "aria-label": "The piles" },
       el("div", { class: "talk" }, el("p", { class: "news" }, position.news), el("p", { class: "limit" }, limit)),
       heaps,
-      offers(state, act),
+      state.failure ? recovery(act) : offers(state, act),
     ),
-    el("div", { class: "guide" }, hint ? advice(hint, "suggests") : el("p", { class: "prompt" }, promptOf(state))),
+    el("div", { class: "guide" }, guide(state)),
     person(state, act),
     tools(state, act),
   ];

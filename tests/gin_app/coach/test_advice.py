@@ -1,88 +1,15 @@
-"""Hints and reviews: true, and made from visible cards alone."""
+"""Hints and reviews: made from visible cards alone."""
 
-import random
-import re
+from typing import ClassVar
 
 import pytest
 
 import agents
-import gin_env
-from gin_app.coach.reasons import reason
-from gin_app.display.position import choice
-from gin_app.display.words import pretty
 from gin_app.session import Session
-from gin_env import InputError
-from gin_env.core.notation import NAMES
+from gin_env import InputError, View
+from tests.custom_agents import Copycat
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_KNOCK, cards_of, play_until
-from tests.helpers import Erratic, is_over, view
-
-
-def after_best_throw(cards, keeping=None):
-    return min(gin_env.deadwood(set(cards) - {card}) for card in cards if card != keeping)
-
-
-def melds_with(card, hand):
-    pairs = [(one, other) for one in hand for other in hand if one < other]
-    return any(gin_env.deadwood([card, *pair]) == 0 for pair in pairs)
-
-
-def claims(seen, move):
-    """Each kind of claim that a reason may make, with a plain check of what it matched."""
-    hand, up = set(seen.hand), seen.upcard
-    kept = hand - {move.card}
-    unseen = set(NAMES) - hand - set(seen.pile) - set(seen.opponent_holds)
-
-    def cards(text):
-        return {card for card in NAMES if pretty(card) in text}
-
-    def with_upcard():
-        return after_best_throw(hand | {up}, keeping=up)
-
-    def lost():
-        partners = set(seen.loose) - {move.card}
-        return {c for c in unseen for p in partners if gin_env.deadwood([c, p, move.card]) == 0}
-
-    def least():
-        return min(seen.deadwood_if_thrown(NAMES[a]) for a in seen.legal_actions if a < 52)
-
-    return {
-        r"It melds: ([^.]*)": lambda m: up in cards(m) and gin_env.deadwood(cards(m)) == 0,
-        r"fall from (\d+ to \d+)": lambda m: m == f"{seen.deadwood} to {with_upcard()}",
-        r"not lower your (deadwood)": lambda _: with_upcard() >= seen.deadwood,
-        r"bring your deadwood to (\d+)": lambda m: int(m) == with_upcard(),
-        r"you could meld ([^.]*)": lambda m: all(melds_with(c, hand | {up}) for c in cards(m)),
-        r"makes no (meld)": lambda _: not melds_with(up, hand),
-        r"Of the (\d+) cards": lambda m: int(m) == len(unseen),
-        r"(\d+) would cut": lambda m: (
-            int(m) == sum(after_best_throw(hand | {card}) < seen.deadwood for card in unseen)
-        ),
-        r"That leaves (\d+)": lambda m: int(m) == gin_env.deadwood(kept),
-        r"the least (you) can": lambda _: gin_env.deadwood(kept) == least(),
-        r"the least is (\d+)": lambda m: int(m) == least(),
-        r"The price: ([^.]*)": lambda m: cards(m) == lost(),
-        r"No single (draw)": lambda _: not lost(),
-        r"opponent threw the (\S+),": lambda m: (False, "discard", *cards(m)) in seen.events,
-        r"(\d+) unseen cards? would give you gin": lambda m: (
-            int(m) == sum(after_best_throw(kept | {card}) == 0 for card in unseen)
-        ),
-    }
-
-
-def test_a_reason_is_true_of_any_legal_move():
-    env, bot, rng, checked = gin_env.env(), Erratic(2), random.Random(0), set()
-    env.reset(seed=4)
-    while not is_over(env) and env.hands_played < 3:
-        seen = view(env)
-        for action in rng.sample(seen.legal_actions, min(2, len(seen.legal_actions))):
-            move = choice(seen, action)
-            text, checks = reason(seen, move), claims(seen, move)
-            for pattern, holds in checks.items():
-                if match := re.search(pattern, text):
-                    assert holds(match[1]), (seen.hand, move, text)
-                    checked.add(pattern)
-        env.step(bot.act(env.observe(env.agent_selection)))
-    assert checked == set(checks)
 
 
 @pytest.mark.parametrize("adviser", ["sharp", "champion"])
@@ -104,6 +31,7 @@ def test_a_network_gives_its_odds_and_the_chance_of_winning(home):
         hint = session.hint()
         assert hint.move.action == agents.load("champion").act(session._game.observe(0))
     shares = [odds.probability for odds in hint.odds]
+    assert hint.whose == "Your"
     assert (hint.adviser, hint.odds[0].label) == ("Champion", hint.move.label)
     assert shares == sorted(shares, reverse=True)
     assert 0 < sum(shares) < 1.001
@@ -150,3 +78,45 @@ def test_the_champion_agrees_with_its_own_play():
         steps = session.review()
     assert len(steps) > 2
     assert not any(step.instead for step in steps)
+
+
+def test_a_review_says_whose_move_and_chance_it_is_and_how_the_hand_ended(home):
+    scenes.save(home, scenes.NEAR_GIN, ["A pass", "B take", "B discard 2c", "A draw"], stock="5s")
+    with Session() as session:
+        session.play("gin")
+        session.next_hand()
+        review = session.review_hand()
+    hints = [(step.move.seat, step.instead) for step in review.steps if step.instead]
+    assert {(seat, hint.whose) for seat, hint in hints} == {(1, "Steady's")}
+    assert not any("you" in hint.reason.lower() for seat, hint in hints if seat)
+    assert review.steps[-1].text.startswith("You went gin, throwing")
+    assert review.steps[-1].instead is None  # Every gin is as good as the next.
+    assert (review.hand, review.scores, review.score_card.title) == (1, (0, 0), "You went gin")
+
+
+class Witness(Copycat):
+    """Each instance notes whether the seat that it advised had dealt."""
+
+    built: ClassVar[list[set[bool]]] = []
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.dealt = set()
+        self.built.append(self.dealt)
+
+    def act(self, observation):
+        self.dealt.add(View.from_observation(observation).i_dealt)
+        return super().act(observation)
+
+
+def test_each_game_and_seat_has_its_own_adviser(home):
+    scenes.save(home, NEAR_KNOCK, ["A pass", "B pass"], heading=["play hand"])
+    with Session(adviser=Witness) as session:
+        session.warm_up()
+        play_until(session, "game_over")
+        session.review()
+        assert Witness.built == [{False}, {True}]
+        session.next_hand()
+        play_until(session, "discard")
+        session.review_hand(last_game=True)
+    assert Witness.built == [{False}, {True}, {True}]

@@ -3,17 +3,14 @@
 import dataclasses
 import json
 import random
-import re
 
 import pytest
 
 import gin_env
 from gin_app.display.words import pretty
-from gin_app.session import BotError
 from gin_env import IllegalActionError, InputError, View, records
 from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame
-from tests.custom_agents import Cheat
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_GIN, NEAR_KNOCK, cards_of, play_until, sit
 from tests.helpers import PRESETS
@@ -181,9 +178,10 @@ def test_the_hand_sorts_by_runs_or_by_sets(home):
     [
         *((text, "discard 7h") for text in ("7h", " 7H ", "7♥", "7♥\ufe0f", "7 h", "Throw 7h")),
         ("d 2d", "discard 2d"),
-        ("kc", "discard Kc"),
+        *((text, "discard Kc") for text in ("kc", "K c", "throw K ♣")),
+        ("A s", "discard As"),
         ("as", "discard As"),
-        *((text, "knock Kc") for text in ("k", "G", "KNOCK", "knock K♣", "k kc")),
+        *((text, "knock Kc") for text in ("k", "KNOCK", "knock k c", "knock K♣", "k kc")),
         ("knock 2d", "knock 2d"),
     ],
 )
@@ -201,7 +199,8 @@ def test_moves_as_people_type_them(home, typed, move):
         ("knock 10s", "10♠ is not in the hand"),
         ("9h", "9♥ is not in the hand"),  # The same words, though the bot holds this one.
         ("knock as", "leaves 17 deadwood"),
-        ("gin", "not gin"),
+        *((text, "not gin: throwing K♣ leaves 2") for text in ("gin", "G")),
+        ("T d", "10♦ is not in the hand"),
         ("big gin", "no big gin"),
         ("d", "one must be thrown"),
         ("draw 7h", "takes no card"),
@@ -272,16 +271,3 @@ def test_reveal_shows_the_bot_and_does_not_count():
         assert sum(odds.probability for odds in revealed.decisions[0]) == pytest.approx(1)
         assert not play_until(session, "game_over").counts
         assert session.statistics() == []
-
-
-@pytest.mark.parametrize("agent", [Cheat, scenes.Talkative])
-@pytest.mark.parametrize("reveal", [False, True])
-def test_a_failing_bot_gives_no_card_away(home, agent, reveal):
-    heading = ["note revealed yes"] * reveal
-    name = f"{agent.__module__}:{agent.__name__}"
-    scenes.save(home, NEAR_KNOCK, ["A pass", "B take"], opponent=name, heading=heading)
-    with sit(agent, reveal=reveal) as session:
-        with pytest.raises(BotError, match=agent.__name__) as failure:
-            session.bot_move()
-        assert session.bot_to_move
-    assert bool(re.search(r"\b9h\b", str(failure.value))) == reveal

@@ -94,7 +94,7 @@ def test_a_whole_game_in_ascii_survives_a_kill_and_an_interrupt(home):
     assert max(len(line) for line in transcript.splitlines() if not line.startswith(">")) <= 80
 
 
-def gin(*arguments, typed="", **environment):
+def run(*arguments, typed="", **environment):
     """The command, in this process."""
     result = CliRunner().invoke(app, arguments, typed, environment, catch_exceptions=False)
     assert result.exit_code == 0
@@ -104,7 +104,7 @@ def gin(*arguments, typed="", **environment):
 @pytest.fixture
 def play(monkeypatch):
     monkeypatch.setattr("locale.getencoding", lambda: "UTF-8")
-    return lambda typed, *options, **more: gin(
+    return lambda typed, *options, **more: run(
         "play", "--adviser", "sharp", *options, typed=typed.replace(";", "\n"), **more
     )
 
@@ -158,17 +158,17 @@ def test_reveal_shows_the_bots_hand_and_odds(home, play):
 
 
 def test_a_replay_shows_the_moves_and_the_count(play):
-    text = gin("replay", str(RECORD), "--adviser", "sharp")
-    assert "Ann took 7♥ and knocked, throwing K♥." in text
+    text = run("replay", str(RECORD), "--adviser", "sharp")
+    assert "Ann took 7♥ and went gin, throwing K♥." in text
     assert "Sharp would have played" in text
     assert re.search(r"Final count +217 +58", text)
 
 
 def test_a_replay_keeps_names_as_text_and_an_unfinished_hand_face_down(home, play):
     path = scenes.save(home, scenes.NEAR_KNOCK, ["A take"], opponent='"[red]\\u001b[2J"')
-    assert "9♥" not in gin("replay", str(path))
+    assert "9♥" not in run("replay", str(path))
     path.write_text(path.read_text() * 2)
-    assert "You 0, [red]\\x1b[2J 0 after 0 hands: unfinished" in gin("replay", str(path))
+    assert "You 0, [red]\\x1b[2J 0 after 0 hands: unfinished" in run("replay", str(path))
 
 
 def test_a_bad_record_exits_2_and_names_the_line(tmp_path):
@@ -182,14 +182,14 @@ def test_a_bad_record_exits_2_and_names_the_line(tmp_path):
 @pytest.mark.parametrize("size", [("--games", "4"), ("--hands", "30")])
 def test_recorded_games_are_the_games_that_were_counted(tmp_path, size):
     command = ["eval", "sharp", "--vs", "random,patient", "--rules", "standard", "--json", *size]
-    printed = gin(*command, "--record", str(tmp_path / "match.gin"))
-    assert printed == gin(*command)
+    printed = run(*command, "--record", str(tmp_path / "match.gin"))
+    assert printed == run(*command)
     games = [RecordedGame(record) for record in records.read(tmp_path / "match.gin")]
     for result in json.loads(printed)["results"]:
         played = [game for game in games if result["opponent"] in game.record.players]
         wins = sum(game.winner == game.record.players.index("sharp") for game in played)
         assert (len(played), wins) == (result["played"], result["wins"])
-    assert f"Checked {len(games)} games" in gin("replay", str(tmp_path / "match.gin"))
+    assert f"Checked {len(games)} games" in run("replay", str(tmp_path / "match.gin"))
 
 
 def test_recording_stops_at_the_limit_and_the_match_goes_on():
@@ -205,5 +205,75 @@ def test_recording_stops_at_the_limit_and_the_match_goes_on():
 def test_recording_overwrites_nothing_but_a_record(tmp_path, name, why):
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(InputError, match=why):
-        gin("eval", "sharp", "--record", str(tmp_path / name))
+        run("eval", "sharp", "--record", str(tmp_path / name))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_slip_is_asked_about_and_only_yes_goes_ahead(home, play):
+    scenes.save(home, scenes.GIN_OR_KNOCK, ["A take"])
+    screens = play("ad;;knock 2c;n;ad;g").split("> ")
+    assert "[g] Gin, throwing A♦" in screens[0]
+    assert "You can go gin, and this gives it up.\n[y] Throw A♦ anyway" in screens[1]
+    assert "[y] Knock, throwing 2♣ anyway" in screens[3]
+    assert "You went gin." in screens[6]
+
+
+def test_n_twice_neither_skips_the_layoffs_nor_loses_the_last_game(home, play):
+    scenes.bot_knocked(home, heading=["rule target 50"])
+    screens = play("n;n;n;y;n").split("> ")
+    assert "would save you 20 points" in screens[1]
+    assert "Your hand" in screens[2]
+    assert "[last] Last game" in screens[5]
+    screens = play("last;r last").split("> ")
+    assert re.search(r"Steady's points +53.*Final count +0 +278", screens[1], re.DOTALL)
+    assert re.search(r"result of hand 1.*Steady took 9♥", screens[2], re.DOTALL)
+
+
+def test_a_new_game_asks_and_the_old_one_can_be_picked_up(home, play):
+    scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
+    screens = play("new;y;games;resume 2;resume 1").split("> ")
+    assert "Your game against Steady is not over." in screens[1]
+    assert "[resume 1] You 0, Steady 0, to 100; Birch Cove rules" in screens[3]
+    assert "from 1 to 1, not 2" in screens[4]
+    assert screens[5] == f"resume 1\n{screens[0]}"
+
+
+def test_stats_label_the_points_and_own_up_to_damage(home, play):
+    scenes.save(home, scenes.NEAR_GIN, scenes.WON["moves"])
+    assert re.search(r"Your points +Their points\s+Steady.* 92 +0", play("stats"))
+    play("n")
+    (home / "statistics.json").write_text("{")
+    assert "were damaged, and start afresh" in play("stats")
+    assert "Earlier statistics were damaged" in play("stats")
+
+
+def test_the_rules_are_taught_and_the_presets_explained(play):
+    text = " ".join(play("rules;presets", "--rules", "classic").split())
+    assert "Gin scores 20" in text
+    assert "Straight gin (set preset straight) The knock limit is 0" in text
+
+
+def test_play_waits_for_a_failing_bot_or_adviser(home, gin, monkeypatch):
+    name = scenes.name_of(scenes.Flaky)
+    scenes.save(home, scenes.NEAR_KNOCK, ["A pass"], opponent=name)
+
+    def sit_down(typed, *errors):
+        monkeypatch.setattr(scenes.Flaky, "trouble", list(errors))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed)))
+        result = gin("play", "--vs", name, "--adviser", name)
+        return result.code, [" ".join(each.split()) for each in result.out.split("> ")]
+
+    code, screens = sit_down(b"", SystemExit(0))
+    assert (code, f"{name} failed in act: SystemExit" in screens[0]) == (2, True)
+    code, screens = sit_down(b"\nreplace\nh\nh\n", *[KeyError("oops")] * 3)
+    assert code == 0
+    assert ["KeyError: 'oops'" in each for each in screens[:5]] == [True, True, False, True, False]
+    assert "Sharp took 8" in screens[2]
+    assert "Flaky suggests" in screens[4]
+
+
+def test_a_replay_calls_a_gin_a_gin_and_shows_names_whole(home, play):
+    path = scenes.save(home, scenes.NEAR_GIN, scenes.WON["moves"], opponent="team:red")
+    text = run("replay", str(path))
+    assert "You took 8♥ and went gin, throwing A♠." in text
+    assert "team:red dealt" in text

@@ -1,8 +1,6 @@
 """The browser table, in Chromium."""
 
-import contextlib
 import json
-import os
 import re
 import shutil
 import signal
@@ -10,7 +8,7 @@ import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from agents.loading import find_checkpoint
 from gin_app.display.words import pretty
@@ -18,76 +16,17 @@ from gin_env import records
 from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame
 from tests.gin_app import scenes
-
-DESKTOP = {"viewport": {"width": 800, "height": 600}, "reduced_motion": "reduce"}
-PHONE = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
-
-expect.set_options(timeout=30_000)  # As patient as the actions, for a busy machine.
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        reason = "No chromium on PATH, so the browser table is not tested."
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@contextlib.contextmanager
-def page_at(browser, url, device):
-    """A page that must log no error and fetch nothing from elsewhere."""
-    faults = []
-    with browser.new_context(**device) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(url) or faults.append(request))
-        page.goto(url)
-        yield settled(page)
-    assert faults == []
-
-
-@pytest.fixture
-def table(browser):
-    """Opens the saved game, or a new one, in a page."""
-    with contextlib.ExitStack() as stack:
-
-        def open_table(device=DESKTOP, **options):
-            session = stack.enter_context(scenes.sit(**options))
-            url = stack.enter_context(scenes.served(session))
-            return stack.enter_context(page_at(browser, url, device))
-
-        yield open_table
-
-
-def settled(page):
-    page.wait_for_selector("#table[aria-busy=false][data-turn=person]", state="attached")
-    return page
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settled(page)
-
-
-def card(page, name):
-    return page.locator(f'.mine [data-card="{name}"]')
-
-
-def named(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def hand(page):
-    return " ".join(page.eval_on_selector_all(".mine .card", "all => all.map(c => c.dataset.card)"))
-
-
-def moves(home):
-    (path,) = home.glob("saves/*.gin")
-    return [f"{kind} {name}" for _, kind, name in next(records.read(path)).hands[-1].moves]
+from tests.gin_app.web.pages import (
+    DESKTOP,
+    PHONE,
+    card,
+    hand,
+    moves,
+    named,
+    page_at,
+    press,
+    settled,
+)
 
 
 def assert_fits(page):
@@ -105,6 +44,7 @@ def assert_fits(page):
     assert outside == []
 
 
+@pytest.mark.slow
 def test_a_whole_game_against_the_real_program(browser, home):
     seed = "424242424298"  # A short game, with a knock by each seat and a layoff.
     options = [
@@ -208,7 +148,7 @@ def test_a_knock_names_its_card_and_leads_to_a_score_card_and_a_review(table, ho
     expect(named(page, "Knock, throwing K♣")).to_be_visible()
     card(page, "2d").click()
     expect(named(page, "Knock, throwing 2♦")).to_be_visible()
-    press(page, "g")
+    press(page, "k")
     expect(page.locator(".tally tfoot")).to_have_text("Your points52")
     assert page.locator(".score-card .laid-off").count() == 2
     press(page, "r", "j")
@@ -217,7 +157,12 @@ def test_a_knock_names_its_card_and_leads_to_a_score_card_and_a_review(table, ho
     press(page, "ArrowRight")
     expect(page.locator(".news")).to_have_text("Steady laid off 9♥.")
     press(page, "Escape", "n")
-    expect(page.locator("#scores")).to_contain_text("Hand 2")
+    expect(page.locator("#scores")).to_contain_text("52Hand 2")
+    press(page, "r")
+    expect(page.locator("#scores")).to_contain_text("You0Hand 1")
+    expect(page.locator(".talk")).to_contain_text("Result: You knocked, for 52.")
+    press(page, "End")
+    expect(page.locator(".tally tfoot")).to_have_text("Your points52")
 
 
 def test_a_double_click_or_a_reload_repeats_and_loses_nothing(table, home):
@@ -230,13 +175,15 @@ def test_a_double_click_or_a_reload_repeats_and_loses_nothing(table, home):
     named(page, "Lay off all").click()
     named(settled(page), "Undo").dblclick(delay=150)
     assert moves(home)[2:] == ["layoff 5c", "layoff 6c"]
+    press(page, "a")
     page.evaluate("""() => {
-        const done = document.querySelector("[data-name=done]");
+        const done = document.querySelector("[aria-keyshortcuts=N]");
         done.click();
         done.click();
     }""")
-    settled(page).reload()
-    expect(page.locator(".tally tfoot")).to_have_text("Steady's points42")
+    expect(settled(page).locator("#notices")).not_to_contain_text("moved on")
+    page.reload()
+    expect(page.locator(".tally tfoot")).to_have_text("Steady's points33")
 
 
 def test_a_phone_plays_by_touch_and_holds_every_phase(table, home):
@@ -255,14 +202,60 @@ def test_a_phone_plays_by_touch_and_holds_every_phase(table, home):
         target.tap(**options)
         settled(page)
     assert_fits(page)
-    expect(page.locator("#statistics tbody")).to_have_text("Steady1 of 11 of 10052:0")
+    expect(page.locator("#statistics tbody")).to_have_text("Steady1 of 11 of 100520")
+
+
+def out_of_view(page, selector):
+    """What matches and is hidden, covered or beyond the window, at each of four sizes."""
+    found = []
+    for width, height in [(390, 844), (844, 390), (568, 320), (1366, 650)]:
+        page.set_viewport_size({"width": width, "height": height})
+        nodes = page.locator(selector)
+        assert nodes.count()
+        found += nodes.evaluate_all("""all => all.filter(node => {
+            const { left, top, right, bottom } = node.getBoundingClientRect();
+            const uppermost = document.elementFromPoint(left + 10, (top + bottom) / 2);
+            return left < 0 || top < 0 || right > innerWidth || bottom > innerHeight
+                || !node.contains(uppermost);
+        }).map(node => `${innerWidth}: ${node.ariaLabel ?? node.textContent}`)""")
+    return found
+
+
+@pytest.mark.slow
+def test_what_matters_is_in_view_from_a_small_phone_to_a_laptop(table, home):
+    heading = ["rules oklahoma", "rule target 70"]
+    scenes.save(
+        home, scenes.NEAR_GIN, ["A pass", "B take", "B discard 2c"], heading=heading, stock="5s"
+    )
+    page = table()
+    named(page, "OK").click()
+    playing = "#table button, .limit, .news"
+    for keys, selector in [
+        ("h", playing),
+        ("d h", playing),
+        ("g", ".score-card :is(button, tfoot td)"),
+        ("r j", "#table :is(button, .place .card)"),
+        ("End", ".score-card :is(button, tfoot td)"),
+    ]:
+        press(page, *keys.split())
+        assert out_of_view(page, selector) == []
+
+
+def test_focus_stays_in_the_hand_after_a_throw(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
+    page = table()
+    press(page, "ArrowLeft", "Enter", "Enter")
+    assert moves(home)[1] == "discard 2d"
+    expect(card(page, "Kc")).to_be_focused()
+    expect(card(page, "Kc")).to_have_css("outline-width", "4px")
 
 
 def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
     page = table(pace=0)
     press(page, "m")
     page.get_by_label("Opponent").select_option("Gentle")
-    page.locator("[name=preset]").select_option("straight")
+    page.locator("[name=preset]").select_option(label="Straight gin")
+    expect(page.locator("#preset-summary")).to_contain_text("only gin will do")
     expect(page.get_by_label("Big gin")).to_be_checked()
     page.get_by_role("spinbutton", name="Target").fill("250")
     named(page, "New game").click()
@@ -272,6 +265,9 @@ def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
     page.get_by_label("pace").select_option("Slow")
     settled(page).get_by_role("link", name="Rules and keys").click()
     expect(page.get_by_role("row", name="Undercut")).to_have_text("Undercut252510252525")
+    expect(page.locator("#lessons")).to_contain_text("The game ends when a player has 250 points.")
+    expect(page.locator("#lessons .tally")).to_contain_text("You went gin")
+    assert page.locator("#lessons .card").count() == 30
     (path,) = home.glob("saves/*.gin")
     record = next(records.read(path))
     assert (record.players[1], record.notes["pace"]) == ("gentle", "1.4")

@@ -1,12 +1,15 @@
 """The browser table's server, without a browser."""
 
+import mimetypes
+import socket
 import subprocess
 import sys
 
 import httpx
 import pytest
 
-from gin_app.web.server import listen
+from gin_app.store.ports import recent_ports, remember_port
+from gin_app.web.server import listen, listen_as_before
 from gin_env import InputError, View
 from tests.gin_app import scenes
 
@@ -55,7 +58,7 @@ def test_a_repeated_command_does_nothing(client):
     [
         {"Host": "rebound.example:PORT"},
         {"Host": "127.0.0.1:PORT.rebound.example"},
-        {"Host": "127.0.0.1:9"},
+        {"Host": "localhost.rebound.example"},
         {"Origin": "http://other.example"},
         {"Origin": "http://127.0.0.1:9"},
         {"Origin": "null"},
@@ -73,8 +76,9 @@ def test_another_origin_or_host_is_refused(client, headers):
     assert state(client) == before
 
 
-def test_our_own_page_is_served_by_either_name_and_from_a_link(client):
-    host = f"localhost:{client.base_url.port}"
+@pytest.mark.parametrize("host", ["localhost:PORT", "localhost", "127.0.0.1:9", "[::1]:8080"])
+def test_our_own_page_is_served_by_any_loopback_name_and_from_a_link(client, host):
+    host = host.replace("PORT", str(client.base_url.port))  # Through a tunnel, any port.
     own = {"Host": host, "Origin": f"http://{host}"}
     assert command(client, "play", own, action=View.TAKE).status_code == 200
     page = client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})
@@ -127,6 +131,35 @@ def test_the_hand_in_play_cannot_be_reviewed(client):
     assert client.get("/api/review/1").json() == {
         "error": "A hand can be reviewed once it is over."
     }
+
+
+def test_a_request_dropped_halfway_logs_nothing(client, caplog, capfd):
+    head = "POST /api/command HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    with socket.create_connection((client.base_url.host, client.base_url.port)) as connection:
+        connection.sendall(f"{head}Content-Length: 99\r\n\r\n{{".encode())
+        state(client)  # By now the server is waiting for the rest.
+    assert state(client) == state(client)
+    assert (caplog.text, capfd.readouterr().err) == ("", "")
+
+
+def test_a_style_sheet_is_one_whatever_the_system_says(request):
+    mimetypes.add_type("text/plain", ".css")
+    reply = request.getfixturevalue("client").get("/table.css")
+    assert reply.headers["Content-Type"].startswith("text/css")
+
+
+def test_the_latest_free_port_is_used_again(home):
+    home.mkdir()
+    with listen(0) as first, listen(0) as second:
+        ports = [each.getsockname()[1] for each in (first, second)]
+    for port in ports:
+        remember_port(home, port)
+    with listen_as_before(home) as one, listen_as_before(home) as two:
+        assert [each.getsockname()[1] for each in (two, one)] == ports
+        with listen_as_before(home) as three:
+            assert three.getsockname()[1] not in ports
+    (home / "ports.json").write_text('{"version": 1, "ports": [70000]}')
+    assert recent_ports(home) == []
 
 
 def test_a_port_in_use_is_named():

@@ -1,0 +1,33 @@
+"""What a seat can still make of the hand: how many turns are left, and what layoffs would save."""
+
+from gin_env.core.engine import WALL_SIZE
+from gin_env.core.melds import best_layoffs, deadwood
+from gin_env.core.notation import parse_cards
+from gin_env.core.rules import MAX_TURNS
+from gin_env.view import View
+
+
+def turns_left(view: View) -> int:
+    """The most turns that can follow this one, both seats' together."""
+    if view.stock == WALL_SIZE:
+        return 0
+    return MAX_TURNS - 1 - sum(event.move == "discard" for event in view.events)
+
+
+def one_draw_left(view: View) -> bool:
+    """Whether the next player to draw from the stock has the hand's last turn."""
+    return view.stock == WALL_SIZE + 1
+
+
+def least_after_layoffs(view: View) -> int:
+    """The least deadwood that the defender can still reach."""
+    hand = parse_cards(view.hand)
+    runs = parse_cards(c for meld in view.knock_melds if meld[0][0] != meld[1][0] for c in meld)
+    sets = parse_cards(c for meld in view.knock_melds if meld[0][0] == meld[1][0] for c in meld)
+    return deadwood(hand & ~best_layoffs(hand, runs, sets))
+
+
+def layoffs_save(view: View) -> int:
+    """The deadwood that this seat can shed by laying off now."""
+    defending = view.phase == "layoff" and view.my_move
+    return view.deadwood - least_after_layoffs(view) if defending else 0
