@@ -8,7 +8,7 @@ from gin_app.display.rulebook import sentences
 from gin_app.display.scorecards import ScoreCard, score_card
 from gin_env.core.notation import RANKS
 from gin_env.core.rules import Rules
-from gin_env.results import settle
+from gin_env.settling import settle
 
 _MELDS = "2c 3c 4c Jh Qh Kh 8s 8d 8h"
 _DEFENDER = "4h 5h 6h 9s 9c 9d 5c As 7s Qd"

@@ -75,6 +75,12 @@ RULES = (
         lambda r: f"An undercut scores the difference and {r.undercut_bonus} more.",
     ),
     Rule(
+        "score",
+        "Spades double",
+        lambda r: "yes" if r.spades_double else "no",
+        lambda r: "A hand whose first upcard is a spade scores twice as much." * r.spades_double,
+    ),
+    Rule(
         "game",
         "Target",
         lambda r: r.target,
