@@ -6,6 +6,7 @@ import charset_normalizer
 
 from gin_env.errors import InputError, brief
 
+_UNSEEN = str.maketrans("", "", "\ufeff\u200b\x1a")  # Byte order marks, and DOS's end of file.
 _WORD = re.compile(r'[^\s:=,;"]+')
 _THOUSANDS = re.compile(r"\b([1-9][0-9]{0,2})[ _'\u2019]([0-9]{3})\b")
 
@@ -23,6 +24,11 @@ def decode_text(data: bytes) -> str:
     if match is None:
         raise InputError("This is not text in UTF-8, UTF-16 or Windows-1252.")
     return str(match)
+
+
+def visible(text: str) -> str:
+    """Without the characters that editors add and nobody sees."""
+    return text.translate(_UNSEEN)
 
 
 def words_in(text: str) -> list[str]:

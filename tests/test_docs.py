@@ -9,7 +9,7 @@ import typer.main
 
 from agents.envs import solver_features
 from gin_app.cli import app
-from gin_env.envs.observation import LAYOUT
+from gin_env import observation_layout
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -90,7 +90,7 @@ def documented_layout(page):
 
 
 def test_the_observations_layout_is_as_documented():
-    assert documented_layout("env.md") == LAYOUT
+    assert documented_layout("env.md") == observation_layout(1)
 
 
 def test_the_features_layout_is_as_documented():

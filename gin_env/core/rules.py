@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from gin_env.errors import InputError, brief, one_of, unknown, whole_number
 from gin_env.jit import layout
-from gin_env.text import read_number, words_in
+from gin_env.text import read_number, visible, words_in
 
 MAX_TURNS = 100  # Two players can take each other's discards for ever.
 MAX_HANDS = 250  # And two that never knock can draw every hand.
@@ -72,7 +72,7 @@ class Rules:
         """Read a preset's name and any changes to it: "oklahoma:target=150,spades_double=yes"."""
         if not isinstance(text, str):
             raise InputError(f"Rules are text, such as 'oklahoma:target=150', not {brief(text)}.")
-        preset, _, written = text.partition(":")
+        preset, _, written = re.sub("#.*", "", visible(text)).partition(":")
         rules, changes = _read_preset(preset), {}
         for name, value in map(read_rule, filter(words_in, _BETWEEN_RULES.split(written))):
             if name in changes:
@@ -149,15 +149,14 @@ def later_rules(rules: Rules) -> list[str]:
 def read_rule(text: str) -> tuple[str, Any]:
     """A rule's name, which may be written as several words, and its value: "Knock limit = 7"."""
     words = words_in(text)
+    if len(words) == 1 and (bare := words[0].replace("-", "_")) in FIELDS:
+        example = value_text(FIELDS[bare] is bool or getattr(_DEFAULT, bare))
+        raise InputError(f"The rule {bare} needs a value, as in {bare}={example}.")
     names = ["_".join(words[:size]).replace("-", "_") for size in range(1, min(len(words), 5))]
     for size, name in reversed(list(enumerate(names, start=1))):
         if name in FIELDS:
             return name, _read_value(name, " ".join(words[size:]))
-    whole = "_".join(words).replace("-", "_")
-    if whole in FIELDS:
-        example = value_text(FIELDS[whole] is bool or getattr(_DEFAULT, whole))
-        raise InputError(f"The rule {whole} needs a value, as in {whole}={example}.")
-    raise unknown("rule", names[-1] if names else whole, FIELDS)
+    raise unknown("rule", names[-1] if names else "".join(words), FIELDS)
 
 
 def value_text(value: object) -> str:

@@ -9,8 +9,10 @@ import agents
 import gin_env
 from agents.scripted.levels import LEVELS
 from gin_env.core.sight import SIGHT, look
-from tests.helpers import PLAYERS, PRESETS, Erratic, is_over, meld_rich_deck, view
-from tests.twin import DECK, KNOCK, TAKE
+from tests.helpers import PLAYERS, PRESETS, Erratic, is_over, legal, meld_rich_deck, view
+from tests.twin import DECK, DRAW, KNOCK, PASS, TAKE
+
+DOUBLED = "oklahoma:spades_double=yes"
 
 
 def cards_seen(deck, seat, seen):
@@ -42,10 +44,10 @@ def all_given_to(env, seat):
     return [array.tobytes() for array in arrays], env.infos[PLAYERS[seat]], moves
 
 
-@pytest.mark.parametrize(("seed", "preset"), list(enumerate(PRESETS)))
+@pytest.mark.parametrize(("seed", "preset"), list(enumerate([*PRESETS, DOUBLED])))
 def test_a_seat_is_told_nothing_of_hidden_cards(seed, preset):
     rng, player, phases = random.Random(seed), Erratic(seed), set()
-    env, other = (gin_env.env(preset, episode="hand", layoffs="manual") for _ in range(2))
+    env, other = (gin_env.env(preset, "hand", layoffs="manual", version=1) for _ in range(2))
     while len(phases) < (3 if preset == "straight" else 4):
         deck, actions = meld_rich_deck(rng), []
         env.reset(options={"deck": deck, "dealer": 1})
@@ -60,3 +62,35 @@ def test_a_seat_is_told_nothing_of_hidden_cards(seed, preset):
                 assert all_given_to(other, seat) == all_given_to(env, seat)
             actions.append(player.act(env.observe(env.agent_selection)))
             env.step(actions[-1])
+
+
+def play_first_hand(deck, choose):
+    env, actions = gin_env.env(version=1, layoffs="manual"), []
+    env.reset(seed=0, options={"deck": deck, "dealer": 1})
+    while not env.hands_played:
+        actions.append(choose(env))
+        env.step(actions[-1])
+    return env, actions
+
+
+def never_knock(env):
+    actions = legal(env)
+    return DRAW if DRAW in actions else PASS if PASS in actions else actions[0]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_earlier_hand_tells_only_of_cards_that_were_shown(seed):
+    """The next deal is the same in both worlds, so only the memory of the first could differ."""
+    rng, bot, drawn = random.Random(seed), agents.load("steady"), seed % 2
+    deck = meld_rich_deck(rng)
+    env, actions = play_first_hand(deck, never_knock if drawn else lambda e: bot.act(e.last()[0]))
+    assert (env.last_hand.winner is None) == drawn
+    thrown = {DECK[action] for action in actions if action < KNOCK}
+    for seat in range(2):
+        shown = env.last_hand.hands[seat].cards + (
+            () if drawn else env.last_hand.hands[1 - seat].cards
+        )
+        shuffled, moves = other_world(rng, deck, actions, {deck[20], *thrown, *shown})
+        other, _ = play_first_hand(shuffled, lambda _, moves=moves: moves.pop(0))
+        assert shuffled != deck
+        assert all_given_to(other, seat) == all_given_to(env, seat)

@@ -286,7 +286,7 @@ def test_one_seed_gives_one_trajectory_whatever_was_played_before():
 def test_the_presets_differ_from_the_default_as_documented():
     default = dataclasses.asdict(Rules())
     assert list(default.values()) == [
-        *(10, False, False, False, False, 25, 31, 25, 100, 100, 25, "bonus", 200, "winner")
+        *(10, False, False, False, False, 25, 31, 25, 100, 100, 25, "bonus", 200, "winner", False)
     ]
     standard = {"big_gin": True, "shutout": "double"}
     assert {
