@@ -13,6 +13,7 @@ from typing import Annotated
 
 import numpy as np
 
+from agents.neural.lanes import LANES, add_up, in_lanes, larger, load, repeat
 from gin_env.core.cards import Cards, count, first, holds
 from gin_env.core.engine import STOCK_SIZE
 from gin_env.core.sight import Sight, is_my_turn, unseen
@@ -107,32 +108,33 @@ def _three(a: int, b: int, c: int) -> int:
     return (a * MARKS + b) * MARKS + c
 
 
+def arrange_weights(embedding: Floats, weight: Floats, bias: Floats) -> tuple[Floats, Floats]:
+    """The embedding and the head as `guess` reads them. The head's last lanes have its bias."""
+    return in_lanes(embedding), in_lanes(np.column_stack([in_lanes(weight), bias]))
+
+
 @kernel
 def guess(
     sight: Sight, mine: Cards, embedding: Floats, head: Floats, patterns: Patterns, guesses: Floats
 ) -> None:
     """Fill `guesses[0 or 1, card]` for the unseen cards and for `mine`. The rest get 0."""
-    find_patterns(sight, patterns)
     cards = asked = unseen(sight) | mine
     width = embedding.shape[1]
+    if width > 0:
+        find_patterns(sight, patterns)
     while cards:
         card = first(cards)
         cards &= cards - 1
         r = patterns.rows[:, SPOT_OF[card]]
         k = 2 * (mine >> card & 1)
-        one, two = head[k, width], head[k + 1, width]  # The last column is the bias.
-        for j in range(width):
-            unit = embedding[r[0], j] + embedding[r[1], j] + embedding[r[2], j] + embedding[r[3], j]
-            unit += (
-                embedding[r[4], j] + embedding[r[5], j] + embedding[r[6], j] + embedding[r[7], j]
-            )
-            unit += (
-                embedding[r[8], j] + embedding[r[9], j] + embedding[r[10], j] + embedding[r[11], j]
-            )
-            unit = max(unit, np.float32(0))
-            one += unit * head[k, j]
-            two += unit * head[k + 1, j]
-        guesses[0, card], guesses[1, card] = one, two
+        one, two = load(head, k, width), load(head, k + 1, width)  # The biases.
+        for j in range(0, width, LANES):
+            units = load(embedding, r[0], j)
+            for pattern in range(1, PATTERNS):
+                units = units + load(embedding, r[pattern], j)
+            units = larger(units, repeat(0))
+            one, two = one + units * load(head, k, j), two + units * load(head, k + 1, j)
+        guesses[0, card], guesses[1, card] = add_up(one), add_up(two)
     for which in range(2):
         for card in range(52):
             chance = sigmoid(guesses[which, card])

@@ -20,7 +20,7 @@ from gin_env.core.cards import ACES, VALUES, Card, Cards, above, below, count, f
 from gin_env.core.engine import DISCARDING, OFFERING, UPCARD
 from gin_env.core.melds import MORE_THAN_ANY_HAND, deadwood, deadwood_by_throw, fitting, loose_cards
 from gin_env.core.sight import Sight, is_legal, is_my_turn, unseen
-from gin_env.jit import Floats, Ints, Records, kernel
+from gin_env.jit import Floats, Ints, Records, inlined, kernel
 
 VERSION = 1
 MAX_OPTIONS = 8
@@ -31,6 +31,15 @@ DRAWING_COLUMN = 0  # Of the position's row.
 _COMPARED = 8  # An option's first columns, which are also given as differences from option 0.
 # Option 0's columns that end the position's row: its outlook, and its card or the upcard.
 _REPEATED = np.array([*range(_COMPARED), *range(24, 29)])
+# By card: the others of its rank, then two down and two up its suit. Off the edge: itself.
+_AROUND = np.array(
+    [
+        [(card + step) % 52 for step in (13, 26, 39)]
+        + [card + step * (0 <= card % 13 + step < 13) for step in (-2, -1, 1, 2)]
+        for card in range(52)
+    ],
+    np.uint8,
+)
 
 
 class Features(NamedTuple):
@@ -148,18 +157,16 @@ def _list_options(sight: Sight, eleven: Cards, left: Ints, actions: Ints) -> int
     wanted = max(harmless + 1, 4) if sight.phase == DISCARDING else THROWS_AFTER_TAKING
     size = min(listed + min(wanted, count(throws)), MAX_OPTIONS)
     for place in range(listed, size):
-        best, least, cards = 0, MORE_THAN_ANY_HAND, throws
-        while cards:
-            card = first(cards)
+        least, cards = MORE_THAN_ANY_HAND << 6, throws
+        while cards:  # The card goes in the low bits, so that the lowest wins a tie.
+            least = min(least, left[first(cards)] << 6 | first(cards))
             cards &= cards - 1
-            if left[card] < least:
-                best, least = card, left[card]
-        actions[place] = best
-        throws ^= 1 << best
+        actions[place] = least & 63
+        throws ^= 1 << (least & 63)
     return size
 
 
-@kernel
+@inlined
 def _describe_option(
     sight: Sight, eleven: Cards, action: int, guesses: Floats, chances: Floats, row: Floats
 ) -> None:
@@ -172,6 +179,7 @@ def _describe_option(
     same_rank, in_suit = ACES << card % 13 ^ 1 << card, above(1 << card) | below(1 << card)
     refused = sight.they_threw | sight.they_passed
     knocking = action >= KNOCK
+    in_rank, beside = _held_around(card, held, (same_rank | in_suit) & hidden)
     # fmt: off
     write(row, 0, (
         points / 20, ahead.deadwood / 20, ahead.loose / 2, 3 * ahead.meld,
@@ -186,18 +194,18 @@ def _describe_option(
         # The card thrown.
         4.0 * held[card], 10.0 * held_loose[card], VALUES[card] / 5 - 1, 10 * pairs, 100 * singles,
         count(same_rank & refused) / 2, count(in_suit & refused) / 2,
-        total(held, same_rank & hidden) + count(same_rank & sight.they_hold),
-        total(held, in_suit & hidden) + count(in_suit & sight.they_hold),
+        in_rank + count(same_rank & sight.they_hold),
+        beside + count(in_suit & sight.they_hold),
         1.0 * (card == sight.drawn), 1.0 * holds(refused, card),
         # The kind of move.
         1.0 * (not holds(sight.hand, card)), 1.0 * knocking, knocking * points / 5,
-        knocking * _worth(held_loose, ends & hidden) / 3,  # What they might lay off.
+        _worth(held_loose, ends & hidden * knocking) / 3,  # What they might lay off.
         knocking * count(ends & sight.they_hold) / 1,
     ))
     # fmt: on
 
 
-@kernel
+@inlined
 def _worth(weights: Floats, cards: Cards) -> float:
     points = 0.0
     while cards:
@@ -206,23 +214,29 @@ def _worth(weights: Floats, cards: Cards) -> float:
     return points
 
 
-@kernel
+@inlined
+def _held_around(card: Card, held: Floats, around: Cards) -> tuple[float, float]:
+    """How many of the cards `around` they hold: of the same rank, and next in suit."""
+    a, b, c, _, down, up, _ = _neighbours(card)
+    in_rank = held[a] * holds(around, a) + held[b] * holds(around, b) + held[c] * holds(around, c)
+    return in_rank, held[down] * holds(around, down) + held[up] * holds(around, up)
+
+
+@inlined
+def _neighbours(card: Card) -> tuple[Card, ...]:
+    near = _AROUND[card]
+    return near[0], near[1], near[2], near[3], near[4], near[5], near[6]
+
+
+@inlined
 def _promise(card: Card, loose: Cards, chances: Floats) -> tuple[float, float]:
     """The chances of melding `card` with one loose card and one draw, and with two draws."""
+    a, b, c, lowest, down, up, highest = _neighbours(card)
     pairs = singles = 0.0
-    rank = card % 13
-    a, b, c = (card + 13) % 52, (card + 26) % 52, (card + 39) % 52
-    for x, y, possible in (
-        (card - 2, card - 1, rank >= 2),
-        (card - 1, card + 1, 1 <= rank <= 11),
-        (card + 1, card + 2, rank <= 10),
-        (a, b, rank >= 0),
-        (a, c, rank >= 0),
-        (b, c, rank >= 0),
-    ):
-        if possible:
-            pairs += holds(loose, x) * chances[y] + holds(loose, y) * chances[x]
-            singles += chances[x] * chances[y]
+    for x, y in ((lowest, down), (down, up), (up, highest), (a, b), (a, c), (b, c)):
+        possible = (x != card) & (y != card)
+        pairs += possible * (holds(loose, x) * chances[y] + holds(loose, y) * chances[x])
+        singles += possible * chances[x] * chances[y]
     return pairs, singles
 
 
@@ -323,7 +337,7 @@ def _within(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 
-@kernel
+@inlined
 def write(row: Floats, start: int, values: tuple[float, ...]) -> int:
     """Copy `values` into `row`, and say where they end."""
     for place in range(len(values)):

@@ -52,8 +52,8 @@ class BeliefNet(nn.Module):
 
     def arrays(self) -> tuple[Floats, Floats]:
         """The weights as `belief.guess` reads them."""
-        head = torch.cat([self.head.weight, self.head.bias[:, None]], dim=1)
-        return self.embedding.detach().cpu().numpy(), head.detach().cpu().numpy()
+        parts = self.embedding, self.head.weight, self.head.bias
+        return belief.arrange_weights(*(part.detach().cpu().numpy() for part in parts))
 
 
 class Network(nn.Module):

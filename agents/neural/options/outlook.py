@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from gin_env.core.cards import VALUES, Cards, count, first, points_of
 from gin_env.core.melds import arrange, best_after_throw, completing, deadwood_after_throw, fitting
-from gin_env.jit import Floats, kernel
+from gin_env.jit import Floats, inlined, kernel
 
-BY_RANK = 52  # `chances` has each card's chance of being drawn, and then each rank's.
-CHANCES = BY_RANK + 13
+# `chances` has each card's chance of being drawn. Two sums follow, each for the values 0 to 10:
+_AT_MOST = 52  # The chance of a card of at most that value.
+_CAPPED = _AT_MOST + 11  # The mean value drawn, if none counted for more than that.
+CHANCES = _CAPPED + 11
 
 
 class Holding(NamedTuple):
@@ -34,7 +36,7 @@ class Outlook(NamedTuple):
     gin_outs: Cards
 
 
-@kernel
+@inlined
 def total(weights: Floats, cards: Cards) -> float:
     found = 0.0
     while cards:
@@ -45,47 +47,55 @@ def total(weights: Floats, cards: Cards) -> float:
 
 @kernel
 def total_by_rank(chances: Floats) -> None:
+    """Fill in the sums, from the cards' chances."""
+    at_most = points = 0.0
+    chances[_AT_MOST] = chances[_CAPPED] = 0
     for rank in range(13):
         of_rank = chances[rank] + chances[rank + 13] + chances[rank + 26] + chances[rank + 39]
-        chances[BY_RANK + rank] = of_rank
+        at_most += of_rank
+        chances[_AT_MOST + VALUES[rank]] = at_most
+    for value in range(1, 11):
+        points += at_most - chances[_AT_MOST + value - 1]
+        chances[_CAPPED + value] = points
 
 
-@kernel
+@inlined
 def holding(cards: Cards) -> Holding:
     runs, sets = arrange(cards)
     loose = cards ^ runs ^ sets
     return Holding(cards, runs, sets, loose, points_of(loose), deadwood_after_throw(cards))
 
 
-@kernel
+@inlined
 def outlook(ten: Holding, draws: Cards, chances: Floats, knock_limit: int) -> Outlook:
     hand, now, without_worst = ten.cards, ten.deadwood, ten.without_worst
     loose_now = count(ten.loose)
-    mean = knock = gin = meld = gin_later = 0.0
+    gin = meld = gin_later = 0.0
     loose = float(loose_now)
     # First as if no draw melded: each is thrown at once, or replaces the worst card.
-    for rank in range(13):
-        after = min(now, without_worst + VALUES[rank])
-        mean += chances[BY_RANK + rank] * after
-        knock += chances[BY_RANK + rank] * (after <= knock_limit)
+    mean = chances[_AT_MOST + 10] * without_worst + chances[_CAPPED + now - without_worst]
+    may_keep = 10 if now <= knock_limit else max(knock_limit - without_worst, 0)
+    knock = chances[_AT_MOST + may_keep] * 1.0
     # Then correct for the few that do.
-    melding, outs, gin_outs = draws & completing(hand), 0, 0
+    melding, outs, gin_outs, nearly_gin = draws & completing(hand), 0, 0, 0
     while melding:
         card = first(melding)
         melding &= melding - 1
         chance, assumed = chances[card], min(now, without_worst + VALUES[card])
         after, still_loose = best_after_throw(hand | 1 << card)
-        if after >= assumed:
-            continue
-        loose_after = max(count(still_loose) - 1, 0)
-        outs |= 1 << card
+        # Products in place of branches, which the processor would often guess wrong.
+        helps, loose_after = after < assumed, max(count(still_loose) - 1, 0)
+        chance *= helps
+        outs |= helps << card
         meld += chance
         mean += chance * (after - assumed)
         loose += chance * (loose_after - loose_now)
-        knock += chance * (after <= knock_limit < assumed)
-        if after == 0:
-            gin_outs |= 1 << card
-            gin += chance
-        elif loose_after <= 1:
-            gin_later += chance * total(chances, fitting(*arrange(hand | 1 << card)) & draws)
+        knock += chance * ((after <= knock_limit) & (knock_limit < assumed))
+        gin_outs |= (helps & (after == 0)) << card
+        gin += chance * (after == 0)
+        nearly_gin |= (helps & (after > 0) & (loose_after <= 1)) << card
+    while nearly_gin:
+        card = first(nearly_gin)
+        nearly_gin &= nearly_gin - 1
+        gin_later += chances[card] * total(chances, fitting(*arrange(hand | 1 << card)) & draws)
     return Outlook(mean, loose, knock, gin, meld, gin_later, outs, gin_outs)

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file
+
+from agents.neural.checkpoint import save_checkpoint
+from agents.neural.dense import Dense, Linear
+from agents.neural.options.forward import Forward
+from agents.neural.options.network import Batch, Network
+from agents.neural.shape import Shape
+from gin_env.envs.observation import decode
+from tests.agents.search.scenes import every_position
+
+
+@pytest.mark.parametrize("rows", [1, 5, 6, 100])
+def test_a_dense_layer_is_a_product_of_matrices_whatever_the_batch(rows):
+    rng = np.random.default_rng(rows)
+    weight, bias, inputs = (rng.standard_normal(s, np.float32) for s in [(37, 9), 37, (rows, 9)])
+    layer = Dense.of([Linear(weight, bias)])
+    outputs = layer.in_turn(inputs)
+    assert outputs[:, :37] == pytest.approx(np.maximum(inputs @ weight.T + bias, 0), abs=1e-5)
+    assert not outputs[:, 37:].any()
+    assert (layer.in_turn(inputs[-1:]) == outputs[-1:]).all()
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [Shape(), Shape(reader=33, table=[70, 5, 40], option=[17]), Shape(option=[64, 48, 3])],
+)
+def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
+    torch.manual_seed(0)
+    network = Network(shape)
+    torch.nn.init.normal_(network.score.weight)
+    save_checkpoint(tmp_path / "saved", torch.nn.ModuleDict({"network": network}), shape, {})
+    stored = load_file(tmp_path / "saved")
+    forward = Forward({name.removeprefix("network."): array for name, array in stored.items()})
+    seen = [decode(env.observe(env.agent_selection)) for env in every_position(6)]
+    sights = np.concatenate(seen).view(seen[0].dtype)
+    tables = np.flatnonzero(sights["runs"] | sights["sets"] == 0)
+
+    features = forward.describe(sights, tables)
+    with torch.no_grad():
+        expected = network(Batch.of(*features[:3], torch.device("cpu")))
+    for found, wanted in zip(forward.weigh(features), expected, strict=True):
+        assert found == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-6)
+    likeliest = features.actions_for(forward.weigh(features)[0].argmax(1))
+    assert (forward.best_actions(sights, tables) == likeliest).all()

@@ -1,0 +1,24 @@
+"""Positions of every kind, for the tests of search."""
+
+import itertools
+import random
+
+import gin_env
+from tests.helpers import PRESETS, Erratic, is_over, meld_rich_deck
+
+EARLIER = [("wall", None, 31, 0, None), ("knock", False, 9, 13, (19, 6))]
+
+
+def every_position(hands, seed=0, **settings):
+    """The env at each step of some erratic hands, under each preset in turn."""
+    rng, player = random.Random(seed), Erratic(seed)
+    for hand, rules in zip(range(hands), itertools.cycle([*PRESETS, "oklahoma:spades_double=yes"])):
+        env = gin_env.env(rules=rules, layoffs="manual", version=1, **settings)
+        scores = [rng.randrange(100), rng.randrange(100)]
+        deck = meld_rich_deck(rng) if hand % 2 else None
+        env.reset(
+            seed=seed + hand, options={"deck": deck, "scores": scores, "earlier_hands": EARLIER}
+        )
+        while not env.hands_played and not is_over(env):
+            yield env
+            env.step(player.act(env.observe(env.agent_selection)))
