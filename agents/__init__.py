@@ -14,6 +14,7 @@ from agents.envs.wrappers import solver_features_v0
 from agents.loading import load
 from agents.outside.boundary import AgentError
 from agents.players import Agent
+from agents.search.worlds import sample_worlds
 
 __all__ = [
     "Agent",
@@ -24,6 +25,7 @@ __all__ = [
     "features_v0",
     "load",
     "round_robin",
+    "sample_worlds",
     "solver_features_v0",
 ]
 

@@ -1,0 +1,41 @@
+"""The champion's self-play beside another checkout's, by turns on the same deals.
+
+python -m measurements.self_play_speed OTHER_CHECKOUT [ROUNDS]
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+GAMES = 2048
+WORKER = f"""
+import sys, time, agents
+name = "champion-1" if "champion-1" in agents.loading.built_in_names() else "champion"
+for line in sys.stdin:
+    start = time.process_time()
+    result = agents.evaluate(name, name, games={GAMES}, seed=int(line))
+    print(time.process_time() - start, result.hands, result.points_per_hand, flush=True)
+"""
+
+
+def start(checkout: Path) -> subprocess.Popen[str]:
+    settings = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = [sys.executable, "-c", WORKER]
+    return subprocess.Popen(command, cwd=checkout, env=settings, text=True, bufsize=1, **pipes)
+
+
+def play(worker: subprocess.Popen[str], seed: int) -> list[float]:
+    print(seed, file=worker.stdin)
+    return [float(word) for word in worker.stdout.readline().split()]
+
+
+if __name__ == "__main__":
+    rounds = int(sys.argv[2]) if sys.argv[2:] else 5
+    with start(Path(__file__).parent.parent) as ours, start(Path(sys.argv[1]).resolve()) as other:
+        play(ours, 0), play(other, 0)  # Compiles.
+        for seed in range(1, rounds + 1):
+            (seconds, *result), (other_seconds, *other_result) = play(ours, seed), play(other, seed)
+            same = "the same" if result == other_result else f"{result} against {other_result}"
+            print(f"{other_seconds / seconds:.2f} times as fast; hands and points: {same}")
