@@ -1,19 +1,32 @@
-"""A game in the AEC env that keeps its own record."""
+"""A game that keeps its own record."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gin_env.core.rules import MAX_HANDS
-from gin_env.envs.aec import PLAYERS, GinRummyEnv
-from gin_env.envs.observation import LAYOUT
+from gin_env.core.earlier import KEPT
+from gin_env.core.engine import LAYING_OFF, PLAYING, new_games, next_hand
+from gin_env.core.notation import NAMES, names
+from gin_env.envs.aec import final_count_of
+from gin_env.envs.observation import Mask, Vector
+from gin_env.envs.options import arranged_fields
 from gin_env.errors import IllegalActionError, InputError
-from gin_env.records.model import SEATS, HandRecord, Move, Record, Score
-from gin_env.records.refusals import why_not
-from gin_env.results import FinalCount, HandResult
+from gin_env.jit import Records, kernel
+from gin_env.records.hand import copy_of
+from gin_env.records.model import (
+    SEATS,
+    UNKNOWN,
+    UPCARD_PLACE,
+    CardNames,
+    HandRecord,
+    Melds,
+    Move,
+    Record,
+    Score,
+)
+from gin_env.records.partial import PartialHand
+from gin_env.results import FinalCount, HandResult, ShownHand
 from gin_env.view import View
-
-_UPCARD_PLACE = 20  # In the deck. The stock follows it.
 
 
 class RecordedGame:
@@ -23,132 +36,214 @@ class RecordedGame:
     """
 
     def __init__(self, record: Record) -> None:
-        self.record = replace(record, hands=())
-        self.results: list[HandResult] = []
-        self.next_dealer: int | None = None  # Before the first hand, either seat may deal.
-        self.over = False
-        episode = "hand" if record.single_hand else "game"
-        self._env = GinRummyEnv(record.rules, episode, layoffs="manual")
+        self.heading = replace(record, hands=())
+        self._start = new_games(1, record.rules, single_hand=record.single_hand)
+        self._start["manual_layoffs"] = True
+        if any(record.scores) or any(record.hands_won):
+            standing = {"scores": record.scores, "hands_won": record.hands_won}
+            for name, value in arranged_fields(standing, record.rules).items():
+                self._start[name] = value
+        self._hands: list[PartialHand] = []
+        self._results: list[HandResult] = []  # Worked out when first asked for.
+        self._vague = False  # Whether a hand that the seats remember has unknown deadwoods.
         for hand in record.hands:
-            self.deal(hand.deck, hand.dealer)
-            for move in hand.moves:
-                self.play(move)
+            self._play_hand(hand)
+
+    # The game so far.
 
     @property
-    def in_hand(self) -> bool:
-        return len(self.record.hands) > len(self.results)
+    def record(self) -> Record:
+        return replace(self.heading, hands=tuple(hand.record for hand in self._hands))
 
     @property
     def hand(self) -> HandRecord:
         """The hand in play, or else the one just over."""
-        return self.record.hands[-1]
+        return self._hands[-1].record
+
+    @property
+    def in_hand(self) -> bool:
+        return bool(self._hands) and self._hands[-1].score is None
+
+    @property
+    def hands_played(self) -> int:
+        return len(self._hands) - self.in_hand
+
+    @property
+    def results(self) -> list[HandResult]:
+        """Of the finished hands. A card that the record does not give is "?" in them."""
+        self._results += (h.result() for h in self._hands[len(self._results) : self.hands_played])
+        return self._results
 
     @property
     def mover(self) -> int | None:
-        return PLAYERS.index(self._env.agent_selection) if self.in_hand else None
+        return self._hands[-1].mover if self._hands else None
 
     @property
     def laying_off(self) -> bool:
-        return any(move.kind in ("knock", "layoff") for move in self.hand.moves[-1:])
+        return self.mover is not None and self._hands[-1].phase == LAYING_OFF
 
     @property
     def scores(self) -> list[int]:
-        return [sum(r.points for r in self.results if r.winner == seat) for seat in range(2)]
+        return list(self._games["scores"][0].tolist())
 
     @property
     def hands_won(self) -> list[int]:
-        return [sum(result.winner == seat for result in self.results) for seat in range(2)]
+        return list(self._games["hands_won"][0].tolist())
+
+    @property
+    def over(self) -> bool:
+        return bool(self._games["status"][0] != PLAYING)
+
+    @property
+    def next_dealer(self) -> int | None:
+        """Of the hand after the one just over. Either seat may deal the first."""
+        return _next_dealer(copy_of(self._games)) if self._hands else None
 
     @property
     def final_count(self) -> FinalCount | None:
-        return self._env.final_count
+        return final_count_of(self._games[0], self.heading.rules)
 
     @property
     def winner(self) -> int | None:
         """Of a finished game or single hand."""
-        if self.over and self.record.single_hand:
-            return self.results[0].winner
-        return self.final_count.winner if self.final_count else None
+        if self.over and self.heading.single_hand:
+            return score.winner if (score := self._hands[0].score) else None
+        return count.winner if (count := self.final_count) else None
+
+    @property
+    def _games(self) -> Records:
+        return self._hands[-1].games if self._hands else self._start
+
+    # What is known of the hand in play.
+
+    def cards(self, seat: int) -> CardNames:
+        """A seat's cards, with "?" for each that is not known."""
+        hand = self._hands[-1]
+        return names(hand.cards(seat)) + (UNKNOWN,) * hand.missing(seat)
+
+    @property
+    def upcard(self) -> str | None:
+        hand = self._hands[-1]
+        card = int(hand.game.upcard)
+        return None if card < 0 else NAMES[card] if hand.is_known(card) else UNKNOWN
+
+    @property
+    def stock(self) -> int:
+        return int(self._hands[-1].game.stock)
+
+    @property
+    def laid_down(self) -> ShownHand | None:
+        """The knocker's cards, once there is a knock."""
+        result = self._hands[-1].result()
+        return None if result.knocker is None else result.hands[result.knocker]
+
+    def knows(self, seat: int) -> bool:
+        """Whether the record gives all that a seat has seen, and so it has a view."""
+        return not self._vague and self._hands[-1].knows(seat)
 
     def observe(self, seat: int) -> dict[str, Any]:
-        assert self.in_hand  # Between hands the env holds a deal that will never be played.
-        return self._env.observe(PLAYERS[seat])
+        """The env's observation, of the latest version."""
+        return self._seen_by(seat).observe(seat)
+
+    def observe_into(self, seat: int, vector: Vector, mask: Mask) -> None:
+        self._seen_by(seat).observe_into(seat, vector, mask)
 
     def view(self, seat: int) -> View:
-        return View.from_observation(self.observe(seat))
+        return self._seen_by(seat).view(seat)
 
-    def deal(self, deck: Sequence[str], dealer: int) -> None:
+    def _seen_by(self, seat: int) -> PartialHand:
+        if not self.knows(seat):
+            raise InputError(f"The record does not give all that {SEATS[seat]} has seen.")
+        return self._hands[-1]
+
+    # Going on.
+
+    def deal(
+        self, deck: Sequence[str], dealer: int, shown: tuple[CardNames, CardNames] = ((), ())
+    ) -> None:
         self.check_deal(dealer)
-        self._lay_table(deck, dealer)
-        self._keep(*self.record.hands, HandRecord(dealer, tuple(deck)))
+        hand, rules = PartialHand(self._games, dealer, deck, shown), self.heading.rules
+        if hand.deck[UPCARD_PLACE] == UNKNOWN and (rules.oklahoma or rules.spades_double):
+            raise InputError("Under these rules the first upcard matters, so give it: 'upcard 7h'.")
+        self._vague = any(earlier.is_vague for earlier in self._hands[-KEPT:])
+        self._hands.append(hand)
 
     def check_deal(self, dealer: int | None = None) -> None:
         """Raise an error unless it is time for a new hand, and `dealer` is the one to deal it."""
         if self.over:
             raise InputError("The game is over, so no hand follows.")
+        if self.in_hand and self.mover is None:
+            raise InputError(
+                f"Hand {len(self._hands)} cannot be scored, since not all of its cards are known. "
+                "Give them in a 'shows' line, or give its 'result'."
+            )
         if self.in_hand:
-            raise InputError(f"Hand {len(self.record.hands)} is not over yet.")
+            raise InputError(f"Hand {len(self._hands)} is not over yet.")
         if dealer is not None and self.next_dealer == 1 - dealer:
             raise InputError(f"By these rules {SEATS[1 - dealer]} deals this hand.")
 
-    def play(self, move: Move) -> None:
-        """Make a move. An illegal one raises an error that says why, and changes nothing."""
-        if self.mover is None:
-            raise IllegalActionError("The hand is over.")
-        if move.seat != self.mover:
-            raise IllegalActionError(f"It is {SEATS[self.mover]}'s move.")
-        action, drawn = move.action, self._card_drawn(move.kind)
-        if Move.of(move.seat, action, laying_off=self.laying_off).kind != move.kind:
-            raise IllegalActionError(why_not(self.view(move.seat), move))
-        wrong_card = drawn is not None and move.card not in (None, drawn)
-        if wrong_card and move.kind == "draw" and action in self.view(move.seat).legal_actions:
-            raise IllegalActionError(f"The top of the stock is not {move.card}.")
-        if wrong_card or not self.observe(move.seat)["action_mask"][action]:
-            raise IllegalActionError(why_not(self.view(move.seat), move))
-        self._env.step(action)
-        self._revise(moves=(*self.hand.moves, move._replace(card=drawn or move.card)))
-        if result := self._env.last_hand:
-            self._close_hand(result)
+    def play(self, move: Move, melds: Melds = (), onto: str | None = None) -> None:
+        """Make a move, with a knocker's own `melds`, or a layoff `onto` a "set" or a "run".
+
+        An illegal one raises an error that says why and, if the deck is known, changes nothing.
+        """
+        if not self._hands:
+            raise IllegalActionError("No hand has been dealt.")
+        self._hands[-1].play(move, melds, onto)
+
+    def begin(self, hand: HandRecord) -> tuple[Move, ...]:
+        """Deal a recorded hand, and return its moves for `follow`."""
+        self.deal(hand.deck, hand.dealer, hand.shown)
+        return hand.moves
+
+    def follow(self, hand: HandRecord, move: Move) -> None:
+        """Make a move of a recorded hand, with the choice of melds that went with it."""
+        melds = hand.melds if move.kind in ("knock", "big_gin") else ()
+        self.play(
+            move, melds, "set" if move.kind == "layoff" and move.card in hand.on_sets else None
+        )
+
+    def conclude(self, stated: Score) -> None:
+        """End a knocked hand, and check its result. Where cards are unknown, it may be trusted."""
+        self._hands[-1].conclude(stated)
+
+    def show(self, seat: int, cards: Sequence[str]) -> None:
+        """Learn cards that a seat held at the knock or the end, and check the hand again."""
+        if self.mover is not None and not self.laying_off:
+            raise InputError("Cards are shown after a knock, or once the hand is over.")
+        hand = self.hand
+        shown = list(hand.shown)
+        shown[seat] = tuple(dict.fromkeys((*shown[seat], *cards)))
+        self._replay(replace(hand, shown=(shown[0], shown[1])))
 
     def take_back(self) -> None:
         """Unmake the latest move of the hand in play."""
-        self._revise(moves=self.hand.moves[:-1])
-        self._lay_table(self.hand.deck, self.hand.dealer)
-        for move in self.hand.moves:
-            self._env.step(move.action)
+        self._replay(replace(self.hand, moves=self.hand.moves[:-1], score=None))
 
-    def _card_drawn(self, kind: str) -> str | None:
-        """The card that a take or a draw would get now."""
-        if kind not in ("take", "draw"):
-            return None
-        moves, deck = self.hand.moves, self.hand.deck
-        if kind == "draw":
-            return deck[_UPCARD_PLACE + 1 + sum(move.kind == "draw" for move in moves)]
-        return moves[-1].card if moves and moves[-1].kind == "discard" else deck[_UPCARD_PLACE]
+    def _replay(self, hand: HandRecord) -> None:
+        self._hands.pop()
+        del self._results[len(self._hands) :]
+        self._play_hand(hand)
 
-    def _lay_table(self, deck: Sequence[str], dealer: int) -> None:
-        standing = {"scores": self.scores, "hands_won": self.hands_won}
-        self._env.reset(options={"deck": deck, "dealer": dealer, **standing})
+    def _play_hand(self, hand: HandRecord) -> None:
+        for move in self.begin(hand):
+            self.follow(hand, move)
+        if hand.score:
+            self.conclude(hand.score)
 
-    def _close_hand(self, result: HandResult) -> None:
-        self.results.append(result)
-        self._revise(score=Score(result.outcome, result.winner, result.points))
-        self.over = any(self._env.terminations.values()) or len(self.results) == MAX_HANDS
-        # The env has passed the deal by the rules: seat 1 deals next if it sees that it does.
-        self.next_dealer = int(self._env.observe(PLAYERS[1])["observation"][LAYOUT["i_dealt"]][0])
 
-    def _revise(self, **changes: Any) -> None:
-        self._keep(*self.record.hands[:-1], replace(self.hand, **changes))
-
-    def _keep(self, *hands: HandRecord) -> None:
-        self.record = replace(self.record, hands=hands)
+@kernel
+def _next_dealer(games: Records) -> int:
+    next_hand(games[0])
+    return int(games[0].dealer)
 
 
 def step_through(record: Record, first_hand: int = 0) -> Iterator[tuple[RecordedGame, Move]]:
     """Each move from hand `first_hand` on, with the game as it stands just before that move."""
     game = RecordedGame(replace(record, hands=record.hands[:first_hand]))
     for hand in record.hands[first_hand:]:
-        game.deal(hand.deck, hand.dealer)
-        for move in hand.moves:
+        for move in game.begin(hand):
             yield game, move
-            game.play(move)
+            game.follow(hand, move)
+        if hand.score:
+            game.conclude(hand.score)

@@ -5,13 +5,12 @@ import json
 import re
 
 from gin_env.errors import InputError
+from gin_env.text import words_in
 
 MAX_LINE = 10_000
 
 _UNSEEN = str.maketrans("", "", "\ufeff\u200b\x1a")  # Byte order marks, and DOS's end of file.
-_WORD = re.compile(r'[^\s:=,;"]+')
 _TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
-_THOUSANDS = re.compile(r"\b([1-9][0-9]{0,2})[ _'\u2019]([0-9]{3})\b")
 _KEYWORD = re.compile(r"[\s:=,;]*\w+")
 _JSON = r'"(?:[^"\\\x00-\x08\x0a-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _CELL = r'"(?:[^"]|"")*"'  # A spreadsheet doubles the quotes within a cell.
@@ -35,9 +34,13 @@ def tidy(raw: str) -> str:
 
 def words_of(line: str) -> list[str]:
     """A line's words in lower case, without its comment or any punctuation between them."""
-    spaced = " ".join(_WORD.findall(line.partition("#")[0].lower()))
-    joined = _TWO_WORDS.sub(r"\1_", _THOUSANDS.sub(r"\1\2", spaced))
+    joined = _TWO_WORDS.sub(r"\1_", " ".join(words_in(line.partition("#")[0])))
     return joined.replace("lay_off", "layoff").split()
+
+
+def after_keyword(line: str) -> str:
+    """The rest of a line as it is written, without its comment."""
+    return _KEYWORD.sub("", line.partition("#")[0], count=1).strip(" \t:=,;")
 
 
 def padding_of(first_line: str) -> str:

@@ -1,21 +1,27 @@
 """What a record holds."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.core.engine import UPCARD, Game
 from gin_env.core.notation import NAMES, parse_card
-from gin_env.core.rules import PRESETS, Rules
+from gin_env.core.rules import Rules
+from gin_env.core.rules import nearest_preset as nearest_preset
 from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
 
-VERSION = 1
+VERSION = 2
 MAX_NOTES = 100
+UNKNOWN = "?"  # In place of a card that was not seen.
+UPCARD_PLACE = 20  # In the deck. The cards dealt come before it, and the stock after.
 SEATS = "AB"
+IDS = {name: card for card, name in enumerate(NAMES)}
 THROWS = {"discard": 0, "layoff": 0, "knock": KNOCK}  # The action, less the card's id.
 OTHER_MOVES = {"take": TAKE, "draw": DRAW, "pass": PASS, "done": PASS, "big_gin": BIG_GIN}
+
+CardNames: TypeAlias = tuple[str, ...]
+Melds: TypeAlias = tuple[CardNames, ...]
 
 
 class Move(NamedTuple):
@@ -23,13 +29,14 @@ class Move(NamedTuple):
 
     seat: int
     kind: str  # "pass", "take", "draw", "discard", "knock", "big_gin", "layoff" or "done".
-    card: str | None = None
+    card: str | None = None  # None if there is none, or it was not seen.
 
     @property
     def action(self) -> int:
         """The env's action."""
         if self.kind in THROWS:
-            return THROWS[self.kind] + parse_card(str(self.card))
+            card = IDS.get(str(self.card))
+            return THROWS[self.kind] + (parse_card(self.card or UNKNOWN) if card is None else card)
         return OTHER_MOVES[self.kind]
 
     @staticmethod
@@ -54,9 +61,19 @@ class Score(NamedTuple):
 @dataclass(frozen=True)
 class HandRecord:
     dealer: int
-    deck: tuple[str, ...]  # Top first.
+    deck: tuple[str, ...]  # Top first, with "?" for each card that the deal does not give.
     moves: tuple[Move, ...] = ()
     score: Score | None = None  # None while the hand is unfinished.
+    melds: Melds = ()  # The knocker's, if they may not be the automatic ones.
+    on_sets: CardNames = ()  # Laid off on a set, though they may fit a run.
+    shown: tuple[CardNames, CardNames] = ((), ())  # By seat, as the hand ended.
+
+    def dealt(self, seat: int) -> CardNames:
+        return self.deck[dealt_places(seat, self.dealer)]
+
+
+def dealt_places(seat: int, dealer: int) -> slice:
+    return slice(int(seat == dealer), UPCARD_PLACE, 2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,22 +85,8 @@ class Record:
     single_hand: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)  # They have no effect on the play.
     hands: tuple[HandRecord, ...] = ()
-
-
-def departures(rules: Rules, preset: str) -> dict[str, object]:
-    """The fields in which `rules` differ from a preset."""
-    return {
-        name: getattr(rules, name)
-        for name in (each.name for each in dataclasses.fields(Rules))
-        if getattr(rules, name) != getattr(PRESETS[preset], name)
-    }
-
-
-def nearest_preset(rules: Rules) -> str:
-    """The preset most like `rules`. The target and big gin are choices under any of them."""
-    return min(
-        PRESETS, key=lambda name: len(departures(rules, name).keys() - {"target", "big_gin"})
-    )
+    scores: tuple[int, int] = (0, 0)  # Before the first of `hands`.
+    hands_won: tuple[int, int] = (0, 0)
 
 
 def hand_record(game: Game) -> HandRecord:
@@ -94,7 +97,7 @@ def hand_record(game: Game) -> HandRecord:
     draws, throws = game.draws.tolist(), game.throws.tolist()
 
     moves = [Move(seat, "pass") for seat in (1 - dealer, dealer)[:passes]]
-    seat, upcard = dealer if passes == 1 else 1 - dealer, deck[20]
+    seat, upcard = dealer if passes == 1 else 1 - dealer, deck[UPCARD_PLACE]
     for turn in range(turns + (outcome == WENT_BIG_GIN)):
         took = draws[turn] == UPCARD
         moves.append(Move(seat, "take", upcard) if took else Move(seat, "draw", NAMES[draws[turn]]))

@@ -43,7 +43,7 @@ def test_version_1_reads_for_ever():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_record_follows_the_env_and_survives_as_text(preset):
     rules = dataclasses.replace(Rules.preset(preset), target=60, throw_back=preset == "classic")
-    env, bot = gin_env.env(rules, layoffs="manual"), Erratic(1)
+    env, bot = gin_env.env(rules, layoffs="manual", version=1), Erratic(1)
     game = RecordedGame(Record(rules=rules))
     env.reset(seed=3)
     while not is_over(env):
@@ -193,7 +193,7 @@ def test_a_file_that_is_not_text_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("line", "edited", "message"),
     [
-        ("gin-record 1", "gin-record 2", "version 2, and this release reads up to 1"),
+        ("gin-record 1", "gin-record 3", "version 3, and this release reads up to 2"),
         ("gin-record 1", "hello", "Not a game record"),
         ("rules birch-cove", "rules birchcove", "Did you mean 'birch-cove'"),
         ("rule target 60", "rule targt 60", "Did you mean 'target'"),
@@ -273,15 +273,15 @@ def test_a_missing_file_is_named(tmp_path):
         records.read(tmp_path / "nowhere.gin")
 
 
-def test_a_game_of_endless_draws_stops_at_the_cap(monkeypatch):
-    monkeypatch.setattr("gin_env.records.game.MAX_HANDS", 2)
+def test_a_game_of_endless_draws_stops_at_the_cap():
     game = RecordedGame(Record())
     while not game.over:
         game.deal(NAMES, 0)
         game.play(Move(1, "pass"))
         game.play(Move(0, "pass"))
         while game.in_hand:
+            drawn = NAMES[-game.stock]
             game.play(Move(game.mover, "draw"))
-            game.play(game.hand.moves[-1]._replace(kind="discard"))
-    assert [hand.score for hand in game.record.hands] == [Score("wall", None, 0)] * 2
+            game.play(Move(game.mover, "discard", drawn))
+    assert [hand.score for hand in game.record.hands] == [Score("wall", None, 0)] * 250
     assert (game.winner, game.final_count) == (None, None)
