@@ -12,6 +12,7 @@ from agents.arena.tournament import Standings, round_robin
 from agents.envs.solver_features import features_v0
 from agents.envs.wrappers import solver_features_v0
 from agents.loading import load
+from agents.neural.registry import register_model
 from agents.outside.boundary import AgentError
 from agents.players import Agent
 from agents.search.worlds import sample_worlds
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "features_v0",
     "load",
+    "register_model",
     "round_robin",
     "sample_worlds",
     "solver_features_v0",

@@ -3,14 +3,19 @@
 import os
 import re
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
+from agents.neural.registry import OPTIONS
 from agents.outside.classes import Custom, Instance
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS
 from agents.scripted.player import Scripted
 from agents.shipped import shipped
 from gin_env.errors import InputError, unknown, whole_number
+
+if TYPE_CHECKING:
+    from agents.neural.checkpoint import Checkpoint
+    from agents.neural.policy import Policy
 
 AgentName: TypeAlias = str | os.PathLike[str] | type[Agent]
 
@@ -49,13 +54,28 @@ def find_player(agent: AgentName) -> Player:
         return Scripted(name)
     if isinstance(agent, str) and names_a_class(name):
         return Custom.imported(name)
-    path = find_checkpoint(name)
-    if not _starts_as_a_checkpoint(path):
-        raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
-    from agents.neural.checkpoint import load_network  # Scripted agents load without torch.
-    from agents.neural.policy import Policy
+    return _policy(name, read_checkpoint(name))
 
-    return Policy(name, load_network(path))
+
+def _policy(name: str, checkpoint: "Checkpoint") -> "Policy":
+    if checkpoint.design.name == OPTIONS:
+        from agents.neural.options.player import OptionsPolicy
+
+        return OptionsPolicy(name, checkpoint)
+    checkpoint.require_model()  # Before the wait for torch, which only these models need.
+    from agents.neural.building import StoredPolicy
+
+    return StoredPolicy(name, checkpoint)
+
+
+def read_checkpoint(name: str) -> "Checkpoint":
+    from agents.neural.checkpoint import Checkpoint  # Pydantic is slow to import.
+
+    if name in LEVELS:
+        raise InputError(f"{name} is a script, not a checkpoint.")
+    if not _starts_as_a_checkpoint(path := find_checkpoint(name)):
+        raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
+    return Checkpoint.read(path)
 
 
 def find_checkpoint(name: str) -> Path:

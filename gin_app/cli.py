@@ -3,10 +3,12 @@
 import builtins
 import io
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
-from gin_app.commands import bench, evaluate, play, replay, sweep, tournament, train
+from gin_app.commands import bench, evaluate, info, play, replay, sweep, tournament, train
 from gin_app.console import tell_error
 
 app = typer.Typer(
@@ -22,7 +24,35 @@ app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("info")(info.command)
 app.command("bench")(bench.command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gin-rummy-lab {version('gin-rummy-lab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import",
+            metavar="MODULE",
+            help="Import this first, for the models that it registers. May be repeated.",
+        ),
+    ] = None,
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    if modules:
+        from agents.neural.registry import import_modules
+
+        import_modules(modules)
 
 
 def main() -> None:

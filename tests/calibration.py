@@ -16,23 +16,22 @@ from gin_env.core.engine import new_games
 
 
 class Forecaster(Policy):
-    def __init__(self, network):
-        super().__init__("forecaster", network)
-        self.tables, self.chances = [], []
+    def __init__(self, policy):
+        super().__init__("forecaster")
+        self.policy, self.tables, self.chances = policy, [], []
 
-    def choose(self, sights, tables, keys):
-        features = self.describe(sights, tables)
-        log_probs, win = self.weigh(features)
+    def weigh(self, sights, tables):
+        weighing = self.policy.weigh(sights, tables)
         self.tables.append(tables)
-        self.chances.append(win.sigmoid().numpy())
-        return features.actions_for(log_probs.numpy().argmax(1))
+        self.chances.append(1 / (1 + np.exp(-weighing.win_logits)))
+        return weighing
 
 
 def forecasts(size):
     """The champion against itself: seat 0's chance at each decision, and whether it won."""
     champion, games, tables = find_player("champion"), new_games(size, Rules()), np.arange(size)
     games["stream"] = stream(Purpose.EVALUATION, 2)
-    forecaster = Forecaster(champion.network)
+    forecaster = Forecaster(champion)
     room = Room(games, [forecaster, champion], np.tile([0, 1], (size, 1)))
     room.start_games(tables, tables)
     list(room.play_games(tables))

@@ -37,6 +37,8 @@ def gin_commands(text):
 
 def parse(arguments):
     """Raise an error if `gin` would refuse these arguments. Nothing is run."""
+    while arguments[0] == "--import":
+        arguments = arguments[2:]
     name, *rest = arguments
     typer.main.get_command(app).commands[name].make_context(name, rest)
 
@@ -59,7 +61,7 @@ def test_the_python_runs(page, tmp_path, monkeypatch):
 @with_any(gin_commands)
 def test_the_gin_commands_parse(page):
     for arguments in gin_commands(page.read_text(encoding="utf-8")):
-        if "--help" not in arguments:
+        if not {"--help", "--version"} & set(arguments):
             parse(arguments)
 
 

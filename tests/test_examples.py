@@ -37,6 +37,20 @@ def test_maskable_ppo_learns_from_a_few_updates_and_gin_eval_scores_it(gin, tmp_
     assert takes[melds].mean() > takes[~melds].mean() + 0.03
 
 
+def test_the_transformer_trains_and_plays(gin, tmp_path):
+    source = (EXAMPLES / "transformer.py").read_text()
+    assert len(source.splitlines()) <= 60
+    assert set(re.findall(r"\bagents\.(\w+)", source)) <= set(agents.__all__)
+    settings = ["steps=3e4", "ranks=1", "ppo.tables=32", "ppo.minibatch=64", "evaluation.games=2"]
+    flags = [f"--set={each}" for each in (*settings, "evaluation.final_games=0")]
+    command = ["train", EXAMPLES / "transformer.toml", "--out", tmp_path, *flags]
+    run = gin("--import", "examples.transformer", *command)
+    assert run.code == 0, run.err
+    start = min(tmp_path.glob("snapshots/*"))
+    before, after = (against_gentle(gin, each, 100) for each in (start, tmp_path))
+    assert after["opponent_points_per_hand"] < before["opponent_points_per_hand"] - 3
+
+
 def test_the_custom_agent_is_twenty_lines_and_beats_gentle(gin):
     assert len((EXAMPLES / "custom_agent.py").read_text().splitlines()) <= 20
     assert against_gentle(gin, "examples.custom_agent:Greedy", 60)["wins"] > 30

@@ -1,93 +1,132 @@
-"""Checkpoint files: safetensors, with a JSON header. Loading one runs no code from it."""
+"""Checkpoint files: safetensors, with a JSON header. Reading one runs no code, nor needs torch."""
 
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
-import safetensors.torch
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
 
 from agents.files import check_format, write_atomically
-from agents.neural.options import features
-from agents.neural.options.network import Network
-from agents.neural.shape import Shape
-from gin_env.errors import InputError
+from agents.neural.options.versions import FEATURES
+from agents.neural.registry import OPTIONS, find_model, home_of
+from agents.neural.shape import Design, Shape
+from gin_env.errors import InputError, brief
+
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 FORMAT = "gin-checkpoint"
 VERSION = 1
 MAX_BYTES = 1 << 30
-_STORED_NAMES = {  # The format's names for some weights, where the code has others.
-    "network.belief.embedding": "network.reader.table",
-    "network.belief.": "network.reader.",
-    "network.position.": "network.table.",
-    "game_value.": "standing.",
-}
+POLICY = "network."  # Begins the names of the weights that play. The rest are for more training.
 
 
-def save_tensors(path: Path, tensors: Mapping[str, Tensor], header: Mapping[str, Any]) -> None:
-    copies = {name: tensor.detach().cpu().clone() for name, tensor in tensors.items()}
-    write_atomically(path, safetensors.torch.save(copies, metadata={"gin": json.dumps(header)}))
+def save_arrays(path: Path, arrays: Arrays, header: Mapping[str, Any]) -> None:
+    packed = {name: np.array(array, order="C") for name, array in arrays.items()}
+    write_atomically(path, safetensors.numpy.save(packed, metadata={"gin": json.dumps(header)}))
 
 
-def load_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """A file's tensors and header, if it is whole and is of this `kind` of format."""
+def load_arrays(path: Path, kind: str, version: int) -> tuple[Arrays, dict[str, Any]]:
+    """A file's arrays and header, if it is whole and is of this `kind` of format."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, so it is not a {kind} file.")
     try:
-        with safe_open(os.fspath(path), "pt") as file:
+        with safe_open(os.fspath(path), "np") as file:
             header = json.loads((file.metadata() or {}).get("gin", "{}"))
             check_format(header, path, kind, version)
             names = file.keys()
-            return {name: file.get_tensor(name).clone() for name in names}, header
-    except (SafetensorError, json.JSONDecodeError, RecursionError) as error:
+            return {name: file.get_tensor(name).copy() for name in names}, header
+    except (SafetensorError, json.JSONDecodeError, RecursionError, TypeError) as error:
         raise InputError(f"{path} is cut off, or is not a {kind} file.") from error
 
 
-def save_checkpoint(path: Path, model: nn.Module, shape: Shape, notes: Mapping[str, Any]) -> None:
-    """Save a model whose `network` is the policy. Its other parts are there for more training."""
-    header = {"format": FORMAT, "version": VERSION, "features": features.VERSION}
-    tensors = {_stored_name(name): tensor for name, tensor in model.state_dict().items()}
-    save_tensors(path, tensors, header | {"shape": shape.model_dump(), **notes})
+def save_checkpoint(path: Path, arrays: Arrays, design: Design, notes: Mapping[str, Any]) -> None:
+    if design.name == OPTIONS:
+        shape = design.shape.model_dump()
+        model = {"features": shape.pop("features"), "shape": shape}
+    else:
+        model = {"model": design.model_dump(), "module": home_of(design.name)}
+    save_arrays(path, arrays, {"format": FORMAT, "version": VERSION, **model, **notes})
 
 
-def load_checkpoint(path: Path) -> tuple[dict[str, Tensor], Shape]:
-    tensors, header = load_tensors(path, FORMAT, VERSION)
-    if header.get("features") != features.VERSION:
-        raise InputError(
-            f"{path} needs version {header.get('features')} of the network's features, and this "
-            f"release has version {features.VERSION}. Upgrade gin-rummy-lab."
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    header: dict[str, Any]
+    design: Design
+    arrays: Arrays  # By the names that the file has for them.
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        arrays, header = load_arrays(path, FORMAT, VERSION)
+        try:
+            design = _design(header, path)
+        except (ValidationError, TypeError):
+            raise InputError(f"{path} is damaged: it does not give the network's shape.") from None
+        # Another model's buffers may hold anything, such as a mask of infinities.
+        if design.name == OPTIONS:
+            require_finite(arrays, path)
+        return cls(path, header, design, arrays)
+
+    @property
+    def policy_weights(self) -> Arrays:
+        return {k.removeprefix(POLICY): v for k, v in self.arrays.items() if k.startswith(POLICY)}
+
+    def require_model(self) -> None:
+        try:
+            find_model(self.design.name, self.header.get("module"))
+        except InputError as error:
+            error.args = (f"{self.path}: {error}",)
+            raise
+
+    def misfit(self) -> InputError:
+        if self.design.name == OPTIONS:
+            return InputError(f"{self.path} is damaged: its weights do not fit its network.")
+        return InputError(
+            f"The weights in {self.path} do not fit the model {self.design.name!r}. "
+            "Has its code changed since it was trained?"
         )
-    if not all(
-        tensor.is_floating_point() and tensor.isfinite().all() for tensor in tensors.values()
-    ):
+
+    @property
+    def knows_win_chance(self) -> bool:
+        """Whether its chance of winning was trained. Files from release 0.1 do not say."""
+        if "win_chance" in self.header:
+            return self.header["win_chance"] is True
+        # The head starts within this bound, and without self-play it never moves.
+        head = self.arrays.get(f"{POLICY}win_chance.weight", np.zeros(1))
+        return bool(np.abs(head).max(initial=0) ** 2 * head.size > 1) and self._met_itself()
+
+    def _met_itself(self) -> bool:
+        """As far as the run.json of the folder that holds it says, if there is one."""
+        folder = (
+            self.path.parent.parent if self.path.parent.name == "snapshots" else self.path.parent
+        )
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            config = json.loads((folder / "run.json").read_bytes())["config"]
+            if config["ppo"] == self.header["ppo"]:
+                return bool(config["opponents"].get("self"))
+        return True
+
+
+def require_finite(arrays: Arrays, path: Path) -> None:
+    if not all(array.dtype.kind == "f" and np.isfinite(array).all() for array in arrays.values()):
         raise InputError(f"{path} is damaged: it has weights that are not finite numbers.")
-    try:
-        return tensors, Shape.model_validate(header.get("shape"))
-    except ValidationError:
-        raise InputError(f"{path} is damaged: it does not give the network's shape.") from None
 
 
-def load_weights(model: nn.Module, tensors: Mapping[str, Tensor], path: Path) -> None:
-    names = {_stored_name(name): name for name in model.state_dict()}
-    try:
-        model.load_state_dict({names.get(name, name): each for name, each in tensors.items()})
-    except RuntimeError:
-        raise InputError(f"{path} is damaged: its weights do not fit its network.") from None
-
-
-def load_network(path: Path) -> Network:
-    tensors, shape = load_checkpoint(path)
-    model = nn.ModuleDict({"network": (network := Network(shape))})
-    load_weights(model, {k: v for k, v in tensors.items() if k.startswith("network.")}, path)
-    return network
-
-
-def _stored_name(name: str) -> str:
-    for ours, stored in _STORED_NAMES.items():
-        if name.startswith(ours):
-            return stored + name.removeprefix(ours)
-    return name
+def _design(header: dict[str, Any], path: Path) -> Design:
+    if "model" in header:
+        return Design.model_validate(header["model"])
+    if (features := header.get("features")) not in FEATURES:
+        raise InputError(
+            f"{path} needs version {brief(features)} of the network's features, and this "
+            f"release has up to version {max(FEATURES)}. Upgrade gin-rummy-lab."
+        )
+    shape: Any = header.get("shape")
+    return Design.of(Shape.model_validate({**shape, "features": features}))

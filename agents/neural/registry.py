@@ -80,8 +80,8 @@ def import_modules(modules: Iterable[str]) -> None:
         if str(folder.resolve()) not in sys.path:
             sys.path.append(str(folder.resolve()))
         _import(name)
-        if name not in _imported:
-            _imported.append(name)
+        if module not in _imported:
+            _imported.append(module)
 
 
 def imported() -> list[str]:

@@ -1,8 +1,11 @@
-"""The network's size, as a config gives it and a checkpoint stores it. Loads without torch."""
+"""A model and its size, as a config gives them and a checkpoint stores them. Needs no torch."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+
+from agents.neural.options.versions import FEATURES
+from agents.neural.registry import NAME, OPTIONS
 
 
 def _whole(value: Any) -> Any:
@@ -22,9 +25,40 @@ class Settings(BaseModel):
 
 
 class Shape(Settings):
-    """Widths: of the belief net, and of the MLPs over the position, an option and the state."""
+    """The built-in network: widths of its belief net, and of its MLPs and its critic's."""
 
-    reader: Width = 16
+    features: Whole = 1  # The default never changes: it is what a file that names none means.
+    reader: Whole = Field(default=16, ge=0, le=1024)  # 0 leaves the belief net out.
     table: Widths = [64]
     option: Widths = [48, 32]
     critic: Widths = [64, 32]
+
+    @field_validator("features")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version not in FEATURES:
+            raise ValueError(f"this release has versions 1 to {max(FEATURES)}, not {version}")
+        return version
+
+
+class Design(Settings):
+    """A registered model, and the widths of its critic. Any other key is for its constructor."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+
+    name: str = Field(pattern=f"^{NAME}$")
+    critic: Widths = [64, 32]
+
+    @classmethod
+    def of(cls, shape: Shape) -> Self:
+        return cls.model_validate({"name": OPTIONS, **shape.model_dump()})
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"name", "critic"})
+
+    @property
+    def shape(self) -> Shape:
+        """For the built-in network."""
+        return Shape.model_validate(self.model_dump(exclude={"name"}))

@@ -1,5 +1,6 @@
 """`gin train`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ DEFAULT_SHARE = 0.25
 
 def command(
     config: Annotated[
-        str | None, Argument(help="A TOML file, a run's run.json, or quick, champion, exploit.")
+        str | None, Argument(help="A TOML file, a run's run.json, or a shipped config: quick...")
     ] = None,
     out: Annotated[Path | None, Option(help="The run's folder. [default: runs/CONFIG-N]")] = None,
     overrides: Annotated[
@@ -65,7 +66,7 @@ def _train(
     from train.runs.folder import free_folder
     from train.runs.start import check
 
-    classes = [each.partition("=")[0] for each in opponents]
+    classes = [_without_share(each) for each in opponents]
     if resume is not None:
         if source or out:
             raise InputError("--resume keeps the run's own settings: drop CONFIG and --out.")
@@ -74,7 +75,7 @@ def _train(
     if source is None:
         raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
     placed = classes_in(source)  # Naming one of these only lets it be imported.
-    joining = [o if "=" in o else f"{o}={DEFAULT_SHARE}" for o in opponents if o not in placed]
+    joining = [f"{o}={DEFAULT_SHARE}" if o in classes else o for o in opponents if o not in placed]
     shares = [f"opponents.{each}" for each in joining]
     config = train.load_config(source, [*overrides, *shares], classes=classes)
     if out is None:
@@ -83,6 +84,12 @@ def _train(
         out = free_folder(file.resolve().parent.name if file.name == MANIFEST else file.stem)
     with _progress_bar() as watcher:
         return train.run(config, out, watcher=watcher)
+
+
+def _without_share(opponent: str) -> str:
+    """A program's name holds "=" too, so a share is known by being a number."""
+    is_a_program = opponent.startswith("exec=")
+    return re.sub(r"=\s*[\d.]+(e-?\d+)?$" if is_a_program else "=.*", "", opponent)
 
 
 @contextmanager

@@ -24,6 +24,7 @@ _WANTED = {  # By pydantic's type of error.
     "greater_than_equal": "be at least {ge}",
     "less_than": "be less than {lt}",
     "less_than_equal": "be at most {le}",
+    "string_pattern_mismatch": "be a name of letters, digits, dots and dashes",
     "too_short": "list at least {min_length}",
     "too_long": "list at most {max_length}",
 }
@@ -53,7 +54,8 @@ def check_headings(values: Mapping[str, Any], source: object) -> None:
     keys = _keys(Config)
     homes = {key.rpartition(".")[2]: key.rpartition(".")[0] for key in reversed(keys)}
     for heading, table in values.items():
-        for name in table if heading in keys and isinstance(table, dict) else ():
+        is_ours = heading in keys and heading != "model"  # A model's settings have any names.
+        for name in table if is_ours and isinstance(table, dict) else ():
             is_a_checkpoint = heading == "opponents" and os.path.exists(name)  # noqa: PTH110
             if name in homes and f"{heading}.{name}" not in keys and not is_a_checkpoint:
                 home = f"under [{homes[name]}]" if homes[name] else "above the first [heading]"
@@ -64,9 +66,12 @@ def check_headings(values: Mapping[str, Any], source: object) -> None:
 
 
 def _explain(error: Mapping[str, Any]) -> str:
-    key, kind, facts = ".".join(map(str, error["loc"])), error["type"], error.get("ctx", {})
+    place = error["loc"][:2] if error["loc"][:1] == ("model",) else error["loc"]  # Then its type.
+    key, kind, facts = ".".join(map(str, place)), error["type"], error.get("ctx", {})
     if kind == "extra_forbidden":
         return _unknown_key(key)
+    if kind == "missing":
+        return f"{key} is missing."
     if kind == "value_error":  # One of our own.
         return f"{key}{': ' * bool(key)}{str(facts['error']).removesuffix('.')}."
     wanted = _WANTED[kind].format(**facts) if kind in _WANTED else "be something else"

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from agents.files import check_format, write_atomically
 from agents.loading import SUFFIX
+from agents.neural.registry import home_of
 from gin_env.errors import InputError
 from train.config.schema import Config
 from train.config.text import parse_json, read_text
@@ -27,6 +28,7 @@ class Manifest:
     settings: dict[str, Any]
     # For each checkpoint's name, the digest that names its copy. Release 0.1 kept no copies.
     inputs: Mapping[str, str] | None
+    module: object = None  # Where its model came from. Never imported.
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -39,13 +41,16 @@ class Manifest:
             isinstance(inputs, dict) and all(re.fullmatch(DIGEST, str(d)) for d in inputs.values())
         ):
             raise InputError(f"{file} is damaged: its inputs are not digests.")
-        if settings.get("network") is None:  # So that an override can make it a table.
-            settings.pop("network", None)
-        return cls(file.parent, settings, inputs)
+        for key in ("network", "model"):
+            if settings.get(key) is None:  # So that an override can make it a table.
+                settings.pop(key, None)
+        return cls(file.parent, settings, inputs, stored.get("module"))
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""
         kept = [name for name in config.checkpoints if name in (self.inputs or ())]
+        if config.model and config.model.model_dump() == self.settings.get("model"):
+            config = config.with_model_home(self.module)
         return config.with_files({name: self._find(name, config) for name in kept})
 
     def _find(self, name: str, config: Config) -> Path:
@@ -68,6 +73,8 @@ def write_manifest(folder: Path, config: Config) -> Config:
         (folder / INPUTS).mkdir(exist_ok=True)
         _write_if_changed(_copy(folder, inputs[name]), data)
     stored = {"format": FORMAT, "version": VERSION, "config": config.model_dump(), "inputs": inputs}
+    if config.model:
+        stored["module"] = home_of(config.model.name)
     _write_if_changed(folder / MANIFEST, json.dumps(stored, indent=2).encode() + b"\n")
     return config.with_files({name: _copy(folder, digest) for name, digest in inputs.items()})
 

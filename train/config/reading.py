@@ -4,20 +4,25 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from agents.loading import built_in_names, looks_like_a_path, names_a_class
+from agents.neural.registry import OPTIONS
 from agents.scripted.levels import LEVELS
 from agents.shipped import shipped
 from gin_env.errors import InputError, unknown
 from train.config.checks import check_headings, problems, validate
 from train.config.manifest import MANIFEST, Manifest
-from train.config.schema import PAST, SELF, START, Config
+from train.config.mixes import MIXES, default_mix, move_the_built_in_model, spell_out
+from train.config.schema import PAST, SELF, START, Config, Ppo
 from train.config.text import parse_toml, parse_value, read_text
 
 _OTHER_BUDGET = {"steps": "minutes", "minutes": "steps"}
-_MIXES = ("rules", "opponents")
+_ONWARD_RATE = 1e-4  # A learning rate at which a trained network keeps its strength.
 
 
 def load_config(
@@ -34,6 +39,8 @@ def load_config(
             f"{path} names the class {name}, but a file may not cause an import. "
             f"Name it on the command line: --opponent {name}"
         )
+    overrides = list(overrides)
+    _make_way(values, dict(map(_split, overrides)), is_a_recipe=manifest is None)
     config = _overridden(values, overrides, path)
     return _with_files_found(manifest.with_copies(config) if manifest else config)
 
@@ -74,16 +81,8 @@ def _read(path: Path) -> tuple[dict[str, Any], Manifest | None]:
         manifest = Manifest.read(path)
         return manifest.settings, manifest
     check_headings(values := parse_toml(text, path), path)
-    _spell_out_mixes(values)
+    spell_out(values, path)
     return values, None
-
-
-def _spell_out_mixes(values: dict[str, Any]) -> None:
-    """A mix may be one name, or a list of names with equal shares."""
-    for key in _MIXES:
-        mix = [values[key]] if isinstance(values.get(key), str) else values.get(key)
-        if isinstance(mix, list) and all(isinstance(name, str) for name in mix):
-            values[key] = dict.fromkeys(mix, 1.0)
 
 
 def _classes_named(values: Mapping[str, Any]) -> set[str]:
@@ -93,20 +92,48 @@ def _classes_named(values: Mapping[str, Any]) -> set[str]:
     return set(filter(names_a_class, names))
 
 
+def _make_way(values: dict[str, Any], overrides: dict[str, str], *, is_a_recipe: bool) -> None:
+    """Drop what the file says of a model that the overrides replace."""
+    model = values.get("model")
+    name = overrides.get("model.name") or overrides.get("model")
+    if name and name.strip("\"'") != (model.get("name") if isinstance(model, dict) else OPTIONS):
+        values.pop("network", None)
+        values.pop("model", None)
+    if "start_from" not in overrides:
+        return
+    values.pop("network", None)
+    ppo = values.setdefault("ppo", {})
+    if is_a_recipe and "start_from" not in values:
+        # Its schedules are for random weights, and would undo what the checkpoint has learned.
+        with suppress(ValidationError):  # That is reported later.
+            said = Ppo.model_validate(ppo)
+            ppo["learning_rate"] = min(said.learning_rate, _ONWARD_RATE)
+            ppo["final_learning_rate"] = min(said.final_learning_rate, _ONWARD_RATE)
+            ppo["entropy"] = min(said.entropy, said.final_entropy)
+
+
+def _split(override: str) -> tuple[str, str]:
+    """A name in a mix may hold "=", as rules do. Its share comes last."""
+    is_a_share = override.lstrip().startswith(tuple(f"{mix}." for mix in MIXES))
+    key, equals, text = override.rpartition("=") if is_a_share else override.partition("=")
+    if not (key.strip() and equals):
+        raise InputError(f"Write an override as key=value, such as seed=1, not {override!r}.")
+    return key.strip(), text.strip()
+
+
 def _overridden(stored: dict[str, Any], overrides: Iterable[str], source: object) -> Config:
     """A mistake is blamed on the file only if the file has it too."""
     values = copy.deepcopy(stored)
     for override in overrides:
         _apply(override, values)
+    move_the_built_in_model(values)
     if (found := problems(values)) and found[0] not in (before := problems(stored)):
         source = f"{source} with --set" if before else "--set"
     return validate(values, source)
 
 
 def _apply(override: str, values: dict[str, Any]) -> None:
-    key, equals, text = (part.strip() for part in override.partition("="))
-    if not (key and equals):
-        raise InputError(f"Write an override as key=value, such as seed=1, not {override!r}.")
+    key, text = _split(override)
     if key == "steps" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
         text = text.replace(",", "")
     value = parse_value(text, f"--set {key}")
@@ -116,17 +143,13 @@ def _apply(override: str, values: dict[str, Any]) -> None:
     if not dot:
         values[key] = value
         values.pop(_OTHER_BUDGET.get(key, ""), None)
-    elif isinstance(values.setdefault(section, _default_mix(section)), dict):
+    elif isinstance(values.setdefault(section, default_mix(section)), dict):
         if key == "evaluation.opponents" and isinstance(value, str):
             value = [each.strip() for each in value.strip("[]").split(",")]
         values[section][name.strip("\"'")] = value
     else:
         raise InputError(f"Cannot set {key}: {section} is a single value, not a table.")
-    _spell_out_mixes(values)
-
-
-def _default_mix(section: str) -> dict[str, float]:
-    return dict(Config.model_fields[section].default) if section in _MIXES else {}
+    spell_out(values, "--set")
 
 
 def _with_files_found(config: Config) -> Config:

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from agents.loading import find_checkpoint, names_a_class
-from agents.neural.shape import Settings, Shape, Whole
+from agents.neural.shape import Design, Settings, Shape, Whole
 from agents.scripted.levels import LEVELS
 from gin_env.core.rules import Rules
 from gin_env.errors import InputError, unknown
@@ -38,6 +38,8 @@ class Ppo(Settings):
     value_weight: float = Field(default=1, ge=0, le=100)
     win_chance_weight: float = Field(default=0.5, ge=0, le=100)
     gradient_clip: float = Field(default=0, ge=0, le=1e6)  # 0 clips nothing.
+    privileged_critic: bool = True
+    luck_correction: bool = True
 
 
 class Evaluation(Settings):
@@ -59,10 +61,12 @@ class Config(Settings):
     rules: Shares = Field(default={"birch-cove": 1.0})
     opponents: Shares = Field(default={SELF: 1.0})
     network: Shape | None = None  # By default the usual shape, or that of `start_from`.
+    model: Design | None = None  # In place of the built-in network.
     ppo: Ppo = Ppo()
     evaluation: Evaluation = Evaluation()
     # Where each checkpoint was found. Only the names, as the user typed them, are ever stored.
     _files: dict[str, Path] = PrivateAttr(default_factory=dict)
+    _model_home: object = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and self.model_dump() == other.model_dump()
@@ -74,8 +78,10 @@ class Config(Settings):
         for key, shares in (("rules", self.rules), ("opponents", self.opponents)):
             if not any(shares.values()):
                 raise ValueError(f"{key} needs a share above 0")
-        for preset in self.rules:
-            Rules.preset(preset)
+        for text in self.rules:
+            Rules.parse(text)
+        if self.network and self.model:
+            raise ValueError("[network] means the built-in model, so give either it or [model]")
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d\d?)?", self.device):
             raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
         if START in self.agents and self.start_from is None:
@@ -106,6 +112,16 @@ class Config(Settings):
         return config
 
     @property
+    def model_home(self) -> object:
+        """The module that a run's folder says its model came from, for a message."""
+        return self._model_home
+
+    def with_model_home(self, home: object) -> Self:
+        config = self.model_copy()
+        config._model_home = home
+        return config
+
+    @property
     def main_rules(self) -> Rules:
-        """The preset with the largest share, under which the learner is evaluated."""
-        return Rules.preset(max(self.rules, key=self.rules.__getitem__))
+        """Those with the largest share, under which the learner is evaluated."""
+        return Rules.parse(max(self.rules, key=self.rules.__getitem__))

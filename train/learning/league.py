@@ -1,18 +1,20 @@
 """Who sits opposite the learner at each table, and under which rules."""
 
-import copy
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from agents.loading import find_player
-from agents.neural.options.network import Network
+from agents.neural.building import build
+from agents.neural.model import Model, ModelPolicy, seeded
 from agents.neural.policy import Policy
 from agents.players import Player
 from gin_env.jit import Ints
 from train.config.schema import PAST, SELF, START, Config
+from train.learning.learner import Learner
+from train.learning.weights import buffers, flat, load_buffers, trained
 
 MAX_SNAPSHOTS = 12
 # What the critic is told of an opponent. Checkpoints have learned these numbers, so none may
@@ -42,12 +44,22 @@ def share_out(shares: Mapping[str, float], tables: int) -> Ints:
     return np.searchsorted(edges, (np.arange(tables) + 0.5) / tables)
 
 
+class Snapshot(NamedTuple):
+    weights: Tensor
+    buffers: dict[str, Tensor]
+
+    @staticmethod
+    def of(model: Model) -> "Snapshot":
+        return Snapshot(flat(model).cpu(), buffers(model))
+
+
 class League:
     """The opponents of a run. `players[i]` is None where the learner plays itself."""
 
-    def __init__(self, config: Config, network: Network) -> None:
-        self._past = Policy(PAST, copy.deepcopy(network))
-        self.snapshots: list[Tensor] = []
+    def __init__(self, config: Config, learner: Learner) -> None:
+        with seeded(config.seed):  # Built anew, as not every module can be copied.
+            self._past = ModelPolicy(PAST, build(learner.design).to(learner.weights.device))
+        self.snapshots: list[Snapshot] = []
         own = {SELF: None, PAST: self._past}
         self.players: list[Player | None] = [
             own[name] if name in own else find_opponent(name, config) for name in config.opponents
@@ -65,15 +77,13 @@ class League:
             return SNAPSHOT if player is self._past else CHECKPOINT
         return LEVEL_KINDS.get(player.name, PROGRAM)
 
-    def remember(self, network: Network) -> None:
-        self.snapshots.append(nn.utils.parameters_to_vector(network.parameters()).detach().cpu())
+    def remember(self, model: Model) -> None:
+        self.snapshots.append(Snapshot.of(model))
         del self.snapshots[:-MAX_SNAPSHOTS]
 
-    def pick_snapshot(self, network: Network, rng: np.random.Generator) -> None:
-        """Choose who plays as `past` next: a recent snapshot or, before the first, `network`."""
-        if self.snapshots:
-            weights = self.snapshots[rng.integers(len(self.snapshots))]
-        else:
-            weights = nn.utils.parameters_to_vector(network.parameters()).detach()
-        device: torch.device = network.belief.embedding.device
-        nn.utils.vector_to_parameters(weights.to(device), self._past.network.parameters())
+    def pick_snapshot(self, model: Model, rng: np.random.Generator) -> None:
+        """Choose who plays as `past` next: a recent snapshot or, before the first, `model`."""
+        snapshots, past = self.snapshots, self._past.model
+        chosen = snapshots[rng.integers(len(snapshots))] if snapshots else Snapshot.of(model)
+        nn.utils.vector_to_parameters(chosen.weights.to(past.device), trained(past))
+        load_buffers(past, chosen.buffers)

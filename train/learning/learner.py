@@ -4,24 +4,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.neural.options.features import POSITION_FEATURES
-from agents.neural.options.network import Network, mlp
-from agents.neural.shape import Shape
+from agents.neural.building import build
+from agents.neural.model import mlp, seeded
+from agents.neural.shape import Design
 from gin_env.core.rules import PACKED_RULES
 from gin_env.jit import Floats, Ints, Records
 from train.learning.privileged import LUCKS, PRIVILEGED_FEATURES
+from train.learning.weights import flat, trained
 
 OPPONENT_KINDS = 12  # See `League.kinds`.
 SCORE_FEATURES = 12 + OPPONENT_KINDS
-CRITIC_FEATURES = POSITION_FEATURES + PRIVILEGED_FEATURES + OPPONENT_KINDS
 
 
 class Critic(nn.Module):
     """Sees both hands. Predicts the hand's reward, and what each kind of luck would add to it."""
 
-    def __init__(self, widths: list[int]) -> None:
+    def __init__(self, position_size: int, widths: list[int]) -> None:
         super().__init__()
-        self.body = mlp(CRITIC_FEATURES, *widths)
+        self.size = position_size + PRIVILEGED_FEATURES + OPPONENT_KINDS
+        self.body = mlp(self.size, *widths)
         self.head = nn.Linear(widths[-1], 1 + LUCKS)
 
     def forward(self, features: Tensor, luck: Tensor) -> tuple[Tensor, Tensor]:
@@ -68,20 +69,21 @@ def score_features(games: Records, kinds: Ints) -> Floats:
 
 
 class Learner(nn.Module):
-    """All the weights, as views of one flat tensor: one all-reduce and one Adam step serve all."""
+    """Its trained weights are views of one flat tensor: one all-reduce and Adam step serve all."""
 
-    def __init__(self, shape: Shape, seed: int, device: torch.device) -> None:
+    def __init__(self, design: Design, seed: int, device: torch.device) -> None:
         super().__init__()
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            self.network = Network(shape)
-            self.critic = Critic(shape.critic)
+        self.design = design
+        with seeded(seed):
+            self.network = build(design)
+            self.critic = Critic(self.network.position_size, design.critic)
             self.game_value = GameValue()
         self.to(device)
-        self.parts = list(self.parameters())
-        self.weights = nn.utils.parameters_to_vector(self.parts).detach()
+        self.parts, self.weights = trained(self), flat(self)
         nn.utils.vector_to_parameters(self.weights, self.parts)
 
     def gradient(self, loss: Tensor) -> Tensor:
-        """The loss's gradient, laid out like `weights`."""
-        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, self.parts)])
+        """The loss's gradient, laid out like `weights`. It is 0 for any that went unused."""
+        with self.network.answering_for("backward"):
+            parts = torch.autograd.grad(loss, self.parts, materialize_grads=True)
+        return torch.cat([part.to_dense().flatten() for part in parts])

@@ -1,17 +1,15 @@
 """The whole loss, PPO's and the auxiliary ones, and an update of the learner by it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from agents.neural.options.features import POSITION_FEATURES
-from agents.neural.options.network import Batch
+from agents.neural.model import Model, Review
+from gin_env.errors import InputError
 from gin_env.jit import Floats, Ints
 from train.config.schema import Ppo
 from train.learning import ppo
@@ -19,7 +17,7 @@ from train.learning.learner import Learner
 from train.learning.rollouts import Experience
 
 # The curves' names, as run folders store them.
-POLICY, VALUE, BELIEF = "loss/policy", "loss/value", "loss/tells"
+POLICY, VALUE = "loss/policy", "loss/value"
 WIN_CHANCE, GAME_VALUE = "loss/win_chance", "loss/standing"
 ENTROPY, KL, CLIP_FRACTION = "policy/entropy", "policy/kl", "policy/clip_fraction"
 
@@ -40,13 +38,14 @@ class Objective:
         self.learner, self.settings = learner, settings
         self._experience, self._weights = experience, weights
         self._entropy_coefficient = entropy_coefficient
-        self._starts = np.cumsum(experience.counts) - experience.counts
+        self._tensor = learner.network.tensor
         advantages = experience.advantages
         self._advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
 
     def __call__(self, rows: Ints, hands: Ints) -> tuple[Tensor, dict[str, Tensor]]:
         """The loss, and the mean of each of its terms by name."""
-        terms, weights, settings = self._terms(rows), self._weights[rows], self.settings
+        review = self._experience.notebook.review(rows, self._experience.rewards[rows])
+        terms, weights, settings = self._terms(rows, review), self._weights[rows], self.settings
         means = torch.stack(list(terms.values())) @ self._tensor(weights / weights.sum())
         mean = dict(zip(terms, means, strict=True)) | {GAME_VALUE: self._game_value_loss(hands)}
         loss = ppo.ppo_loss(
@@ -56,55 +55,35 @@ class Objective:
             value_weight=settings.value_weight,
             entropy_coefficient=self._entropy_coefficient,
         )
-        # Of these, only the chance of winning shares weights with the policy's loss.
-        loss += settings.win_chance_weight * mean[WIN_CHANCE] + mean[BELIEF] + mean[GAME_VALUE]
+        loss += settings.win_chance_weight * mean.get(WIN_CHANCE, 0) + mean[GAME_VALUE]
+        loss += sum(mean[name] for name in review.losses)
         return loss, {name: each.detach() for name, each in mean.items()}
 
-    def _terms(self, rows: Ints) -> dict[str, Tensor]:
+    def _terms(self, rows: Ints, review: Review) -> dict[str, Tensor]:
         """Each term's value for each decision."""
-        learner, seen, tensor, clip = (
-            self.learner,
-            self._experience,
-            self._tensor,
-            self.settings.clip,
-        )
+        seen, tensor, clip = self._experience, self._tensor, self.settings.clip
         decisions, features = seen.decisions.take(rows), seen.features.take(rows, axis=0)
-        log_probs, win_logit = learner.network(self._batch(rows, features))
-        chosen = log_probs.gather(1, tensor(decisions["choice"])[:, None]).squeeze(1)
+        chosen = review.log_probs.gather(1, tensor(decisions["choice"])[:, None]).squeeze(1)
         log_ratio = chosen - tensor(decisions["log_prob"])
-        values, lucks = learner.critic(tensor(features), tensor(decisions["luck"]))
-        # The first card is an unseen one, and answers guesses 0 and 1. The second answers 2 and 3.
-        patterns = tensor(decisions["patterns"].astype(np.int64))
-        guesses = learner.network.belief(patterns.flatten(0, 1)).view(-1, 8)
-        asked = torch.cat([guesses[:, :2], guesses[:, 6:]], dim=1)
-        win_loss = cross_entropy(win_logit, tensor(seen.win_chances[rows]))
+        values, lucks = self.learner.critic(tensor(features), tensor(decisions["luck"]))
         kl, clipped = ppo.drift(log_ratio.detach(), clip=clip)
-        return {
+        terms = {
             POLICY: ppo.clipped_policy_loss(log_ratio, tensor(self._advantages[rows]), clip=clip),
             VALUE: ppo.value_loss(values + lucks, tensor(seen.returns[rows])),
-            BELIEF: cross_entropy(asked, tensor(decisions["belief_targets"])).mean(1),
-            WIN_CHANCE: win_loss * tensor(seen.is_even[rows]),
-            ENTROPY: ppo.entropy(log_probs),
+            ENTROPY: ppo.entropy(review.log_probs),
             KL: kl,
             CLIP_FRACTION: clipped,
         }
+        if review.win_logits is not None:
+            win_loss = cross_entropy(review.win_logits, tensor(seen.win_chances[rows]))
+            terms[WIN_CHANCE] = win_loss * tensor(seen.is_even[rows])
+        return terms | review.losses
 
     def _game_value_loss(self, hands: Ints) -> Tensor:
         seen, tensor = self._experience, self._tensor
         logits = self.learner.game_value(tensor(seen.scores[hands]))
         losses = cross_entropy(logits, tensor(seen.game_values_after[hands]))
         return losses.sum() / max(len(hands), 1)
-
-    def _batch(self, rows: Ints, features: Floats) -> Batch:
-        seen, counts = self._experience, self._experience.counts[rows]
-        shifts = self._starts[rows] - (np.cumsum(counts) - counts)
-        options = seen.options.take(np.repeat(shifts, counts) + np.arange(counts.sum()), axis=0)
-        return Batch.of(
-            features[:, :POSITION_FEATURES], options, counts, self.learner.weights.device
-        )
-
-    def _tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.learner.weights.device)
 
 
 def update(
@@ -114,12 +93,27 @@ def update(
     average: Callable[[Tensor], Tensor],
 ) -> dict[str, Tensor]:
     """A step for each minibatch, with gradients averaged over the ranks. Returns the terms."""
-    learner, measured = objective.learner, []
-    for rows, hands in minibatches:
-        loss, terms = objective(rows, hands)
-        learner.weights.grad = average(learner.gradient(loss))
+    learner, measured = objective.learner, defaultdict(list)
+    for done, (rows, hands) in enumerate(minibatches):
+        try:
+            _set_mode(learner.network, training=len(rows) > 1)  # Batch norm needs two.
+            loss, terms = objective(rows, hands)
+            gradient = learner.gradient(loss)
+        except InputError:  # The model failed, and the other ranks wait for a gradient each step.
+            for _ in minibatches[done:]:
+                average(torch.zeros_like(learner.weights))
+            raise
+        learner.weights.grad = average(gradient)
         if objective.settings.gradient_clip:
             torch.nn.utils.clip_grad_norm_(learner.weights, objective.settings.gradient_clip)
         optimizer.step()
-        measured.append(terms)
-    return {name: torch.stack([each[name] for each in measured]).mean().cpu() for name in terms}
+        for name, term in terms.items():
+            measured[name].append(term)
+    _set_mode(learner.network, training=False)
+    return {name: torch.stack(terms).mean().cpu() for name, terms in measured.items()}
+
+
+def _set_mode(model: Model, *, training: bool) -> None:
+    if model.training != training:
+        with model.answering_for("train"):
+            model.train(training)

@@ -1,18 +1,16 @@
 """What only training may see: both hands and the stock. The policy gets none of it.
 
-Three things are drawn from the whole state:
+Two things are drawn from the whole state:
 
 - privileged features, for the critic;
 - the luck of the next draw from the stock. Its mean is exactly zero whatever the players do, so
-  the critic may take any multiple of it out of the advantages without biasing them;
-- targets for the belief net: two cards a decision, with the truth about each.
+  the critic may take any multiple of it out of the advantages without biasing them.
 """
 
-from agents.neural.options.belief import PATTERNS, SPOT_OF, Patterns, find_patterns
 from agents.neural.options.features import write
 from agents.neural.options.outlook import Outlook, holding, outlook, total_by_rank
-from gin_env.core.cards import DECK, Cards, any_of, count, first, holds
-from gin_env.core.engine import DISCARDING, DRAWING, Game
+from gin_env.core.cards import DECK, Cards, count, first, holds
+from gin_env.core.engine import DISCARDING, DRAWING, OFFERING, Game
 from gin_env.core.melds import (
     best_layoffs,
     completing,
@@ -20,9 +18,8 @@ from gin_env.core.melds import (
     deadwood_after_throw,
     loose_cards,
 )
-from gin_env.core.scoring import UNDERCUT, score_knock
-from gin_env.core.sight import Sight, unseen
-from gin_env.jit import Floats, Ints, kernel
+from gin_env.core.scoring import UNDERCUT, score_knock, stakes
+from gin_env.jit import Floats, kernel
 
 PRIVILEGED_FEATURES = 30
 LUCKS = 4
@@ -32,10 +29,7 @@ _SIDE = 12  # Of the features, those about one hand.
 @kernel
 def describe_privileged(game: Game, chances: Floats, features: Floats, luck: Floats) -> None:
     held, theirs = game.hands[game.mover], game.hands[1 - game.mover]
-    stock = DECK & ~(held | theirs | game.pile)
-    for card in range(52):
-        chances[card] = (stock >> card & 1) / game.stock
-    total_by_rank(chances)
+    stock = _weigh_stock(game, chances)
     eleven = held if game.phase == DISCARDING else held | 1 << game.upcard
     mine = _best_ten(held) if game.phase == DISCARDING else held
     my_outlook = _describe_side(game, mine, theirs, stock, chances, features)
@@ -54,6 +48,26 @@ def describe_privileged(game: Game, chances: Floats, features: Floats, luck: Flo
         _measure_luck(game, mine, my_outlook, luck)
     else:  # During the first offer, either seat may be the next to draw.
         write(luck, 0, (0.0, 0.0, 0.0, 0.0))
+
+
+@kernel
+def describe_luck(game: Game, chances: Floats, luck: Floats) -> None:
+    """The luck that `describe_privileged` gives, for less work."""
+    if game.phase == OFFERING:
+        write(luck, 0, (0.0, 0.0, 0.0, 0.0))
+        return
+    hand = game.hands[game.mover if game.phase == DRAWING else 1 - game.mover]
+    ahead = outlook(holding(hand), _weigh_stock(game, chances), chances, game.knock_limit)
+    _measure_luck(game, hand, ahead, luck)
+
+
+@kernel
+def _weigh_stock(game: Game, chances: Floats) -> Cards:
+    stock: Cards = DECK & ~(game.hands[0] | game.hands[1] | game.pile)
+    for card in range(52):
+        chances[card] = (stock >> card & 1) / game.stock
+    total_by_rank(chances)
+    return stock
 
 
 @kernel
@@ -79,7 +93,7 @@ def _describe_side(
     if 0 < points <= game.knock_limit:
         left = deadwood(other & ~best_layoffs(other, ten.runs, ten.sets))
         outcome, knock_gains = score_knock(game.rules, 10, points, left)
-        knock_gains *= -1 if outcome == UNDERCUT else 1
+        knock_gains *= stakes(game.rules, game.deck[20]) * (-1 if outcome == UNDERCUT else 1)
     # fmt: off
     write(row, 0, (
         points / 20 - 1, min(points, 12) / 4 - 2, count(ten.loose) / 3 - 1,
@@ -99,20 +113,3 @@ def _measure_luck(game: Game, hand: Cards, ahead: Outlook, luck: Floats) -> None
     luck[1] = (after <= game.knock_limit) - ahead.knock
     luck[2] = holds(ahead.gin_outs, card) - ahead.gin
     luck[3] = holds(ahead.outs, card) - ahead.meld
-
-
-@kernel
-def set_belief_targets(
-    game: Game, sight: Sight, key: int, patterns: Patterns, rows: Ints, belief_targets: Floats
-) -> None:
-    """Pick one unseen card and one of the mover's, and note the answers to `belief.guess`."""
-    theirs = game.hands[1 - game.mover]
-    hidden, own = any_of(unseen(sight), key), any_of(sight.hand, key >> 20)
-    find_patterns(sight, patterns)
-    for target, card in enumerate((hidden, own)):
-        for place in range(PATTERNS):
-            rows[target, place] = patterns.rows[place, SPOT_OF[card]]
-    saved = deadwood(theirs) - deadwood_after_throw(theirs | 1 << own)
-    wanted = saved > 0 and not holds(loose_cards(theirs | 1 << own), own)
-    belief_targets[0], belief_targets[1] = holds(theirs, hidden), holds(loose_cards(theirs), hidden)
-    belief_targets[2], belief_targets[3] = wanted, wanted * min(saved, 30) / 30

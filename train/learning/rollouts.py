@@ -4,24 +4,24 @@ Games carry on from one update to the next, so the learner meets scores as they 
 hand is an episode, and its reward is the change in the chance of winning the game.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from agents.neural.options.features import POSITION_FEATURES
+from agents.neural.model import Notebook
 from agents.room import Room, deal_next_hands
 from gin_env.core.chance import Purpose, derive, stream
 from gin_env.core.engine import PLAYING, new_games
-from gin_env.core.rules import PRESETS, Rules, pack
+from gin_env.core.rules import Rules, pack
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.jit import Floats, Ints, Records, kernel
 from train.config.schema import Config
 from train.learning.league import SELF_PLAY, League, share_out
-from train.learning.learner import CRITIC_FEATURES, OPPONENT_KINDS, Learner, score_features
+from train.learning.learner import OPPONENT_KINDS, Learner, score_features
 from train.learning.ppo import estimate_advantages
-from train.learning.privileged import PRIVILEGED_FEATURES
 from train.learning.recorder import RolloutRecorder
 from train.learning.stopwatch import Stopwatch
 
@@ -33,14 +33,13 @@ _BETWEEN_HANDS = ("number", "hands_played", "scores", "hands_won", "dealer")
 class Experience:
     # A row for each decision. The critic's features begin with the position's.
     features: Floats
-    counts: Ints
+    notebook: Notebook
     decisions: Records
+    rewards: Floats  # For the whole hand.
     advantages: Floats
     returns: Floats
     win_chances: Floats  # When the hand was over.
     is_even: NDArray[np.bool_]  # The opponent was the learner itself.
-    # A row for each option.
-    options: Floats
     # A row for each seat that the learner had.
     scores: Floats
     game_values_after: Floats
@@ -58,14 +57,12 @@ class Rollouts:
         size = config.ppo.tables
         key = derive(stream(Purpose.TRAINING, config.seed), rank)
         games = new_games(size, Rules())
-        presets = np.array([pack(PRESETS[name]) for name in config.rules], games["rules"].dtype)
-        games["rules"] = presets[
-            np.random.default_rng(key).permutation(share_out(config.rules, size))
-        ]
+        mix = np.array([pack(Rules.parse(text)) for text in config.rules], games["rules"].dtype)
+        games["rules"] = mix[np.random.default_rng(key).permutation(share_out(config.rules, size))]
         games["stream"] = [derive(key, table) for table in range(size)]
 
         self._learner, self._stopwatch, self._lambda = learner, stopwatch, config.ppo.gae_lambda
-        self._recorder = RolloutRecorder(learner.network, games, stopwatch)
+        self._recorder = RolloutRecorder(learner.network, games, config.ppo, stopwatch)
         opponents = share_out(config.opponents, size)
         self._kinds = league.kinds[opponents]
         seated = np.zeros((size, 2), np.int64)
@@ -73,7 +70,7 @@ class Rollouts:
         players = [self._recorder, *(player or self._recorder for player in league.players)]
         self._room, self._tables = Room(games, players, seated), np.arange(size)
         self._room.start_games(self._tables, np.zeros(size, np.int64))
-        self._features = np.empty((0, CRITIC_FEATURES), np.float32)
+        self._features = np.empty((0, learner.critic.size), np.float32)
 
     def collect(self, key: int) -> Experience:
         games, ours = self._room.games, self._room.seated == 0
@@ -87,37 +84,43 @@ class Rollouts:
         with self._stopwatch("critic"):
             # In a lopsided game little is at stake. Scale that away, so that all hands teach alike.
             rewards = (after - before) / (0.05 + 0.3 * np.sqrt(before * (1 - before)))
-            features, decisions = self._recorder.written()
+            notebook, decisions = self._recorder.notebook, self._recorder.decisions
             hands = decisions["table"], decisions["seat"]
             following = np.empty(len(decisions), np.int64)
             _link(decisions, stock_left, np.full(ours.shape, -1), following)
-            inputs = self._critic_features(features.position, decisions)
+            inputs = self._critic_features(notebook.positions(), decisions)
             values, lucks = self._judge(inputs, decisions["luck"])
             advantages = np.empty_like(values)
             estimate_advantages(rewards[hands], values, lucks, following, self._lambda, advantages)
             returns = values + lucks + advantages
         return Experience(
             features=inputs,
-            counts=features.counts,
+            notebook=notebook,
             decisions=decisions,
+            rewards=rewards[hands],
             advantages=advantages,
             returns=returns,
             win_chances=after[hands],
             is_even=self._kinds[decisions["table"]] == SELF_PLAY,
-            options=features.options,
             scores=scores[ours],
             game_values_after=after[ours],
             outcomes=np.bincount(outcomes, minlength=len(OUTCOMES)),
             explained_variance=float(1 - advantages.var() / (returns.var() + 1e-12)),
         )
 
-    def state(self) -> Ints:
-        """All that is needed to set up these tables again, between hands."""
-        fields = [self._room.games[name] for name in _BETWEEN_HANDS]
-        return np.column_stack([*fields, self._room.keys])
+    @property
+    def has_self_play(self) -> bool:
+        return bool((self._kinds == SELF_PLAY).any())
 
-    def restore(self, state: Ints) -> None:
-        games, at = self._room.games, 0
+    def state(self) -> dict[str, Ints]:
+        """All that is needed to set up these tables again, between hands."""
+        games = self._room.games
+        tables = np.column_stack([*(games[name] for name in _BETWEEN_HANDS), self._room.keys])
+        return {"tables": tables, "earlier": games["earlier"].astype(np.int64)}
+
+    def restore(self, saved: Mapping[str, Ints]) -> None:
+        games, state, at = self._room.games, saved["tables"], 0
+        games["earlier"] = saved.get("earlier", 0)  # Release 0.1 kept no earlier hands.
         for name in _BETWEEN_HANDS:
             width = games[name][0].size
             games[name] = state[:, at : at + width].reshape(games[name].shape)
@@ -142,17 +145,14 @@ class Rollouts:
         return chances
 
     def _critic_features(self, position: Floats, decisions: Records) -> Floats:
-        if len(self._features) < len(position):
-            self._features = np.empty((len(position), CRITIC_FEATURES), np.float32)
-        features = self._features[: len(position)]
-        features[:, :POSITION_FEATURES] = position
-        features[:, POSITION_FEATURES : POSITION_FEATURES + PRIVILEGED_FEATURES] = decisions[
-            "privileged"
-        ]
+        rows, width = position.shape
+        if len(self._features) < rows:
+            self._features = np.empty((rows, self._learner.critic.size), np.float32)
+        features = self._features[:rows]
         one_hot = np.eye(OPPONENT_KINDS, dtype=np.float32)[self._kinds]
-        features[:, POSITION_FEATURES + PRIVILEGED_FEATURES :] = one_hot.take(
-            decisions["table"], axis=0
-        )
+        features[:, :width] = position
+        features[:, width:-OPPONENT_KINDS] = decisions["privileged"]
+        features[:, -OPPONENT_KINDS:] = one_hot.take(decisions["table"], axis=0)
         return features
 
     @torch.inference_mode()

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from agents.loading import names_a_class
-from train.config.schema import Config
+from agents.neural.registry import home_of, imported
 from train.config.manifest import MANIFEST
+from train.config.schema import Config
 
 
 def resume_command(folder: Path, config: Config) -> str:
@@ -21,7 +22,10 @@ def restart_command(folder: Path, config: Config, weights: Path | None) -> str:
 
 
 def _command(config: Config, *arguments: str) -> str:
-    words = ["gin", "train", *arguments]
+    home = home_of(config.model.name) if config.model else None
+    modules = imported() or ([home] if home else [])
+    imports = [word for module in modules for word in ("--import", module)]
+    words = ["gin", *imports, "train", *arguments]
     for name in filter(names_a_class, config.agents):
         words += ["--opponent", name]
     return " ".join(map(_quoted, words))

@@ -13,8 +13,8 @@ from agents.files import PARTIAL
 from agents.loading import SUFFIX
 from gin_env.errors import InputError
 from train.config.checks import validate
-from train.config.schema import Config
 from train.config.manifest import DIGEST, INPUTS, MANIFEST, Manifest, write_manifest
+from train.config.schema import Config
 
 _LOCK = "run.lock"
 # All that a run killed at its start can leave.

@@ -5,12 +5,13 @@ import sys
 import threading
 from pathlib import Path
 
+from agents.neural.registry import inherit
 from gin_env.errors import InputError
 from train.errors import TrainingError, TrainingInterruptedError
-from train.ranks.team import Team
 from train.ranks.assembly import assemble, connect
-from train.runs.loop import run_loop
 from train.ranks.signals import stop_on_signals
+from train.ranks.team import Team
+from train.runs.loop import run_loop
 from train.runs.speed import time_updates
 
 
@@ -40,10 +41,15 @@ def _leave_with_the_leader() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def main(job: str, rank: str, size: str, meeting: str) -> None:
+def main(job: str, bequeathed: str, rank: str, size: str, meeting: str) -> None:
     _leave_with_the_leader()
-    print("ready", flush=True)
-    os.dup2(2, 1)  # Nobody reads that pipe again, and a user's agent may print.
+    to_leader = os.dup(1)
+    os.dup2(2, 1)  # Only one line is read from that pipe, and a user's code may print.
+    try:
+        inherit(bequeathed)
+    except InputError as error:
+        sys.exit(f"Rank {rank}: {error}")
+    os.write(to_leader, b"ready\n")
     team = Team(int(rank), int(size), int(rank))
     try:
         with stop_on_signals() as stop, connect(team, Path(meeting)):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from torch import Tensor
 
+from agents.neural.building import stored_weights
 from agents.neural.checkpoint import save_checkpoint
 from train.learning.trainer import Trainer
+from train.runs.about import provenance
 from train.runs.curves import Curves
 from train.runs.folder import RunFolder
 from train.runs.progress import Progress, Watcher
@@ -19,6 +21,7 @@ class Leader:
         self.config, self._folder, self._watcher = folder.config, folder, watcher
         self.saved, self._course = dict(save.state), save.course
         self._curves = Curves(folder.path, self._course.steps + bool(self.saved))
+        self._provenance = provenance(self.config)
         self._saved_at = time.monotonic()
         self._updated_at: float | None = None
 
@@ -55,11 +58,9 @@ class Leader:
         self._saved_at = time.monotonic()
 
     def _write_checkpoint(self, path: Path, trainer: Trainer, notes: Mapping[str, object]) -> None:
-        # The config without paths, which would tell a checkpoint's readers about this machine.
-        settings = self.config.model_dump(include={"seed", "rules", "ppo"})
         about = {"steps": self._course.steps, "seconds": round(self._course.seconds)}
-        shape = trainer.learner.network.shape
-        save_checkpoint(path, trainer.learner, shape, {**about, **settings, **notes})
+        header = {**about, "win_chance": trainer.knows_win_chance, **self._provenance, **notes}
+        save_checkpoint(path, stored_weights(trainer.learner), trainer.learner.design, header)
 
     def _report(self, win_rates: dict[str, float]) -> None:
         if self._watcher:

@@ -14,9 +14,9 @@ from gin_env.errors import InputError
 from train.config.schema import Config
 from train.errors import TrainingInterruptedError
 from train.learning.trainer import Trainer
+from train.ranks.signals import Stop
 from train.ranks.team import Team
 from train.runs.leader import Leader
-from train.ranks.signals import Stop
 
 
 def run_loop(team: Team, leader: Leader | None, stop: Stop) -> None:
@@ -49,6 +49,7 @@ def _set_up(team: Team, leader: Leader | None) -> Trainer:
                 raise InputError(
                     f"The saved state does not fit the run's config: {error}"
                 ) from None
+    trainer.start_alike()
     return trainer
 
 

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from agents.files import write_atomically
 from agents.neural import checkpoint
 from gin_env.errors import InputError
+from train.config.manifest import FORMAT, VERSION
 from train.config.schema import Config
 from train.runs.advice import restart_command
 from train.runs.folder import RunFolder
-from train.config.manifest import FORMAT, VERSION
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Save:
 def write_save(folder: RunFolder, save: Save) -> None:
     course = {name: getattr(save.course, name) for name in ("seconds", "lap", "top_score")}
     header = {"format": FORMAT, "version": VERSION, **course}
-    checkpoint.save_tensors(folder.file("resume"), save.state, header)
+    arrays = {name: tensor.cpu().numpy() for name, tensor in save.state.items()}
+    checkpoint.save_arrays(folder.file("resume"), arrays, header)
 
 
 def read_save(folder: RunFolder) -> Save:
@@ -84,7 +86,8 @@ def read_save(folder: RunFolder) -> Save:
 
 
 def _load(path: Path) -> Save:
-    state, header = checkpoint.load_tensors(path, FORMAT, VERSION)
+    arrays, header = checkpoint.load_arrays(path, FORMAT, VERSION)
+    state = {name: torch.from_numpy(array) for name, array in arrays.items()}
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         steps, _, _ = map(int, state["counts"].tolist())
         numbers = [float(n) for n in (header["seconds"], header.get("lap", 0), header["top_score"])]
@@ -134,6 +137,6 @@ def _best_snapshot(folder: RunFolder, save: Save) -> Path | None:
 def _header(path: Path) -> dict[str, Any]:
     """A checkpoint's header, or nothing if the file is not whole."""
     try:
-        return checkpoint.load_tensors(path, checkpoint.FORMAT, checkpoint.VERSION)[1]
+        return checkpoint.load_arrays(path, checkpoint.FORMAT, checkpoint.VERSION)[1]
     except (InputError, FileNotFoundError):
         return {}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import torch
 
+from agents.neural.registry import bequest
 from train.config.reading import load_config
 from train.learning.trainer import Trainer
-from train.ranks.team import Team
 from train.ranks.assembly import assemble
+from train.ranks.team import Team
 from train.runs.loop import one_core
 
 WARM_UP = 12  # Updates. A new network's hands are far longer than those of one that has learned.
@@ -23,7 +24,7 @@ class Speed:
 
 def measure(seconds: float) -> dict[int, Speed]:
     """By the number of ranks: one, and two."""
-    with assemble(2, ("train.runs.follower", "time")) as team:
+    with assemble(2, ("train.runs.follower", "time", bequest())) as team:
         return time_updates([Team(), team], seconds)
 
 

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 
 from agents import AgentError
 from agents.loading import find_player, names_a_class
+from agents.neural.registry import bequest, is_in_main_script
 from gin_env.errors import InputError
+from train.config.manifest import write_manifest
 from train.config.reading import with_budget
 from train.config.schema import Config
 from train.errors import TrainingError
+from train.ranks.launcher import launched_rank
+from train.ranks.signals import Stop, stop_on_signals
 from train.runs import folder
 from train.runs.advice import resume_command
-from train.config.manifest import write_manifest
 from train.runs.progress import Watcher
-from train.ranks.signals import Stop, stop_on_signals
 
 if TYPE_CHECKING:
     from train.runs.saves import Save
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 def run(config: Config, out: str | os.PathLike[str], *, watcher: Watcher | None = None) -> Path:
     """Train in the new or empty folder `out`. Returns the path of the best checkpoint."""
-    check(config)
+    config = check(config)
     path = Path(out)
     with stop_on_signals(_advice(path, config)) as stop, folder.create(path, config) as run_folder:
         from train.runs.saves import Save
@@ -61,22 +63,34 @@ def resume(
         if config == stored and manifest.inputs is None and ended_on_time(as_stored, save):
             return as_stored.file("best")
         if not save.is_finished(config):
-            check(config := manifest.with_copies(config))
+            config = check(manifest.with_copies(config))
             _lead(folder.RunFolder(path, write_manifest(path, config)), save, watcher, stop)
     return as_stored.file("best")
 
 
-def check(config: Config) -> None:
-    """Open every file and class that the config names, before any work starts."""
+def check(config: Config) -> Config:
+    """Open all that the config names before any work starts, and fill in its model's defaults."""
     for name in config.agents:
         if name in config.checkpoints:
             find_player(config.file(name))
         elif names_a_class(name):
             find_player(name).agent(0)
-    if config.start_from is not None or config.device not in ("auto", "cpu"):
-        from train.learning.trainer import choose_device, first_learner
+    if config.model or config.start_from is not None or config.device not in ("auto", "cpu"):
+        from train.learning.origin import choose_device, first_learner
 
-        first_learner(config, choose_device(config.device))
+        design = first_learner(config, choose_device(config.device)).design
+        _require_importable(design.name, config)
+        if config.model:
+            return config.model_copy(update={"model": design})
+    return config
+
+
+def _require_importable(model: str, config: Config) -> None:
+    if is_in_main_script(model) and config.ranks > 1 and launched_rank() is None:
+        raise InputError(
+            f"The model {model!r} is defined in the main script, which the other ranks cannot "
+            "import. Move it to a module, or set ranks=1."
+        )
 
 
 def _lead(run_folder: folder.RunFolder, save: "Save", watcher: Watcher | None, stop: Stop) -> None:
@@ -87,7 +101,8 @@ def _lead(run_folder: folder.RunFolder, save: "Save", watcher: Watcher | None, s
     advice = _advice(run_folder.path, run_folder.config)
     try:
         leader = Leader(run_folder, save, watcher)
-        with assemble(run_folder.config.ranks, ("train.runs.follower", "train"), stop) as team:
+        follower = ("train.runs.follower", "train", bequest())
+        with assemble(run_folder.config.ranks, follower, stop) as team:
             run_loop(team, leader, stop)
     except OSError as error:
         raise TrainingError(f"Cannot write: {error}. The last save is whole.\n{advice}") from error

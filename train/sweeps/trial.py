@@ -65,7 +65,7 @@ def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) 
 
 
 def _score(path: Path) -> Score:
-    from agents.neural import checkpoint
+    from agents.neural.checkpoint import Checkpoint
     from train.learning.league import find_opponent
 
     stored, manifest = folder.read(path)
@@ -76,7 +76,7 @@ def _score(path: Path) -> Score:
         # Settings meet the same deals, seed by seed. Seeds do not, so their spread includes luck.
         match = Match(size=games, rules=config.main_rules, seed=config.seed)
         player = find_player(file)
-        header = checkpoint.load_tensors(file, checkpoint.FORMAT, checkpoint.VERSION)[1]
+        header = Checkpoint.read(file).header
         win_rates = {each.name: play_match(player, each, match).win_rate for each in opponents}
         return Point(steps=header["steps"], seconds=header["seconds"], win_rates=win_rates)
 

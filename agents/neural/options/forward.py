@@ -7,10 +7,11 @@ import numpy as np
 from agents.neural.dense import Dense, Linear, apply_each
 from agents.neural.lanes import LANES, add_up, aligned, in_lanes, load, repeat, store
 from agents.neural.options.belief import arrange_weights
-from agents.neural.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features, describe
+from agents.neural.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
+from agents.neural.options.versions import FeatureSet
+from agents.neural.policy import IMPOSSIBLE
 from gin_env.jit import Floats, Ints, Records, kernel
 
-IMPOSSIBLE = -1e9  # As a logit. Infinity would make 0 * log(0) a NaN.
 _BATCH = 384  # Decisions whose features are worked out together, and stay in the cache.
 _CHUNK = 24  # Of those, how many go through the layers together.
 
@@ -18,13 +19,14 @@ _CHUNK = 24  # Of those, how many go through the layers together.
 class Forward:
     """Made from a checkpoint's `network.*` arrays, less that prefix. It trusts their shapes."""
 
-    def __init__(self, weights: Mapping[str, Floats]) -> None:
+    def __init__(self, weights: Mapping[str, Floats], features: FeatureSet) -> None:
         def stack(name: str) -> list[Linear]:
             depth = sum(key.startswith(f"{name}.") for key in weights) // 2
             names = (f"{name}.{2 * layer}" for layer in range(depth))
             return [Linear(weights[f"{each}.weight"], weights[f"{each}.bias"]) for each in names]
 
         parts = ("table", "head.weight", "head.bias")
+        self._features = features
         self._belief = arrange_weights(*(weights[f"reader.{part}"] for part in parts))
         context = Linear(weights["context.weight"], weights["option.bias"], relu=False)
         win_chance = Linear(weights["win_chance.weight"], weights["win_chance.bias"], relu=False)
@@ -35,7 +37,8 @@ class Forward:
         self._widest = max(self._context.widest, self._option.widest)
 
     def describe(self, sights: Records, tables: Ints) -> Features:
-        return describe(sights, tables, self._belief, Features.empty(len(tables)))
+        out = self._features.empty(len(tables))
+        return self._features.describe(sights, tables, self._belief, out)
 
     def best_actions(self, sights: Records, tables: Ints) -> Ints:
         """The likeliest move at each of `tables`. None may be laying off."""

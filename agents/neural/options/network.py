@@ -1,23 +1,24 @@
 """The policy network. It scores each option with one shared MLP, in the light of the position."""
 
-import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
+from agents.neural.model import Model, Notebook, Review, mlp
 from agents.neural.options import belief
-from agents.neural.options.features import (
-    DRAWING_COLUMN,
-    MAX_OPTIONS,
-    OPTION_FEATURES,
-    POSITION_FEATURES,
-)
+from agents.neural.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
+from agents.neural.options.lessons import LESSON, set_lessons
+from agents.neural.options.versions import FEATURES
+from agents.neural.policy import IMPOSSIBLE, Weighing
+from agents.neural.registry import OPTIONS, register_model
 from agents.neural.shape import Shape
-from gin_env.jit import Floats, Ints
+from gin_env.jit import Floats, Ints, Records
 
-IMPOSSIBLE = -1e9  # As a logit. Infinity would make 0 * log(0) a NaN.
+BELIEF_LOSS = "loss/tells"  # As run folders store it.
+_USUAL_GUESSES = (0.3, 0.15, 0.15, 0.05)  # Roughly their means, for a network with no belief net.
 
 
 class Batch(NamedTuple):
@@ -42,7 +43,10 @@ class BeliefNet(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.embedding = nn.Parameter(0.05 * torch.randn(belief.ROWS, width))
-        self.head = nn.Linear(width, belief.GUESSES)
+        self.head = nn.Linear(width or 1, belief.GUESSES)
+        if not width:
+            self.head.weight = nn.Parameter(torch.zeros(belief.GUESSES, 0))
+            self.head.bias = nn.Parameter(torch.tensor(_USUAL_GUESSES).logit())
 
     def forward(self, patterns: Tensor) -> Tensor:
         """Logits [cards, GUESSES] from the embedding's rows [cards, PATTERNS]."""
@@ -56,14 +60,17 @@ class BeliefNet(nn.Module):
         return belief.arrange_weights(*(part.detach().cpu().numpy() for part in parts))
 
 
-class Network(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+@register_model(OPTIONS)
+class Network(Model):
+    def __init__(self, **settings: Any) -> None:
         super().__init__()
-        self.shape = shape
+        self.shape = shape = Shape(**settings)
+        self.features = FEATURES[shape.features]
+        self.position_size = self.features.position_size
         self.belief = BeliefNet(shape.reader)
-        self.position = mlp(POSITION_FEATURES, *shape.table)
+        self.position = mlp(self.position_size, *shape.table)
         self.context = nn.Linear(shape.table[-1], shape.option[0], bias=False)
-        self.option = nn.Linear(OPTION_FEATURES, shape.option[0])
+        self.option = nn.Linear(self.features.option_size, shape.option[0])
         self.deeper = mlp(*shape.option)
         self.score = nn.Linear(shape.option[-1], 1, bias=False)
         self.win_chance = nn.Linear(shape.table[-1], 1)
@@ -82,16 +89,69 @@ class Network(nn.Module):
         logits = torch.where(batch.position[:, DRAWING_COLUMN] > 0, _take_once(logits), logits)
         return logits.log_softmax(0).T, self.win_chance(position).squeeze(1)
 
+    def read(self, sights: Records, tables: Ints) -> Features:
+        out = self.features.empty(len(tables))
+        return self.features.describe(sights, tables, self.belief.arrays(), out)
+
+    @torch.inference_mode()
+    def weigh(self, features: Features) -> Weighing:
+        batch = Batch.of(features.position, features.options, features.counts, self.device)
+        log_probs, wins = self(batch)
+        return Weighing(log_probs.cpu().numpy(), features.actions, wins.cpu().numpy())
+
+    def notebook(self, rows: int) -> Notebook:
+        return _Notebook(self, rows)
+
+
+class _Notebook(Notebook):
+    """Has space for the most rows from the start. Only the part that is used takes memory."""
+
+    def __init__(self, network: Network, rows: int) -> None:
+        self._network, self._features = network, network.features.empty(rows)
+        self._starts = np.empty(rows, np.int64)  # Of each decision's options.
+        self._lessons, self._scratch = np.empty(rows, LESSON), np.zeros(1, belief.PATTERN_SPACE)
+        self.clear()
+
+    def clear(self) -> None:
+        self._rows = self._options = 0
+        self._belief = self._network.belief.arrays()
+
+    def read(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Features:
+        position, options, counts, actions = self._features
+        row = self._rows
+        out = Features(position[row:], options[self._options :], counts[row:], actions[row:])
+        features = self._network.features.describe(sights, tables, self._belief, out)
+        if self._network.shape.reader:
+            set_lessons(sights, tables, their_hands, key, self._scratch, self._lessons[row:])
+        self._rows += len(tables)
+        self._starts[row : self._rows] = self._options + features.counts.cumsum() - features.counts
+        self._options += len(features.options)
+        return features
+
+    def positions(self) -> Floats:
+        return self._features.position[: self._rows]
+
+    def review(self, rows: Ints, rewards: Floats) -> Review:
+        network, (position, options, counts, _) = self._network, self._features
+        counts = counts[rows]
+        shifts = self._starts[rows] - (np.cumsum(counts) - counts)
+        options = options.take(np.repeat(shifts, counts) + np.arange(counts.sum()), axis=0)
+        batch = Batch.of(position.take(rows, axis=0), options, counts, network.device)
+        log_probs, wins = network(batch)
+        losses = {BELIEF_LOSS: self._belief_loss(rows)} if network.shape.reader else {}
+        return Review(log_probs, wins, losses)
+
+    def _belief_loss(self, rows: Ints) -> Tensor:
+        # The first card is an unseen one, and answers guesses 0 and 1. The second answers 2 and 3.
+        network, lessons = self._network, self._lessons.take(rows)
+        patterns = network.tensor(lessons["patterns"].astype(np.int64))
+        guesses = network.belief(patterns.flatten(0, 1)).view(-1, 8)
+        asked = torch.cat([guesses[:, :2], guesses[:, 6:]], dim=1)
+        answers = network.tensor(lessons["answers"])
+        return binary_cross_entropy_with_logits(asked, answers, reduction="none").mean(1)
+
 
 def _take_once(logits: Tensor) -> Tensor:
     """Taking the upcard is one move, and is as good as the best throw that could follow."""
     both = torch.stack([logits[0], logits[1:].amax(0)])
     return nn.functional.pad(both, (0, 0, 0, MAX_OPTIONS - 2), value=IMPOSSIBLE)
-
-
-def mlp(*widths: int) -> nn.Sequential:
-    """Linear layers from one width to the next, each followed by a ReLU."""
-    layers: list[nn.Module] = []
-    for inputs, outputs in itertools.pairwise(widths):
-        layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers)

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import load_file
 
+from agents.loading import find_player
+from agents.neural.building import stored_weights
 from agents.neural.checkpoint import save_checkpoint
 from agents.neural.dense import Dense, Linear
-from agents.neural.options.forward import Forward
 from agents.neural.options.network import Batch, Network
-from agents.neural.shape import Shape
+from agents.neural.shape import Design, Shape
 from gin_env.envs.observation import decode
 from tests.agents.search.scenes import every_position
 
@@ -29,11 +29,11 @@ def test_a_dense_layer_is_a_product_of_matrices_whatever_the_batch(rows):
 )
 def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
     torch.manual_seed(0)
-    network = Network(shape)
+    network = Network(**shape.model_dump())
     torch.nn.init.normal_(network.score.weight)
-    save_checkpoint(tmp_path / "saved", torch.nn.ModuleDict({"network": network}), shape, {})
-    stored = load_file(tmp_path / "saved")
-    forward = Forward({name.removeprefix("network."): array for name, array in stored.items()})
+    weights = stored_weights(torch.nn.ModuleDict({"network": network}))
+    save_checkpoint(tmp_path / "saved", weights, Design.of(shape), {})
+    forward = find_player(tmp_path / "saved").forward
     seen = [decode(env.observe(env.agent_selection)) for env in every_position(6)]
     sights = np.concatenate(seen).view(seen[0].dtype)
     tables = np.flatnonzero(sights["runs"] | sights["sets"] == 0)

@@ -16,7 +16,8 @@ from safetensors.torch import load_file, save_file
 import agents
 import gin_env
 from agents.arena.matches import Match, play_batch
-from agents.loading import find_player
+from agents.loading import find_player, read_checkpoint
+from agents.neural.building import StoredPolicy
 from agents.neural.options import belief, outlook
 from agents.outside.classes import Custom
 from gin_env.core.notation import each, parse_cards
@@ -44,7 +45,7 @@ def test_the_compiled_sigmoid_is_good_to_a_millionth():
 
 
 def test_the_compiled_belief_net_agrees_with_the_one_that_is_trained():
-    net = find_player("champion").network.belief
+    net = StoredPolicy("champion", read_checkpoint("champion")).model.belief
     read, guesses = np.zeros(1, belief.PATTERN_SPACE)[0], np.empty((2, 52), np.float32)
     for observation in observations(agents.load("patient")):
         sight = decode(observation)[0]
@@ -144,8 +145,9 @@ def test_a_bad_checkpoint_is_named(tmp_path, spoil, message):
     assert "mine.safetensors" in str(refusal.value)
 
 
-def test_scripted_agents_and_configs_load_without_torch():
+def test_scripts_configs_and_the_built_in_network_need_no_torch():
     code = "import sys, agents, train; agents.load('sharp'); train.load_config('quick')\n"
+    code += "agents.evaluate('champion', 'sharp', hands=2)\n"
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import train
 from agents.shipped import shipped
-from gin_env import InputError
+from gin_env import InputError, Rules
 from train.config.schema import PAST, SELF
 
 CLEAN = '# Caf\u00e9 rules\nsteps = 1000000\nrules = "classic"\n\n[ppo]\nclip = 0.1\n'
@@ -70,6 +70,10 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("start_from=gone.safetensors", "no checkpoint at gone.safetensors"),
         ("version=2", "config version 2, from a newer release"),
         ("steps", "key=value"),
+        ("rules=oklahoma:targt=150", "Did you mean 'target'"),
+        ("rules.knock_limit=11", "knock_limit must be"),
+        ("model.width=3", "model.name is missing"),
+        ("network.features=9", "network.features: this release has versions"),
         ("minutes=1,5", "^--set: minutes should be a number, not '1,5'"),
         ("device=cuda:" + "9" * 20, "^--set: Unknown device"),
         ('start_from="runs\\tiny"', "backslash begins an escape"),
@@ -95,6 +99,7 @@ def test_a_bad_setting_is_named(tmp_path, override, message):
         pytest.param("#" * 70_000, "over 64 KB", id="long"),
         (b"\x81\x8d\x8f", "not text in UTF-8"),
         ("minutes = .5", "like 0.5"),
+        ("steps = 1\n[network]\nreader = 3\n[model]\nname = 'mlp'", "either it or"),
         ("rules = oklahoma\nsteps = 1", "straight quotes"),
         (r'start_from = "runs\tiny\best.safetensors"', r"runs\\tiny\\best.*single quotes"),
         ('[opponents]\n"runs\\new" = 1', r"runs\\new.*single quotes"),
@@ -194,7 +199,50 @@ def test_shipped_configs_load_from_any_folder_and_never_meet_the_held_out_player
 ):
     monkeypatch.chdir(tmp_path)
     configs = {name: train.load_config(name) for name in shipped("configs", ".toml")}
-    assert set(configs) == {"champion", "exploit", "quick"}
+    assert set(configs) == {"champion", "exploit", "mlp", "quick"}
     assert not any("eaai-simple" in config.agents for config in configs.values())
     shares = configs["champion"].opponents
     assert shares[SELF] + shares[PAST] >= sum(shares.values()) / 2
+
+
+CLUB = "oklahoma:target=150,spades_double=yes"
+
+
+@pytest.mark.parametrize(
+    ("content", "overrides", "mix"),
+    [
+        (f"rules = '{CLUB}'", [], {CLUB: 1}),
+        (f"[rules]\n'{CLUB}' = 3\nclassic = 1", [], {CLUB: 3, "classic": 1}),
+        ("", [f"rules={CLUB}"], {CLUB: 1}),
+        ("", [f"rules.{CLUB}=2"], {"birch-cove": 1, CLUB: 2}),
+        ("[rules]\nknock_limit = 7", [], {"birch-cove:knock_limit=7": 1}),
+        ("[rules]\noklahoma = true", [], {"birch-cove:oklahoma=yes": 1}),
+        ("[rules]\npreset = 'oklahoma'\ntarget = 150\nspades_double = true", [], {CLUB: 1}),
+        (
+            "rules = ['eaai', 'oklahoma']",
+            ["rules.target=50"],
+            {"eaai:target=50": 1, "oklahoma:target=50": 1},
+        ),
+    ],
+)
+def test_rules_are_read_however_they_are_written(tmp_path, content, overrides, mix):
+    found = load(tmp_path, f"steps = 1\n{content}", *overrides).rules
+    assert [(Rules.parse(k), v) for k, v in found.items()] == [
+        (Rules.parse(k), v) for k, v in mix.items()
+    ]
+
+
+def test_naming_another_model_drops_the_files_own():
+    config = train.load_config("mlp", ["model.size=3", "model.name=tiny"])
+    assert (config.model.name, config.model.settings) == ("tiny", {"size": 3})
+    assert train.load_config("quick", ["model=mlp"]).network is None
+    assert train.load_config("mlp", ["model=mlp", "model.depth=2"]).model.settings["depth"] == 2
+    config = train.load_config("mlp", ["model.name=options", "model.reader=3"])
+    assert (config.model, config.network.reader) == (None, 3)
+
+
+def test_a_recipe_given_a_start_takes_its_shape_and_goes_gently():
+    config = train.load_config("quick", ["start_from=champion"])
+    assert (config.network, config.ppo.learning_rate, config.ppo.entropy) == (None, 1e-4, 0.005)
+    assert train.load_config("quick", ["ppo.entropy=0.2", "start_from=champion"]).ppo.entropy == 0.2
+    assert train.load_config("exploit", ["start_from=champion"]) == train.load_config("exploit")

@@ -1,12 +1,14 @@
 """The arithmetic of PPO, and what goes into it."""
 
-import copy
+import dataclasses
 import math
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
+import agents
 import train
 from agents.neural.options.features import POSITION_FEATURES
 from tests.train import small
@@ -16,6 +18,7 @@ from train.learning.league import League, share_out
 from train.learning.minibatches import thin
 from train.learning.objective import Objective, update
 from train.learning.ppo import estimate_advantages
+from train.learning.rollouts import Rollouts
 from train.learning.trainer import Trainer
 from train.ranks.team import Team
 
@@ -31,7 +34,16 @@ def trainer():
 
 @pytest.fixture(scope="module")
 def experience(trainer):
-    return copy.deepcopy(trainer._rollouts.collect(key=1))
+    """With a notebook of its own, which later rollouts leave alone."""
+    learner, league = trainer.learner, trainer.league
+    return Rollouts(trainer.config, 0, learner, league, trainer.stopwatch).collect(key=1)
+
+
+@pytest.fixture
+def beginner():
+    """A new learner, and some experience of its own."""
+    trainer = Trainer(small.config("ppo.tables=64"), Team())
+    return trainer.learner, trainer._rollouts.collect(key=1)
 
 
 def test_the_clip_stops_credit_but_not_blame():
@@ -92,23 +104,24 @@ def test_the_seat_that_wins_a_hand_is_the_one_rewarded(trainer):
 
 
 @pytest.mark.parametrize("scale", [1, 1e4])
-def test_the_loss_and_gradient_are_finite_for_any_minibatch(experience, scale):
-    learner = Trainer(small.config(), Team()).learner
+def test_the_loss_and_gradient_are_finite_for_any_minibatch(trainer, experience, scale):
+    learner, before = trainer.learner, trainer.learner.weights.clone()
     learner.weights *= scale**0.25
     objective = Objective(learner, experience, np.ones_like(experience.returns), Ppo(), 0.05)
-    forced = np.flatnonzero(experience.counts == 1)
+    forced = np.flatnonzero(experience.decisions["log_prob"] == 0)
     assert len(forced)
     for rows, hands in ((forced, [0]), (forced[:1], []), (np.arange(777), range(5))):
         loss, measures = objective(rows, np.array(hands, np.int64))
         assert all(each.isfinite() for each in measures.values())
         assert learner.gradient(loss).isfinite().all()
+    learner.weights.copy_(before)
 
 
 def test_the_update_sees_the_probabilities_that_the_rollout_played_by(trainer, experience):
     objective = Objective(
         trainer.learner, experience, np.ones_like(experience.returns), Ppo(clip=0.01), 0
     )
-    rows = np.random.default_rng(0).permutation(len(experience.counts))
+    rows = np.random.default_rng(0).permutation(len(experience.decisions))
     measures = objective(rows, np.arange(4))[1]
     assert measures["policy/clip_fraction"] == 0
 
@@ -118,7 +131,8 @@ def test_the_policys_loss_ignores_what_only_the_critic_sees(trainer, experience)
         objective = Objective(trainer.learner, seen, np.ones_like(seen.returns), Ppo(), 0.05)
         return objective(np.arange(999), np.arange(4))[1]
 
-    scrambled = copy.deepcopy(experience)
+    copies = {name: getattr(experience, name).copy() for name in ("features", "decisions")}
+    scrambled = dataclasses.replace(experience, **copies)
     np.random.default_rng(0).shuffle(scrambled.features[:, POSITION_FEATURES:])
     scrambled.decisions["luck"] = 9
     before, after = measures(experience), measures(scrambled)
@@ -130,8 +144,9 @@ def test_eq_9_weighs_its_terms():
     assert ppo.ppo_loss(*terms, value_weight=0.5, entropy_coefficient=0.02) == 4
 
 
-def test_the_gradient_is_clipped_to_the_configs_norm(experience):
-    learner, weights = Trainer(small.config(), Team()).learner, np.ones_like(experience.returns)
+def test_the_gradient_is_clipped_to_the_configs_norm(beginner):
+    learner, experience = beginner
+    weights = np.ones_like(experience.returns)
     objective = Objective(learner, experience, weights, Ppo(gradient_clip=0.01), 0.05)
     before, minibatch = learner.weights.clone(), (np.arange(99), np.arange(4))
     update(torch.optim.SGD([learner.weights], lr=1), objective, [minibatch], lambda mine: mine)
@@ -141,5 +156,20 @@ def test_the_gradient_is_clipped_to_the_configs_norm(experience):
 def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
     names = ["self", "random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple"]
     names += ["past", "examples.custom_agent:Greedy", "champion"]
-    league = League(small.config(f"opponents={names}"), trainer.learner.network)
+    league = League(small.config(f"opponents={names}"), trainer.learner)
     assert league.kinds.tolist() == list(range(11))
+
+
+@pytest.mark.parametrize("privileged", [True, False])
+@pytest.mark.parametrize("luck", [True, False])
+def test_the_critics_privilege_and_the_luck_switch_off_apart(beginner, privileged, luck):
+    keys = [f"ppo.privileged_critic={privileged}".lower(), f"ppo.luck_correction={luck}".lower()]
+    seen = Trainer(small.config("ppo.tables=64", *keys), Team())._rollouts.collect(key=1)
+    for part, is_on in (("privileged", privileged), ("luck", luck)):
+        assert seen.decisions[part] == pytest.approx(beginner[1].decisions[part] * is_on, abs=1e-5)
+
+
+def test_a_network_with_no_belief_net_trains_and_plays(tmp_path):
+    best = train.run(small.config("network.reader=0", "steps=500"), tmp_path)
+    assert load_file(best)["network.reader.table"].numel() == 0
+    assert agents.evaluate(best, "random", hands=4).played == 4

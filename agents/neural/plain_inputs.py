@@ -1,0 +1,73 @@
+"""What goes with a plain model's observations: the legal actions, and a summary for its critic."""
+
+import numpy as np
+
+from gin_env.core.actions import KNOCK, NO_ACTION, TAKE
+from gin_env.core.cards import count, first
+from gin_env.core.engine import DISCARDING, OFFERING, new_games, start_game
+from gin_env.core.rules import Rules
+from gin_env.core.sight import SIGHT, Sight, look
+from gin_env.jit import Floats, Ints, Records, kernel
+
+MAX_LEGAL = 23  # Eleven throws, each of them as a knock, and big gin.
+SUMMARY_SIZE = 16
+
+
+def legal_actions(sights: Records, tables: Ints) -> Ints:
+    """[tables, MAX_LEGAL], padded with NO_ACTION."""
+    actions = np.full((len(tables), MAX_LEGAL), NO_ACTION)
+    _list_legal(sights, tables, actions)
+    return actions
+
+
+def summarise(sights: Records, tables: Ints) -> Floats:
+    """[tables, SUMMARY_SIZE]: the stage of the hand, the rules and the score."""
+    rows = np.empty((len(tables), SUMMARY_SIZE), np.float32)
+    _summarise(sights, tables, rows)
+    return rows
+
+
+def first_decisions(size: int = 3) -> tuple[Records, Ints]:
+    """Sights of newly dealt games, and their tables."""
+    games, sights = new_games(size, Rules()), np.zeros(size, SIGHT)
+    _deal(games, sights)
+    return sights, np.arange(size)
+
+
+@kernel
+def _deal(games: Records, sights: Records) -> None:
+    for table in range(len(games)):
+        start_game(games[table], table)
+        look(games[table], games[table].mover, sights[table])
+
+
+@kernel
+def _list_legal(sights: Records, tables: Ints, actions: Ints) -> None:
+    for row in range(len(tables)):
+        sight, place = sights[tables[row]], 0
+        for start, bits in ((0, sight.playable), (KNOCK, sight.knockable), (TAKE, sight.others)):
+            while bits:
+                actions[row, place] = start + first(bits)
+                bits &= bits - 1
+                place += 1
+
+
+@kernel
+def _summarise(sights: Records, tables: Ints, rows: Floats) -> None:
+    for row in range(len(tables)):
+        sight: Sight = sights[tables[row]]
+        rules, stock = sight.rules, sight.stock
+        need, they_need = rules.target - sight.scores[0], rules.target - sight.scores[1]
+        # fmt: off
+        summary = (
+            1.0 * (sight.phase != DISCARDING), 1.0 * (sight.phase == OFFERING), 1.0 * sight.i_dealt,
+            stock / 10 - 2, max(10 - stock, 0) / 4, 1.0 * (stock <= 3), count(sight.they_hold) / 2,
+            sight.knock_limit / 5 - 2, min(rules.gin_bonus, 40) / 15 - 1.6,
+            min(rules.undercut_bonus, 40) / 15 - 1.6,
+            min(need, 100) / 40 - 1.5, min(they_need, 100) / 40 - 1.5,
+            max(40 - need, 0) / 20, max(40 - they_need, 0) / 20,
+            max(15 - need, 0) / 8, max(15 - they_need, 0) / 8,
+        )
+        # fmt: on
+        for place in range(SUMMARY_SIZE):
+            rows[row, place] = summary[place]

@@ -1,0 +1,218 @@
+"""Anyone's model: it trains, resumes and plays, and its failures are named."""
+
+import json
+import os
+import pickle
+import re
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import agents
+import gin_env
+import train
+from agents.loading import find_player
+from agents.neural import registry
+from gin_env import InputError
+from tests import custom_models
+from tests.train import small
+from train.learning.objective import Objective, update
+from train.learning.trainer import Trainer
+from train.ranks.team import Team
+
+SETTINGS = [each for each in small.SETTINGS if not each.startswith("network")]
+
+
+def config(model, *overrides):
+    return train.load_config("quick", [*SETTINGS, f"model.name={model}", *overrides])
+
+
+def first_observation(**settings):
+    env = gin_env.env(**settings)
+    env.reset(seed=0)
+    return env.last()[0]
+
+
+@pytest.fixture(scope="module")
+def fancy(tmp_path_factory):
+    return train.run(config("fancy", "steps=6000"), tmp_path_factory.mktemp("fancy")).parent
+
+
+@pytest.fixture
+def forgotten(monkeypatch):
+    """As in a process that has imported no model."""
+    monkeypatch.setattr(registry, "_homes", dict(registry._BUILT_IN))
+    built_in = {name: each for name, each in registry._models.items() if name in registry._homes}
+    monkeypatch.setattr(registry, "_models", built_in)
+    monkeypatch.setattr(registry, "_imported", [])
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def test_only_what_is_trained_moves_and_buffers_are_kept(fancy):
+    first, last = load_file(min(fancy.glob("snapshots/*"))), load_file(fancy / "last.safetensors")
+    still = {n.split(".")[2] for n in first if "module" in n and first[n].equal(last[n])}
+    assert still == {"frozen", "unused", "never_big_gin"}
+    assert last["network.module.tied.weight"].equal(last["network.module.first.weight"])
+    assert last["network.module.batches"] == last["network.module.norm.num_batches_tracked"] > 0
+
+
+def test_a_resumed_run_equals_an_unbroken_one_whatever_state_its_model_has(tmp_path, fancy):
+    with pytest.raises(train.TrainingInterruptedError, match=r"--import tests\.custom_models"):
+        train.run(config("fancy", "steps=6000"), tmp_path, watcher=small.signal_after(3500))
+    assert load_file(tmp_path / "resume.safetensors")["earlier"].any()
+    torch.rand(3)
+    train.resume(tmp_path)
+    assert small.same_runs(tmp_path, fancy)
+
+
+def test_batch_norm_takes_a_minibatch_of_one():
+    trainer = Trainer(config("fancy"), Team())
+    seen, learner = trainer._rollouts.collect(key=1), trainer.learner
+    objective = Objective(learner, seen, np.ones_like(seen.returns), trainer.config.ppo, 0.1)
+    before, one = learner.weights.clone(), (np.arange(1), np.arange(1))
+    update(torch.optim.SGD([learner.weights], lr=1), objective, [one], lambda mine: mine)
+    assert not learner.weights.equal(before)
+
+
+def test_its_checkpoint_plays_anywhere(fancy, tmp_path):
+    played = agents.evaluate(fancy, "gentle", hands=6)
+    assert played == agents.evaluate(fancy, "gentle", hands=6)  # Dropout is off.
+    player, observation = find_player(fancy), first_observation()
+    advice = player.advise(observation)
+    assert advice == pickle.loads(pickle.dumps(player)).advise(observation)
+    assert advice.moves[0][0] == agents.load(fancy).act(first_observation(version=1))
+    assert sorted(dict(advice.moves)) == np.flatnonzero(observation["action_mask"]).tolist()
+    assert advice.win_chance is None
+    env = gymnasium.make("gin/GinRummy-v0", opponent=str(fancy))
+    env.reset(seed=0, options={"dealer": 0})
+    assert env.action_masks().any()
+
+    settings = [*SETTINGS, f"start_from={fancy}", f"opponents=['start', '{fancy}']", "steps=100"]
+    train.run(train.load_config("quick", settings), tmp_path)
+    assert small.same_tensors(min(tmp_path.glob("snapshots/*")), fancy / "best.safetensors")
+    with pytest.raises(InputError, match=r"name='fancy'.*Leave \[model\] out"):
+        train.run(config("tiny", f"start_from={fancy}"), tmp_path / "other")
+
+
+def test_a_models_own_features_and_losses_are_used(tmp_path):
+    best = train.run(config("reader"), tmp_path)
+    assert load_file(best)["network.module.if_mine"] < -0.02
+    assert "loss/model/theirs" in EventAccumulator(str(tmp_path)).Reload().Tags()["scalars"]
+    assert 0 < find_player(best).advise(first_observation()).win_chance < 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("fault=shape", r"'faulty' gave logits as torch.float32 \[3, 52\], not .* \[3, 108\]"),
+        ("fault=tuple", "'faulty' gave logits as tuple"),
+        ("fault=NaN", "'faulty' gave NaN in its logits"),
+        ("fault=exit", r"'faulty' failed in forward: SystemExit \(.*custom_models.py, line"),
+        ("fault=double", "'faulty' has torch.float64 in wide"),
+        ("critic=[4]", "Cannot build the model 'faulty'.*fault"),
+        ("falt=shape", "model 'faulty'.* 'falt'. Did you mean 'fault'"),
+        ("name=tinny", "'tinny' is not registered.*tiny.*--import MODULE"),
+    ],
+)
+def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        train.run(config("faulty", f"model.{settings}"), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("fault", "task"), [("training", "forward"), ("backward", "backward")])
+def test_a_failure_in_an_update_names_the_model(tmp_path, fault, task):
+    with pytest.raises(agents.AgentError, match=f"'faulty' failed in {task}"):
+        train.run(config("faulty", f"model.fault={fault}"), tmp_path)
+
+
+def test_a_name_cannot_be_taken_from_another_module():
+    for name in ("mlp", "tiny"):
+        with pytest.raises(InputError, match="is taken"):
+            agents.register_model(name)(torch.nn.Linear)
+    with pytest.raises(InputError, match="Give a model a name"):
+        agents.register_model(custom_models.Tiny)
+
+
+def test_a_run_stores_its_models_defaults(tmp_path):
+    train.run(config("tiny", "steps=1"), tmp_path)
+    assert train.load_config(tmp_path / "run.json").model.settings == {"width": 4}
+
+
+def test_a_stored_file_imports_nothing_and_says_what_to_import(fancy, forgotten, monkeypatch, gin):
+    monkeypatch.delitem(sys.modules, "tests.custom_models")
+    for command in (
+        ["eval", fancy],
+        ["train", fancy / "run.json"],
+        ["train", "--resume", fancy, "--set", "steps=1e5"],
+        ["train", "quick", "--set", f"start_from={fancy}"],
+    ):
+        run = gin(*command)
+        assert run.code == 2
+        assert "gin --import tests.custom_models" in run.err
+    assert json.loads(gin("info", fancy, "--json").out)["model"]["name"] == "fancy"
+    assert "tests.custom_models" not in sys.modules
+
+
+MODULE = """
+import torch
+class Level(torch.nn.Module):
+    def __init__(self, observation_size):
+        super().__init__()
+    def forward(self, observation):
+        return observation.new_zeros(len(observation), 108)
+"""
+
+
+@pytest.mark.parametrize("typed", ["mine_a", "mine_b.py"])
+def test_import_finds_modules_in_the_current_folder(tmp_path, forgotten, monkeypatch, gin, typed):
+    monkeypatch.chdir(tmp_path)
+    register = "import agents; agents.register_model('level')(Level)"
+    (tmp_path / typed).with_suffix(".py").write_text(MODULE + register)
+    flags = [f"--set={each}" for each in (*SETTINGS, "model=level", "steps=1")]
+    run = gin("--import", "json", "--import", typed, "train", "quick", *flags)
+    assert run.code == 0, run.err
+    run = gin("--import", "absent", "info", "champion")
+    assert (run.code, "Cannot import absent" in run.err) == (2, True)
+
+
+def test_an_installed_package_offers_a_model(tmp_path, forgotten, monkeypatch):
+    (tmp_path / "offered.py").write_text(MODULE)
+    (about := tmp_path / "offered-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: offered\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[gin.models]\nlevel = offered:Level\nbad = gone\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert train.run(config("level", "steps=1"), tmp_path / "run").exists()
+    with pytest.raises(InputError, match=r"(?s)'other' is not registered.*Cannot load gone"):
+        registry.find_model("other")
+
+
+@pytest.mark.slow
+def test_two_ranks_keep_equal_buffers_and_resume_exactly(tmp_path):
+    settings = config("fancy", "ranks=2", "steps=8000")
+    whole = train.run(settings, tmp_path / "whole").parent
+    assert len(load_file(whole / "resume.safetensors")["checksums"].unique()) == 1
+    with pytest.raises(train.TrainingInterruptedError):
+        train.run(settings, tmp_path / "broken", watcher=small.signal_after(4000))
+    assert small.same_runs(train.resume(tmp_path / "broken").parent, whole)
+
+
+@pytest.mark.slow
+def test_a_failure_on_another_rank_is_reported_by_the_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEADER", str(os.getpid()))
+    with pytest.raises(agents.AgentError, match="'faulty' failed in forward: KeyError"):
+        train.run(config("faulty", "model.fault=follower", "ranks=2"), tmp_path)
+
+
+@pytest.mark.slow
+def test_a_tournaments_workers_import_the_model(fancy):
+    command = [sys.executable, "-m", "gin_app", "--import", "tests.custom_models", "tournament"]
+    command += [fancy / "best.safetensors", "gentle", "random", "--hands=4", "--workers=2"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert re.search(r"best\.safetensors", run.stdout), run.stderr

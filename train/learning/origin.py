@@ -1,0 +1,65 @@
+"""Where a run's learner comes from: a model with random weights, or a checkpoint."""
+
+import torch
+
+from agents.neural.building import load_weights, spelt_out
+from agents.neural.checkpoint import Checkpoint
+from agents.neural.registry import find_model
+from agents.neural.shape import Design, Shape
+from gin_env.errors import InputError
+from train.config.schema import Config
+from train.learning.learner import Learner
+
+
+def choose_device(name: str, local_rank: int = 0) -> torch.device:
+    if name in ("auto", "cuda") and torch.cuda.is_available():
+        return torch.device("cuda", local_rank % torch.cuda.device_count())
+    device = torch.device("cpu" if name == "auto" else name)
+    missing_gpu = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
+    if missing_gpu or (device.type == "mps" and not torch.backends.mps.is_available()):
+        raise InputError(f"device is {name!r}, but torch finds no such device here.")
+    return device
+
+
+def parent_of(config: Config) -> Checkpoint | None:
+    return None if config.start_from is None else Checkpoint.read(config.file(config.start_from))
+
+
+def design_of(config: Config, parent: Checkpoint | None) -> Design:
+    """The config's model. What it leaves unsaid is as the parent has it, or else the default."""
+    if config.network:
+        design = Design.of(config.network)
+    elif config.model and parent and parent.design.name == config.model.name:
+        said = config.model.model_dump(exclude_unset=True)
+        design = Design.model_validate(parent.design.model_dump() | said)
+    else:
+        design = config.model or (parent.design if parent else Design.of(Shape()))
+    if parent and parent.design.name != design.name:
+        raise _mismatch(config, parent)
+    if parent:
+        parent.require_model()
+    find_model(design.name, config.model_home)
+    return spelt_out(design)
+
+
+def first_learner(config: Config, device: torch.device) -> Learner:
+    """The learner before any update."""
+    design = design_of(config, parent := parent_of(config))
+    learner = Learner(design, config.seed, device)
+    if parent:
+        if config.network and config.network != parent.design.shape:
+            raise _mismatch(config, parent)
+        try:
+            load_weights(learner, parent)
+        except InputError:
+            if design != parent.design:
+                raise _mismatch(config, parent) from None
+            raise
+    return learner
+
+
+def _mismatch(config: Config, parent: Checkpoint) -> InputError:
+    heading = "network" if config.network else "model"
+    return InputError(
+        f"{config.start_from} has the model ({parent.design}). Leave [{heading}] out, or match it."
+    )
