@@ -15,6 +15,7 @@ from agents.loading import load
 from agents.neural.registry import register_model
 from agents.outside.boundary import AgentError
 from agents.players import Agent
+from agents.search.analysis import analyse
 from agents.search.worlds import sample_worlds
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "AgentError",
     "MatchResult",
     "Standings",
+    "analyse",
     "evaluate",
     "features_v0",
     "load",

@@ -37,7 +37,7 @@ BeliefName: TypeAlias = str | os.PathLike[str] | None
 
 FORMAT = "gin-belief"
 SHAPES = {"by_card": (CARD_ROWS, ROLES), "by_hand": (HAND_ROWS,)}
-CHAINS = 32  # World `i` comes from chain `i % CHAINS`. Worlds of different chains are independent.
+CHAINS = 16  # World `i` comes from chain `i % CHAINS`. Worlds of different chains are independent.
 WARM_UP = 600  # Swaps tried before a chain's first hand.
 BETWEEN = 40  # And between its hands.
 

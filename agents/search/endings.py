@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from gin_env.core.engine import Game
+from gin_env.core.cards import points_of
+from gin_env.core.engine import OVER, Game
 from gin_env.core.melds import deadwood
-from gin_env.core.scoring import KNOCKED, NOBODY, UNDERCUT, WENT_BIG_GIN, WENT_GIN
-from gin_env.jit import kernel
+from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN, WENT_GIN
+from gin_env.jit import Floats, Ints, Records, kernel
 
 MARGINS = 99  # A margin is the gap between the two deadwoods: the points, less any bonus.
 _LEAST_MARGINS = {  # Of each class.
@@ -27,16 +28,26 @@ WINS = len(OUTCOME_OF)
 DRAWN = 2 * WINS
 ENDINGS = DRAWN + 1
 FOR_THE_OTHER_SEAT = np.array([*range(WINS, DRAWN), *range(WINS), DRAWN])
+_NAMES = [OUTCOMES[outcome].removeprefix("big_") for outcome in OUTCOME_OF]
+ENDING_NAMES = (*_NAMES, *(f"opponent_{name}" for name in _NAMES), "draw")
 
 
 @kernel
 def margin_of(game: Game) -> int:
-    return abs(deadwood(game.hands[0]) - deadwood(game.hands[1]))
+    knockers = points_of(game.hands[game.knocker] & ~(game.runs | game.sets))
+    return abs(knockers - deadwood(game.hands[1 - game.knocker]))
 
 
 @kernel
-def ending_of(game: Game, seat: int) -> int:
-    """How a hand that is over ended for `seat`."""
-    if game.hand_winner == NOBODY:
-        return DRAWN
-    return int(CLASS_OF[game.outcome, margin_of(game)]) + WINS * (game.hand_winner != seat)
+def mark_endings(games: Records, endings: Floats) -> None:
+    """Put a 1 at seat 0's ending, in the row of each game whose hand is over."""
+    for table in range(len(games)):
+        game = games[table]
+        if game.phase == OVER and game.hand_winner == NOBODY:
+            endings[table, DRAWN] = 1
+        elif game.phase == OVER:
+            endings[table, CLASS_OF[game.outcome, margin_of(game)] + WINS * game.hand_winner] = 1
+
+
+def points_for_seat_0(games: Records) -> Ints:
+    return np.where(games["hand_winner"] == 1, -games["points"], games["points"])

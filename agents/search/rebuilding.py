@@ -32,8 +32,8 @@ from gin_env.jit import Ints, Records, kernel
 _DEALT = 52 - STOCK_SIZE
 
 
-def check_reachable(sights: Records, hand: Cards) -> None:
-    """Refuse a sight whose moves do not lead to it. `rebuild` relies on this."""
+def checked_rebuild(sights: Records, hand: Cards) -> Records:
+    """One game, or an error if the sight's moves do not lead to it. `rebuild` relies on that."""
     games, seen, vectors = (
         np.zeros(1, GAME),
         np.zeros(1, SIGHT),
@@ -41,6 +41,7 @@ def check_reachable(sights: Records, hand: Cards) -> None:
     )
     if not _replays(sights, hand, games, seen, vectors) or (vectors[0] != vectors[1]).any():
         raise InputError("No game reaches that position: its cards and its moves do not agree.")
+    return games
 
 
 def rebuild(sights: Records, hands: Ints, key: int, start: int = 0) -> Records:

@@ -36,8 +36,10 @@ class WinChances:
 
     def __init__(self, rules: Rules) -> None:
         shares = read_part(shipped_part("hand-results"), FORMAT, SHAPES)["shares"]
-        overall = shares.sum(0) + 1e-9
-        self._within_class = overall / np.bincount(CLASS_OF.ravel(), overall.ravel())[CLASS_OF]
+        overall = shares.sum(0, np.float64) + 1e-9
+        by_class = np.bincount(CLASS_OF.ravel(), overall.ravel())
+        self._within_class = (overall / by_class[CLASS_OF]).astype(np.float32)
+        self._shares = np.array([*by_class, *by_class, 0], np.float32)  # Of each ending.
         games = new_games(1, rules)
         self._chances = _solve(games, _points_of_a_win(games, shares))
 
@@ -47,11 +49,14 @@ class WinChances:
         _after_hand(games, self._chances, chances)
         return chances
 
-    def of_endings(self, games: Records) -> tuple[Floats, Floats]:
-        """The chance and the points that each ending would give, for hands still being played."""
+    def of_endings(self, games: Records) -> tuple[Floats, Floats, Floats]:
+        """For hands still being played: the chance and the points that each ending would give, and
+        the chance that a point is worth, by least squares.
+        """
         chances, points = np.zeros((2, len(games), ENDINGS), np.float32)
         _of_endings(games, self._chances, self._within_class, chances, points)
-        return chances, points
+        weighted = points * self._shares  # The points average zero.
+        return chances, points, (weighted * chances).sum(1) / (weighted * points).sum(1)
 
 
 @functools.lru_cache(maxsize=8)

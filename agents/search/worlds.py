@@ -8,40 +8,24 @@ import numpy as np
 
 from agents.loading import AgentName, find_player
 from agents.room import Room
-from agents.search.belief import BeliefName, HandSampler, find_belief
+from agents.search.belief import BeliefName, find_belief
+from agents.search.endings import points_for_seat_0
 from agents.search.playouts import Playouts
-from agents.search.rebuilding import check_reachable, rebuild
+from agents.search.sampler import WorldSampler
 from agents.search.win_chances import win_chances_under
 from gin_env.core.actions import as_action
-from gin_env.core.chance import Purpose, derive, stream
-from gin_env.core.engine import OVER
+from gin_env.core.chance import Purpose, stream
 from gin_env.core.notation import NAMES, names
 from gin_env.core.rules import unpack
 from gin_env.core.scoring import OUTCOMES
 from gin_env.envs.aec import PLAYERS, GinRummyEnv
 from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import InputError, whole_number
+from gin_env.errors import whole_number
 from gin_env.jit import Floats, Ints, Records
 from gin_env.view import legal_actions, refusal
 
 MAX_WORLDS = 100_000
-
-
-class WorldSampler:
-    """An endless sequence of worlds for one sight, as compiled games in which it is seat 0's."""
-
-    def __init__(self, sights: Records, belief: BeliefName, key: int) -> None:
-        if sights["phase"][0] == OVER:
-            raise InputError("The hand is over, so there is nothing left to search.")
-        self._sights, self._key, self._drawn = sights, derive(key, 0), 0
-        check_reachable(sights, int(HandSampler(sights, None, key).draw(1)[0]))
-        self._hands = HandSampler(sights, find_belief(belief), derive(key, 1))
-
-    def draw(self, number: int) -> Records:
-        games = rebuild(self._sights, self._hands.draw(number), self._key, self._drawn)
-        self._drawn += number
-        return games
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,10 +110,6 @@ class Worlds(Sequence[World]):
         )
 
 
-def points_for_seat_0(games: Records) -> Ints:
-    return np.where(games["hand_winner"] == 1, -games["points"], games["points"])
-
-
 def sample_worlds(
     observation: Observation, n: int, *, seed: int = 0, belief: BeliefName = "champion"
 ) -> Worlds:
@@ -139,5 +119,5 @@ def sample_worlds(
     the path of another such file, or None to make all alike.
     """
     sights, number = decode(observation), whole_number("n", n, 1, MAX_WORLDS)
-    sampler = WorldSampler(sights, belief, stream(Purpose.AGENT, seed))
+    sampler = WorldSampler(sights, find_belief(belief), stream(Purpose.AGENT, seed))
     return Worlds(sights, sampler.draw(number))

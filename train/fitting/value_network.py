@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.players import Player
-from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, ending_of
+from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, mark_endings
 from agents.search.playouts import Playouts
 from agents.search.value_network import LUCK_UNIT, WIDTHS, ValueNetwork, features_before_draws
 from agents.search.win_chances import win_chances_under
@@ -101,7 +101,7 @@ def _play(games: Records, player: Player, value: ValueNetwork, worth: Floats, ke
 
     # For seat 0, from the next draw on: the return as endings and as points, and the value there.
     endings = np.zeros((len(games), ENDINGS), np.float32)
-    _mark_endings(games, endings)
+    mark_endings(games, endings)
     points = endings @ worth
     ahead, parts = points.copy(), []
     for tables, seats, odd_before, features, lucks in reversed(draws):
@@ -120,12 +120,6 @@ def _play(games: Records, player: Player, value: ValueNetwork, worth: Floats, ke
 
 def _as_seen_by(seats: Ints, endings: Floats) -> Floats:
     return np.where(seats[:, None] == 1, endings[:, FOR_THE_OTHER_SEAT], endings)
-
-
-@kernel
-def _mark_endings(games: Records, endings: Floats) -> None:
-    for table in range(len(games)):
-        endings[table, ending_of(games[table], 0)] = 1
 
 
 @kernel

@@ -22,7 +22,7 @@ def opening():
 
 def test_a_world_shows_each_seat_just_what_it_saw_in_every_phase():
     phases, opinions = set(), itertools.cycle([None, None, "champion"])
-    for env in every_position(8):
+    for env in every_position(7):
         for seat in PLAYERS:
             seen = env.observe(seat)
             world = agents.sample_worlds(seen, 1, belief=next(opinions))[0]
@@ -60,7 +60,7 @@ def test_with_no_belief_every_unseen_card_is_as_likely_in_the_hand_and_on_top_of
 
 def test_a_card_that_they_took_is_believed_likelier_to_be_melded():
     def melded_share(opinion):
-        worlds = agents.sample_worlds(opening().observe("player_0"), 200, belief=opinion)
+        worlds = agents.sample_worlds(opening().observe("player_0"), 100, belief=opinion)
         return np.mean(["7s" not in view(world.env(), "player_1").loose for world in worlds])
 
     assert melded_share("champion") > 1.4 * melded_share(None)

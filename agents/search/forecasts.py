@@ -1,0 +1,113 @@
+"""What games in which both hands are known will come to: rollouts, cut short by the value network.
+
+All figures are for seat 0. A batch of games has one set of rules.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.players import Player
+from agents.search.endings import ENDINGS, mark_endings, points_for_seat_0
+from agents.search.playouts import Playouts
+from agents.search.value_network import shipped_value_network
+from agents.search.win_chances import win_chances_under
+from gin_env.core.actions import DRAW, TAKE
+from gin_env.core.engine import OVER, UPCARD
+from gin_env.core.rules import MAX_TURNS, unpack
+from gin_env.jit import Floats, Ints, Records, kernel
+
+
+class Forecasts(NamedTuple):
+    """A row for each game."""
+
+    win_chances: Floats
+    points: Floats
+    endings: Floats  # The chance of each of `endings.ENDINGS`.
+    cut_short: NDArray[np.bool_]
+    taken: NDArray[np.bool_]  # Whether the next turn began by taking the upcard.
+    work: int  # In all: the moves made, and the times that the value network was asked.
+
+
+class Worth(NamedTuple):
+    """What each ending of a hand is worth, and one point of luck. A row for each game, or one."""
+
+    win_chances: Floats
+    points: Floats
+    chance_a_point: Floats
+
+    @staticmethod
+    def of(games: Records) -> "Worth":
+        return Worth(*win_chances_under(unpack(games[0].rules)).of_endings(games))
+
+
+def roll_out(games: Records, actions: Ints, player: Player, turns: int, worth: Worth) -> Forecasts:
+    """Make an action in each of `games`, and let `player` play on in both seats.
+
+    The games are worlds of one position. Each stops at the first draw from the stock that comes
+    after `turns` more turns, if the hand lasts. The luck of each draw before that is taken out.
+    """
+    network, hand = shipped_value_network(), Playouts(games, player)
+    now = int(games["turns"][0])
+    endings, luck = np.zeros((len(games), ENDINGS), np.float32), np.zeros(len(games), np.float32)
+    work = 0
+    while len(tables := hand.tables):
+        drawing = np.flatnonzero(actions == DRAW)
+        ahead = network.before_draws(games, tables[drawing])
+        stops = games["turns"][tables[drawing]] >= now + turns
+        endings[tables[drawing[stops]]] = ahead.endings[stops]
+        luck[tables[drawing]] += np.where(stops, 0, ahead.luck)
+        work += len(tables) + len(drawing)
+
+        _skip_a_card(games, tables[actions == TAKE])
+        hand.play(np.delete(tables, drawing[stops]), np.delete(actions, drawing[stops]))
+        actions = hand.choose()
+
+    mark_endings(games, endings)
+    over, chances = games["phase"] == OVER, win_chances_under(unpack(games[0].rules))
+    win_chances = np.where(over, chances.after_hand(games), _mean(endings, worth.win_chances))
+    points = np.where(over, points_for_seat_0(games), _mean(endings, worth.points))
+    taken = games["draws"][:, min(now + 1, MAX_TURNS - 1)] == UPCARD
+    win_chances -= luck * worth.chance_a_point
+    return Forecasts(win_chances, (points - luck).astype(np.float32), endings, ~over, taken, work)
+
+
+def _mean(endings: Floats, worth: Floats) -> Floats:
+    means: Floats = np.einsum("ij,ij->i", endings, np.broadcast_to(worth, endings.shape))
+    return means
+
+
+@kernel
+def _skip_a_card(games: Records, tables: Ints) -> None:
+    """Put the top of the stock at the bottom, as a seat takes the upcard.
+
+    Nobody knows the order, so no chance changes. But later turns then draw the same cards whether
+    or not this one took the upcard, and the gap between two moves is far less noisy.
+    """
+    for table in tables:
+        deck, top = games[table].deck, 52 - games[table].stock
+        skipped = deck[top]
+        for place in range(top, 51):
+            deck[place] = deck[place + 1]
+        deck[51] = skipped
+
+
+def win_chances(games: Records, tables: Ints, player: Player) -> Floats:
+    """The chance of winning the game at each of `tables`, whose hands are not over.
+
+    `player` moves, in a copy, until a seat is about to draw from the stock. So the answer does not
+    depend on the stock's order.
+    """
+    copies = games[tables]
+    first_moves = Playouts(copies, player).choose()
+    return roll_out(copies, first_moves, player, -MAX_TURNS, Worth.of(copies)).win_chances
+
+
+def luck_of_draws(games: Records, tables: Ints) -> Floats:
+    """What the top of the stock does to the chance of winning, where the mover is about to draw it.
+
+    Over the cards of the stock its mean is exactly zero, however good or bad the network is.
+    """
+    luck = shipped_value_network().before_draws(games, tables).luck
+    return luck * Worth.of(games[tables]).chance_a_point

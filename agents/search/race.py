@@ -1,0 +1,127 @@
+"""Valuing a position's moves: all in the same worlds, and the close ones in more of them."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.players import Player
+from agents.search.belief import CHAINS
+from agents.search.endings import ENDINGS
+from agents.search.forecasts import Worth, roll_out
+from agents.search.sampler import WorldSampler
+from gin_env.jit import Ints
+
+Doubles: TypeAlias = NDArray[np.float64]
+
+WIN_CHANCE, POINTS = range(2)  # The two measures of a move.
+MAX_BUDGET = 10**8
+FIRST_SHARE = 0.2  # Of the budget, for the round in which every move runs.
+MOST_AT_ONCE = 4096  # Rollouts.
+SURE = 2.5  # Standard errors behind the leader, at which a move drops out.
+# The value network's own error in the gap between two moves, in points: what it is if asked at
+# once, and the share of that left after each turn of play. docs/search.md has the measurement.
+NETWORK_ERROR, LEFT_BY_A_TURN = 1.2, 0.85
+
+
+def turns_for(budget: int) -> int:
+    """How long a rollout is. More turns leave less to the value network, for work and noise."""
+    return max(round(math.sqrt(budget / 1500)), 1)
+
+
+class Gaps(NamedTuple):
+    """By move: how much better it is than another, in the worlds that both were played in."""
+
+    means: Doubles
+    noise: Doubles  # The standard error that more worlds would lessen.
+    doubt: Doubles  # The one that they would not: the value network's.
+
+    @property
+    def errors(self) -> Doubles:
+        return np.hypot(self.noise, self.doubt)
+
+
+class Race:
+    """`running` are the moves still in it, by their places in `actions`."""
+
+    def __init__(self, sampler: WorldSampler, actions: Ints, player: Player, budget: int) -> None:
+        self.actions, self.running = actions, np.arange(len(actions))
+        self._sampler, self._player, self._budget = sampler, player, budget
+        self._turns = turns_for(budget)
+        self._worth = Worth.of(sampler.any_world)
+        self.a_point = float(self._worth.chance_a_point[0]), 1.0  # In each measure.
+        self.work = 0
+        self.hands = np.zeros(0, np.int64)  # Theirs, by world.
+        self.worlds = np.zeros(len(actions), np.int64)  # A move was played in the first so many.
+        self._values = np.zeros((2, len(actions), 0), np.float32)  # By measure, move and world.
+        # Sums over each move's worlds.
+        self.endings = np.zeros((len(actions), ENDINGS))
+        self.taken, self._cut_short = np.zeros((2, len(actions)))
+
+    def run_a_round(self) -> bool:
+        """Play the running moves in as many worlds again. False if the budget does not allow it."""
+        if self.work:
+            cost = len(self.running) * self.work / self.worlds.sum()
+            size = min(len(self.hands), (self._budget - self.work) / cost)
+        else:
+            cost = len(self.running) * min(2.3 * self._turns + 2, 30)
+            size = max(FIRST_SHARE * self._budget / cost, CHAINS)
+        size = int(size) // CHAINS * CHAINS
+        step = max(MOST_AT_ONCE // len(self.running), 1)
+        batches = [self._play(min(step, size - start)) for start in range(0, size, step)]
+        self._values = np.concatenate([self._values, *batches], axis=2)
+        return size > 0
+
+    def _play(self, size: int) -> NDArray[np.float32]:
+        worlds, moves = self._sampler.draw(size), self.running
+        games = worlds.take(np.tile(np.arange(size), len(moves)))
+        found = roll_out(
+            games, self.actions[moves].repeat(size), self._player, self._turns, self._worth
+        )
+        self.work += found.work
+        self.hands = np.append(self.hands, worlds["hands"][:, 1])
+        self.worlds[moves] += size
+        self.endings[moves] += found.endings.reshape(len(moves), size, -1).sum(1)
+        self.taken[moves] += found.taken.reshape(-1, size).sum(1)
+        self._cut_short[moves] += found.cut_short.reshape(-1, size).sum(1)
+        values = np.zeros((2, len(self.actions), size), np.float32)
+        values[:, moves] = np.reshape([found.win_chances, found.points], (2, -1, size))
+        return values
+
+    def values(self, measure: int) -> Doubles:
+        """Each move's mean. For one that dropped out, it is corrected for how kind its worlds were
+        to the best move that ran on, as far as the two go together (a control variate).
+        """
+        values = self._values[measure].astype(np.float64)
+        means = values.sum(1) / self.worlds
+        anchor = values[np.lexsort((means, self.worlds))[-1]]
+        for size in np.unique(self.worlds):
+            moves, centred = self.worlds == size, anchor[:size] - anchor[:size].mean()
+            slopes = values[moves, :size] @ centred / max(centred @ centred, 1e-12)
+            means[moves] += slopes.clip(0, 1) * (anchor.mean() - anchor[:size].mean())
+        return means  # type: ignore[no-any-return]
+
+    def gaps(self, measure: int, other: int) -> Gaps:
+        means, noise = np.zeros((2, len(self.actions)))
+        for size in np.unique(shared := np.minimum(self.worlds, self.worlds[other])):
+            values, moves = self._values[measure, :, :size], shared == size
+            gaps = np.subtract(values[moves], values[other], dtype=np.float64)
+            # A chain's worlds resemble each other, which only the spread between chains shows.
+            by_chain = gaps.reshape(len(gaps), -1, CHAINS).mean(1)
+            variance = np.maximum(gaps.var(1, ddof=1) / size, by_chain.var(1, ddof=1) / CHAINS)
+            means[moves], noise[moves] = gaps.mean(1), np.sqrt(variance)
+        cut_short = self._cut_short / self.worlds
+        doubt = np.maximum(cut_short, cut_short[other]) * self.a_point[measure]
+        doubt[other] = 0
+        return Gaps(means, noise, NETWORK_ERROR * LEFT_BY_A_TURN**self._turns * doubt)
+
+    def drop_the_settled(self, measure: int, handicaps: Doubles | float = 0.0) -> None:
+        """Keep the leader, and each move that more worlds might put ahead of it."""
+        handicaps = np.broadcast_to(handicaps, len(self.actions))
+        leader = self.running[(self.values(measure) - handicaps)[self.running].argmax()]
+        gaps = self.gaps(measure, leader)
+        close = gaps.means - handicaps + handicaps[leader] + SURE * gaps.noise > 0
+        close &= gaps.noise > gaps.doubt / 4
+        close[leader] = True
+        self.running = self.running[close[self.running]]

@@ -1,0 +1,24 @@
+"""Worlds as compiled games: a hand from the belief model, and the game rebuilt around it."""
+
+from agents.search.belief import Belief, HandSampler
+from agents.search.rebuilding import checked_rebuild, rebuild
+from gin_env.core.chance import derive
+from gin_env.core.engine import OVER
+from gin_env.errors import InputError
+from gin_env.jit import Records
+
+
+class WorldSampler:
+    """An endless sequence of worlds for one sight, which is seat 0's in each."""
+
+    def __init__(self, sights: Records, belief: Belief | None, key: int) -> None:
+        if sights["phase"][0] == OVER:
+            raise InputError("The hand is over, so there is nothing left to search.")
+        self._sights, self._key, self._drawn = sights, derive(key, 0), 0
+        self.any_world = checked_rebuild(sights, int(HandSampler(sights, None, key).draw(1)[0]))
+        self._hands = HandSampler(sights, belief, derive(key, 1))
+
+    def draw(self, number: int) -> Records:
+        games = rebuild(self._sights, self._hands.draw(number), self._key, self._drawn)
+        self._drawn += number
+        return games

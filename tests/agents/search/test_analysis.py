@@ -1,0 +1,118 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import agents
+from gin_env import InputError, Rules, View
+from measurements.positions import positions
+from tests.agents.search.scenes import every_position
+from tests.helpers import action, dealt, legal, play
+
+MINE = "As 2s 3s 4c 4d 4h 9c 9d Jh Kh"
+NEARLY_GIN = "As 2s 3s 4c 4d 4h 9c 9d 9h Kh"
+THEIRS = "5s 6s 8h 8d 2c 2d Qs Qc Tc 7d"
+
+
+def to_throw(mine=MINE, stock="Ks", theirs=THEIRS, **settings):
+    env = play(dealt(mine, theirs, "7s", stock, **settings), "pass, take, Tc, draw")
+    return env.observe("player_0")
+
+
+def by_action(values):
+    return {value.action: value for value in values}
+
+
+def test_every_legal_move_is_valued_in_every_phase_best_first():
+    for env in itertools.islice(every_position(8), 0, None, 7):
+        values = agents.analyse(env.observe(env.agent_selection), budget=1)
+        assert sorted(value.action for value in values) == legal(env)
+        chances = [value.win_chance for value in values]
+        assert [1, *chances, 0] == sorted([1, *chances, 0], reverse=True)
+        assert values[0].error == 0
+        assert all(0 <= value.error < 0.3 for value in values)
+        assert all(sum(value.endings.values()) == pytest.approx(1) for value in values)
+
+
+def test_a_seed_repeats_and_the_hidden_cards_change_nothing():
+    first = agents.analyse(to_throw(), seed=3, budget=3000)
+    reshuffled = to_throw(stock="Ks 5h 6h 7h", theirs="Tc 3h 3d 5c 6c Jd Js Ah 8c 8s")
+    assert agents.analyse(reshuffled, seed=3, budget=3000) == first
+    assert agents.analyse(to_throw(), seed=4, budget=3000) != first
+
+
+def test_close_moves_get_more_worlds_and_the_budget_is_kept():
+    values = agents.analyse(to_throw(), budget=20_000)
+    assert values[0].action in map(action, ("Ks", "Kh", "Jh"))
+    assert values[0].worlds >= 4 * by_action(values)[action("2s")].worlds
+    assert 10_000 < values.work < 21_000
+
+
+def test_gin_that_ends_the_game_is_certain():
+    values = agents.analyse(to_throw(NEARLY_GIN, "9s", scores=(90, 10)), budget=3000)
+    assert (values[0].action, values[0].win_chance) == (action("knock Kh"), 1)
+    assert (values[0].endings["gin"], values[0].taken) == (1, None)
+
+
+def test_a_long_lead_in_a_long_game_is_nearly_certain():
+    for scores, won, chance in [((900, 0), (30, 0), 1), ((0, 900), (0, 30), 0)]:
+        seen = to_throw(rules=Rules(target=1000), scores=scores, won=won)
+        assert agents.analyse(seen, budget=1)[0].win_chance == pytest.approx(chance, abs=0.001)
+
+
+def test_layoffs_are_valued_exactly_and_a_single_hand_in_points():
+    knocker, defender = "As 2s 3s 4c 4d 4h 9c 9d 9h 5d", "4s 5s 9s Ac 2c 3c Td Jd Qd Ah"
+    env = dealt(knocker, defender, "Kh", "Ks", layoffs="manual", episode="hand")
+    values = agents.analyse(
+        play(env, "pass, pass, draw, knock Ks").observe("player_1"), by="points"
+    )
+    points = {value.action: value.points for value in values}
+    assert points == {action("4s"): 29, action("9s"): 29, action("done"): -14}
+    assert [(v.win_chance, v.error, v.points_error) for v in values][1:] == [(1, 0, 0), (0, 0, 0)]
+    assert [values[0].endings["undercut"], values[2].endings["opponent_knock"]] == [1, 1]
+    assert {card for card, share in values.opponent_holds.items() if share} == set(knocker.split())
+
+
+@pytest.mark.slow
+def test_the_reasons_are_those_of_plain_rollouts():
+    seen = to_throw(stock="8s")
+    values = agents.analyse(seen, budget=60_000)
+    worlds, champion = agents.sample_worlds(seen, 1500, seed=1), agents.load("champion")
+    assert values.opponent_holds["7s"] == 1
+    assert sum(values.opponent_holds.values()) == pytest.approx(10)
+    held = np.mean(["6s" in world.opponent_hand for world in worlds])
+    assert values.opponent_holds["6s"] == pytest.approx(held, abs=0.1)
+
+    replies = [champion.act(play(w.env(), "8s").observe("player_1")) for w in worlds[:200]]
+    assert by_action(values)[action("8s")].taken == pytest.approx(
+        replies.count(View.TAKE) / 200, abs=0.2
+    )
+    assert by_action(values)[action("8s")].taken > 3 * by_action(values)[action("Kh")].taken
+
+    full = worlds.roll_out(values[0].action)
+    gins = np.mean((np.array(full.outcomes) == "gin") & (full.points > 0))
+    assert values[0].endings["gin"] == pytest.approx(gins, abs=0.06)
+    assert values[0].points == pytest.approx(full.points.mean(), abs=3)
+    assert values[0].win_chance == pytest.approx(full.win_chances.mean(), abs=0.02)
+
+
+@pytest.mark.slow
+def test_the_stated_errors_cover_the_gaps_that_full_rollouts_find():
+    surprises = []
+    for seen, view, _ in itertools.islice(positions([("champion", "sharp")], 0.1, 0), 20):
+        if len(view.legal_actions) > 1:
+            best, second, *_ = agents.analyse(seen, budget=10_000)
+            worlds = agents.sample_worlds(seen, 1024, seed=1)
+            gaps = np.subtract(*(worlds.roll_out(m.action).win_chances for m in (best, second)))
+            error = np.hypot(second.error, gaps.std() / 32) + 1e-6
+            surprises.append((best.win_chance - second.win_chance - gaps.mean()) / error)
+    assert np.sqrt(np.mean(np.square(surprises))) < 1.6
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="not this seat's turn"):
+        agents.analyse(dealt(MINE).observe("player_1"))
+    with pytest.raises(InputError, match="budget must be a whole number"):
+        agents.analyse(to_throw(), budget=0.5)
+    with pytest.raises(InputError, match="Did you mean 'points'"):
+        agents.analyse(to_throw(), by="point")

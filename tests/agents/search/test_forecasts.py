@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+import agents
+from agents.loading import find_player
+from agents.search.forecasts import Worth, luck_of_draws, roll_out, win_chances
+from tests.agents.search.test_analysis import MINE, NEARLY_GIN, THEIRS, to_throw
+from tests.helpers import action, dealt, play
+
+
+def with_each_card_on_top(env):
+    games = env._games.repeat(env._games["stock"][0])
+    top = 52 - len(games)
+    for shift, game in enumerate(games):
+        game.deck[top:] = np.roll(game.deck[top:], shift)
+    return games, np.arange(len(games))
+
+
+@pytest.mark.parametrize(("dealer", "sign"), [(1, 1), (0, -1)])
+def test_luck_averages_zero_and_the_gin_card_is_the_luckiest(dealer, sign):
+    env = play(dealt(NEARLY_GIN, THEIRS, "Qh", dealer=dealer), "pass, pass")
+    games, tables = with_each_card_on_top(env)
+    luck = sign * luck_of_draws(games, tables)
+    assert luck.mean() == pytest.approx(0, abs=1e-6)
+    assert luck.max() > 0.05
+    assert games["deck"][luck.argmax(), 21] in map(action, ("4s", "9s"))
+
+
+def test_a_value_knows_both_hands_but_not_the_order_of_the_stock():
+    champion = find_player("champion")
+    good, bad = (
+        win_chances(*with_each_card_on_top(dealt(*hands, "Qh")), champion)
+        for hands in [(NEARLY_GIN, THEIRS), (THEIRS, NEARLY_GIN)]
+    )
+    assert np.ptp(good) == np.ptp(bad) == 0
+    assert good[0] > 0.6 > 0.4 > bad[0]
+
+
+def test_taking_out_luck_keeps_the_mean_and_cuts_the_noise():
+    worlds = agents.sample_worlds(to_throw(MINE), 1500)
+    plain, games = worlds.roll_out(action("Kh")).win_chances, worlds._games.copy()
+    actions, worth = np.full(len(games), action("Kh")), Worth.of(games[:1])
+    fair = roll_out(games, actions, find_player("champion"), 100, worth)
+    assert not fair.cut_short.any()
+    assert fair.win_chances.mean() == pytest.approx(plain.mean(), abs=0.015)
+    assert fair.win_chances.var() < 0.6 * plain.var()
