@@ -1,21 +1,20 @@
 """One game's lines, taken in order."""
 
-from dataclasses import replace
-from typing import Any
-
-from gin_env.core.rules import MAX_HANDS, Rules, read_rule
-from gin_env.errors import InputError, one_of, whole_number
+from gin_env.core.arrangements import real_choices
+from gin_env.core.cards import holds
+from gin_env.core.melds import fitting
+from gin_env.core.notation import parse_cards
+from gin_env.errors import IllegalActionError, InputError, one_of
 from gin_env.records.game import RecordedGame
-from gin_env.records.lines import after_keyword, label_and_text
+from gin_env.records.heading import HEADING_KEYWORDS, Heading
 from gin_env.records.model import (
-    MAX_NOTES,
     SEATS,
     THROWS,
     UNKNOWN,
     UPCARD_PLACE,
     CardNames,
+    Melds,
     Move,
-    Record,
     dealt_places,
 )
 from gin_env.records.phrases import (
@@ -23,31 +22,19 @@ from gin_env.records.phrases import (
     known_in,
     read_cards,
     read_move,
-    read_pair,
     read_result,
     read_seat,
 )
 from gin_env.text import read_number
 
-_HEADING = ("player", "rules", "rule", "play", "note", "score", "won")
 _DEAL = ("dealer", "deck", "cards", "upcard")
-_KEYWORDS = (*_HEADING, "hand", *_DEAL, "a", "b", "result", "end")
-
-
-class EarlierLineError(InputError):
-    """A mistake that came to light only after its line."""
-
-    def __init__(self, message: str, number: int) -> None:
-        super().__init__(message)
-        self.number = number
+_KEYWORDS = (*HEADING_KEYWORDS, "hand", *_DEAL, "a", "b", "result", "end")
+_GIVE_MELDS = "If others were laid down, give them in format 2: 'knock 2c melds 5s 6s 7s / ...'."
 
 
 class GameReader:
-    def __init__(self, version: int, padding: str) -> None:
-        self._version, self._padding = version, padding
-        self._heading = Record()
-        self._changed_rules: dict[str, Any] = {}
-        self._given: dict[str, int] = {}  # What the heading has said, and on which line.
+    def __init__(self, heading: Heading) -> None:
+        self._heading = heading
         self._game: RecordedGame | None = None
         self._dealt: dict[str, CardNames] | None = None  # By seat and "upcard", during a deal.
         self._dealer: int | None = None
@@ -57,14 +44,16 @@ class GameReader:
         """Take a line. The last one returns the game."""
         if keyword == "gin_record":
             raise InputError("A new game starts here, but the one before has no 'end' line.")
-        if one_of("keyword", keyword, _KEYWORDS) in _HEADING:
-            self._read_heading(number, keyword, words, line)
+        if one_of("keyword", keyword, _KEYWORDS) in HEADING_KEYWORDS:
+            if self._game:
+                raise InputError(f"'{keyword}' belongs before the first hand.")
+            self._heading.read(number, line, keyword, words)
         elif self._dealt is not None and keyword in _DEAL:
             self._read_deal(keyword, words, self._dealt)
         elif keyword in ("a", "b"):
             self._read_move(read_seat(keyword), words)
         elif keyword == "hand" and self._game is None:
-            self._start_game()
+            self._game = RecordedGame(self._heading.finish())
             self._start_hand(words)
         else:
             game = self._under_way()
@@ -72,7 +61,7 @@ class GameReader:
             if keyword == "hand":
                 self._start_hand(words)
             elif keyword == "result":
-                if game.in_hand and self._version == 1:
+                if game.in_hand and self._heading.version == 1:
                     raise InputError("The hand is not over, so it has no result yet.")
                 game.conclude(read_result(words))
             elif keyword == "end" and not words:
@@ -83,68 +72,8 @@ class GameReader:
 
     def play(self, move: Move) -> None:
         """Take a line that is a move and no more."""
-        self._under_way().play(move)
+        _play(self._under_way(), move, (), None)
         self._called_gin = False
-
-    def _needs_format_2(self, what: str) -> None:
-        if self._version < 2:
-            raise InputError(f"{what} needs format 2: start the game with 'gin-record 2'.")
-
-    # The heading.
-
-    def _read_heading(self, number: int, keyword: str, words: list[str], line: str) -> None:
-        if self._game:
-            raise InputError(f"'{keyword}' belongs before the first hand.")
-        heading = self._heading
-        named = label_and_text(line, self._padding) if keyword in ("player", "note") else None
-        what = keyword
-        match keyword, named or words:
-            case "player", [seat, name] if named:
-                names = list(heading.players)
-                names[read_seat(seat)] = name
-                heading = replace(heading, players=(names[0], names[1]))
-                what = f"player {seat.lower()}"
-            case "note", _ if len(heading.notes) == MAX_NOTES:
-                raise InputError(f"A game has at most {MAX_NOTES} notes.")
-            case "note", [name, text] if named:
-                heading, what = (
-                    replace(heading, notes={**heading.notes, name: text}),
-                    f"note {name}",
-                )
-            case "rules", [_, *_]:
-                heading = replace(heading, rules=Rules.parse(after_keyword(line)))
-            case "rule", [_, _, *_]:
-                name, value = read_rule(" ".join(words))
-                self._changed_rules[name], what = value, f"rule {name}"
-            case "play", [unit]:
-                single_hand = one_of("thing to play", unit, ("game", "hand")) == "hand"
-                heading = replace(heading, single_hand=single_hand)
-            case "score", _:
-                self._needs_format_2("'score'")
-                heading = replace(heading, scores=read_pair(keyword, words))
-            case "won", _:
-                self._needs_format_2("'won'")
-                heading = replace(heading, hands_won=read_pair(keyword, words))
-                whole_number("The hands won", max(heading.hands_won), 0, MAX_HANDS)
-            case _:
-                wanted = "one value" if keyword in ("rules", "play") else "a name and a value"
-                raise InputError(f"'{keyword}' takes {wanted}.")
-        if self._given.setdefault(what, number) != number:
-            raise InputError(f"'{what}' is given twice.")
-        if keyword in ("rules", "rule"):
-            heading = replace(heading, rules=replace(heading.rules, **self._changed_rules))
-        self._heading = heading
-
-    def _start_game(self) -> None:
-        heading = self._heading
-        if (lead := max(heading.scores)) >= (target := heading.rules.target):
-            message = f"With {lead} points, a game to {target} is over already."
-            raise EarlierLineError(message, self._given["score"])
-        for seat, points, won in zip(SEATS, heading.scores, heading.hands_won, strict=True):
-            if points and not won and "won" in self._given:
-                message = f"{seat} has {points} points, and so has won a hand."
-                raise EarlierLineError(message, self._given["won"])
-        self._game = RecordedGame(heading)
 
     # A deal.
 
@@ -167,11 +96,11 @@ class GameReader:
             if dealt:
                 raise InputError("Give the deck, or else the cards and the upcard, but not both.")
             if UNKNOWN in (deck := read_cards(words)):
-                self._needs_format_2("An unknown card")
+                self._heading.needs_format_2("An unknown card")
             self._game.deal(deck, self._known_dealer())
             self._dealt = None
         else:
-            self._needs_format_2(f"'{keyword}'")
+            self._heading.needs_format_2(f"'{keyword}'")
             if keyword == "cards":
                 keyword, words = f"cards {SEATS[read_seat(''.join(words[:1]))]}", words[1:]
             if keyword in dealt:
@@ -192,7 +121,7 @@ class GameReader:
             raise InputError("Expected 'hand 1' before this line.")
         if self._dealt is not None:
             dealer, deck = self._known_dealer(), [UNKNOWN] * 52
-            if self._version == 1:
+            if self._heading.version == 1:
                 raise InputError("Expected 'deck' and its 52 cards.")
             for seat, name in enumerate(SEATS):
                 cards = self._dealt.get(f"cards {name}", ())
@@ -207,21 +136,21 @@ class GameReader:
     def _read_move(self, seat: int, words: list[str]) -> None:
         game = self._under_way()
         if words[:1] == ["shows"]:
-            self._needs_format_2("'shows'")
+            self._heading.needs_format_2("'shows'")
             if len(cards := read_cards(words[1:])) > 11:
                 raise InputError(f"No hand has {len(cards)} cards to show.")
             game.show(seat, known_in(cards))
             return
         move, melds, onto = read_move(seat, words)
         if melds or onto:
-            self._needs_format_2("A choice of melds")
+            self._heading.needs_format_2("A choice of melds")
         if move.card is None and move.kind in THROWS:
-            self._needs_format_2(f"'{words[0]}' takes one card. An unknown one")
+            self._heading.needs_format_2(f"'{words[0]}' takes one card. An unknown one")
         if UNKNOWN in (cards := sum(melds, ())):  # Then they tell only what cards were held.
             game.play(move)
             game.show(seat, known_in(cards))
         else:
-            game.play(move, melds, onto)
+            _play(game, move, melds, onto)
         self._called_gin = words[0] == "gin"
 
     def _check_gin(self, game: RecordedGame) -> None:
@@ -235,3 +164,14 @@ class GameReader:
                 f"{' '.join(laid.loose)} out of melds. Expected {SEATS[1 - seat]}'s layoffs, or "
                 f"'{SEATS[1 - seat]} done'."
             )
+
+
+def _play(game: RecordedGame, move: Move, melds: Melds, onto: str | None) -> None:
+    try:
+        game.play(move, melds, onto)
+    except IllegalActionError as error:
+        if move.kind == "layoff" and game.laying_off and not game.hand.melds:
+            knocker = parse_cards(known_in(game.cards(1 - move.seat)))
+            if any(holds(fitting(*m[:2]), move.action) for m in real_choices(knocker, 10)[1:]):
+                raise IllegalActionError(f"{error} {_GIVE_MELDS}") from None
+        raise

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from gin_env.errors import InputError
 from gin_env.records.game import RecordedGame
-from gin_env.records.game_reader import EarlierLineError, GameReader
+from gin_env.records.game_reader import GameReader
+from gin_env.records.heading import EarlierLineError, Heading
 from gin_env.records.lines import padding_of, tidy, words_of
 from gin_env.records.model import VERSION, Record
 from gin_env.records.phrases import PLAIN_MOVES
@@ -68,7 +69,7 @@ def _games(
             elif not (words := words_of(line := tidy(raw[0]))):
                 continue
             elif reader is None:
-                reader = GameReader(_version(words), padding_of(line))
+                reader = GameReader(Heading(_version(words), padding_of(line)))
             elif game := reader.read(number, line, words[0], words[1:]):
                 reader, games = None, games + 1
                 if progress:

@@ -145,6 +145,7 @@ def test_a_game_from_a_score_is_counted_with_the_hands_won_before():
         (TEXT, "B layoff 9s", "B layoff 4s", "4s is not in B's hand"),
         (TEXT, "B layoff 9s", "B layoff Ks", "Ks fits none"),
         (TEXT, "B layoff 9s", "B layoff 9s set", "fits none of the knocker's sets"),
+        (TEXT.replace("melds", "#"), "B layoff 9s", "B layoff 9s", "If others were laid down"),
         (TEXT, "B layoff 9s", "B layoff ?", "takes one card"),
         (TEXT, "result knock A 17", "result knock A 18", "another result: knock A 17"),
         (TEXT, "result knock A 17", "result 17", "A result is 'knock'"),
