@@ -82,7 +82,7 @@ class Game:
     points: int
     # Cards in order.
     deck: Annotated[Ints, 52]
-    buried: Annotated[Ints, STOCK_SIZE]  # Under the upcard, from the bottom.
+    buried: Annotated[Bytes, STOCK_SIZE]  # Under the upcard, from the bottom.
     layoffs: Annotated[Ints, 10]
     # One a turn, then NO_CARD to the end: a fixed run of bytes is the quickest thing to copy.
     draws: Annotated[Bytes, MAX_TURNS]  # A card from the stock, or UPCARD.

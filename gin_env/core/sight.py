@@ -15,6 +15,7 @@ from gin_env.core.melds import deadwood, deadwood_after_throw, fitting
 from gin_env.core.rules import MAX_TURNS, PackedRules
 from gin_env.core.scoring import NOBODY
 from gin_env.jit import Bytes, Ints, Shorts, kernel, layout
+from gin_env.jit.memory import copy_items
 
 HIDDEN = 53  # In the draws and throws, in place of a card that this seat did not see.
 _PARITY = (np.arange(MAX_TURNS) % 2).astype(np.int8)
@@ -68,8 +69,7 @@ def look(game: Game, seat: int, sight: Sight) -> None:
     sight.rules, sight.single_hand = game.rules, game.single_hand
     sight.scores[0], sight.scores[1] = game.scores[seat], game.scores[them]
     sight.hands_won[0], sight.hands_won[1] = game.hands_won[seat], game.hands_won[them]
-    for place in range(EARLIER):
-        sight.earlier[place] = game.earlier[seat, place]
+    copy_items(sight.earlier, game.earlier[seat], EARLIER)
     sight.i_dealt = game.dealer == seat
     sight.my_move = game.mover == seat and game.phase != OVER
     sight.phase, sight.knock_limit, sight.stock = game.phase, game.knock_limit, game.stock

@@ -25,7 +25,7 @@ from gin_env.envs.layout import observation_layout as observation_layout
 from gin_env.envs.layout import vector_space as vector_space
 from gin_env.errors import InputError
 from gin_env.jit import Bytes, Ints, Records, kernel
-from gin_env.jit.fields import field_at
+from gin_env.jit.memory import field_at
 
 Vector: TypeAlias = NDArray[np.int16]
 Mask: TypeAlias = NDArray[np.int8]
