@@ -10,6 +10,8 @@ import typing
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from gin_env.errors import InputError, brief, one_of, unknown, whole_number
 from gin_env.jit import layout
 from gin_env.text import read_number, visible, words_in
@@ -83,6 +85,8 @@ class Rules:
 
 class PackedRules(Rules):
     """`Rules` as kernels read it: each field is an int, and a choice is its place in the list."""
+
+    whole = np.int16  # Every look copies the rules, and batches run at the speed of memory.
 
 
 PACKED_RULES = layout(PackedRules)

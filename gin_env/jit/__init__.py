@@ -55,7 +55,7 @@ def layout(record: type) -> np.dtype[Any]:
     """The dtype for a class of annotated fields, so that mypy checks the names kernels use.
 
     A field is an array such as `Annotated[Bytes, *shape]`, or another such class. An `int`, a
-    `bool` or a `Literal` is an int64.
+    `bool` or a `Literal` is an int64, unless the class names another type as `whole`.
     """
     fields: list[Any] = []
     for name, kind in typing.get_type_hints(record, include_extras=True).items():
@@ -63,5 +63,5 @@ def layout(record: type) -> np.dtype[Any]:
             fields.append((name, _ITEMS[kind.__origin__], kind.__metadata__))
         else:
             whole = kind in (int, bool) or typing.get_origin(kind) is typing.Literal
-            fields.append((name, np.int64 if whole else layout(kind)))
+            fields.append((name, getattr(record, "whole", np.int64) if whole else layout(kind)))
     return np.dtype((np.record, np.dtype(fields, align=True)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 def field_at(record: Any, place: int) -> int:
-    """Field number `place` of a record whose fields are all int64, without naming it."""
+    """Field number `place` of a record whose fields are all int16, without naming it."""
     return int(record[place])
 
 
@@ -22,10 +22,10 @@ def copy_items(target: NDArray[Any], source: NDArray[Any], count: int) -> None:
 @intrinsic  # type: ignore[untyped-decorator]
 def _load(_context: Any, record: Any, _place: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        fields = builder.bitcast(args[0], context.get_value_type(types.int64).as_pointer())
+        fields = builder.bitcast(args[0], context.get_value_type(types.int16).as_pointer())
         return builder.load(builder.gep(fields, [args[1]]))
 
-    return types.int64(record, types.int64), build
+    return types.int16(record, types.int64), build
 
 
 @intrinsic  # type: ignore[untyped-decorator]
