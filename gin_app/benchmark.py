@@ -1,7 +1,7 @@
-"""How fast the engine runs, beside OpenSpiel doing the same work, and how fast the trainer does.
+"""How fast the engine runs, beside OpenSpiel doing the same work; and search; and the trainer.
 
 docs/speed.md has the method. A workload is a generator: each `next` does a few milliseconds of
-work, and says how many decisions or hands that was.
+work, and says how many of its units that was.
 """
 
 import importlib.util
@@ -18,6 +18,7 @@ import numpy as np
 import gin_env
 from agents.arena.matches import BATCH, Match, play_batch
 from agents.scripted.player import Scripted
+from gin_app.search_benchmark import SEARCH_WORK
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import count, first
 from gin_env.core.chance import derive
@@ -46,6 +47,13 @@ class EngineRow:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SearchRow:
+    name: str
+    unit: str
+    per_second: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrainerRow:
     ranks: int
     per_second: float  # Learner decisions, by the wall clock.
@@ -62,6 +70,9 @@ def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
         "vector": ("decisions", _vector_env()),
         "beginner": ("hands", _against_itself("beginner")),
         "sharp": ("hands", _against_itself("sharp")),
+        "aec-v1": ("decisions", _aec_env(version=1)),
+        "batched-v1": ("decisions", _batched_engine(version=1)),
+        "vector-v1": ("decisions", _vector_env(version=1)),
     }
     workloads = {name: workload for name, (_, workload) in ours.items()}
     if importlib.util.find_spec("pyspiel"):
@@ -76,6 +87,16 @@ def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
             ratio=rates[name] / rates[unit] if unit in rates else None,
         )
         for name, (unit, _) in ours.items()
+    ]
+
+
+def measure_search(seconds: float = 2.0) -> list[SearchRow]:
+    """The network's moves, and what search makes of them, timed as the engine is."""
+    _check_seconds(seconds)
+    rates = _rates({name: work() for name, (_, work) in SEARCH_WORK.items()}, seconds)
+    return [
+        SearchRow(name=name, unit=unit, per_second=rates[name])
+        for name, (unit, _) in SEARCH_WORK.items()
     ]
 
 
@@ -114,8 +135,8 @@ def _rates(workloads: dict[str, Workload], seconds: float) -> dict[str, float]:
     return {name: done[name] / spent[name] for name in workloads}
 
 
-def _aec_env() -> Workload:
-    env, choose = gin_env.env(episode="hand"), random.Random(0).choice
+def _aec_env(version: int = 0) -> Workload:
+    env, choose = gin_env.env(episode="hand", version=version), random.Random(0).choice
     env.reset(seed=0)
     while True:
         decisions = 0
@@ -130,8 +151,11 @@ def _aec_env() -> Workload:
         yield decisions
 
 
-def _batched_engine() -> Workload:
-    tables, actions = gin_env.Tables(TABLES, episode="hand"), np.empty(TABLES, np.int64)
+def _batched_engine(version: int = 0) -> Workload:
+    tables, actions = (
+        gin_env.Tables(TABLES, episode="hand", version=version),
+        np.empty(TABLES, np.int64),
+    )
     for key in itertools.count(step=20):
         for step in range(20):
             _, _, masks = tables.observe()
@@ -140,9 +164,9 @@ def _batched_engine() -> Workload:
         yield 20 * TABLES
 
 
-def _vector_env() -> Workload:
+def _vector_env(version: int = 0) -> Workload:
     """Only the caller's decisions count, although the opponent makes as many."""
-    envs = gymnasium.make_vec("gin/GinRummy-v0", num_envs=VECTOR_ENVS, opponent="beginner")
+    envs = gymnasium.make_vec(f"gin/GinRummy-v{version}", num_envs=VECTOR_ENVS, opponent="beginner")
     envs.reset(seed=0)
     actions = np.empty(VECTOR_ENVS, np.int64)
     for key in itertools.count(step=10):

@@ -13,7 +13,7 @@ from gin_app.output import printing_results
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from gin_app.benchmark import EngineRow, TrainerRow
+    from gin_app.benchmark import EngineRow, SearchRow, TrainerRow
 
 WORK = {
     "aec": "AEC env, random play",
@@ -21,36 +21,49 @@ WORK = {
     "vector": "Vector env against beginner",
     "beginner": "beginner against itself",
     "sharp": "sharp against itself",
+    "aec-v1": "AEC env, version 1",
+    "batched-v1": "Batched engine, version 1",
+    "vector-v1": "Vector env, version 1",
+    "champion": "The champion against itself",
+    "worlds": "Worlds from the belief model",
+    "rollouts": "The champion's rollouts",
+    "analyses": "Analyses at the default budget",
 }
 
 
 class Part(enum.StrEnum):
     ENGINE = "engine"
+    SEARCH = "search"
     TRAINER = "trainer"
 
 
 def command(
     only: Annotated[Part | None, Option(help="Measure one part alone.")] = None,
     seconds: Annotated[
-        float | None, Option(help="For each row. [default: 2 for the engine, 10 for the trainer]")
+        float | None, Option(help="For each row. [default: 2, or 10 for the trainer]")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Measure the engine, beside OpenSpiel if it is installed, and the trainer."""
-    from gin_app.benchmark import measure_engine, measure_trainer
+    """Measure the engine, beside OpenSpiel if it is installed, search and the trainer."""
+    from gin_app.benchmark import measure_engine, measure_search, measure_trainer
 
     announce_compiling()
     timing = {} if seconds is None else {"seconds": seconds}
-    engine = [] if only == Part.TRAINER else measure_engine(**timing)
+    engine = measure_engine(**timing) if only in (None, Part.ENGINE) else []
     if engine and not as_json:
         with printing_results():
             print_engine(engine)
-    trainer = [] if only == Part.ENGINE else measure_trainer(**timing)
+    search = measure_search(**timing) if only in (None, Part.SEARCH) else []
+    if search and not as_json:
+        with printing_results():
+            print_search(search)
+    trainer = measure_trainer(**timing) if only in (None, Part.TRAINER) else []
     with printing_results():
         if trainer and not as_json:
             print_trainer(trainer)
         if as_json:
-            print(json.dumps({"engine": engine, "trainer": trainer}, default=dataclasses.asdict))
+            parts = {"engine": engine, "search": search, "trainer": trainer}
+            print(json.dumps(parts, default=dataclasses.asdict))
 
 
 def print_engine(rows: "list[EngineRow]") -> None:
@@ -65,6 +78,15 @@ def print_engine(rows: "list[EngineRow]") -> None:
     show(table)
     if rows[0].ratio is None:
         print("To compare with OpenSpiel: pip install open_spiel")
+
+
+def print_search(rows: "list[SearchRow]") -> None:
+    from rich import print as show
+
+    table = _table("Search, one core", "Counting", "A second")
+    for row in rows:
+        table.add_row(WORK[row.name], row.unit, f"{row.per_second:,.{int(row.per_second < 100)}f}")
+    show(table)
 
 
 def print_trainer(rows: "list[TrainerRow]") -> None:

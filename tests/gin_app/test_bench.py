@@ -22,11 +22,22 @@ def test_each_engine_row_is_set_beside_open_spiel(gin):
         "vector",
         "beginner",
         "sharp",
+        "aec-v1",
+        "batched-v1",
+        "vector-v1",
     ]
-    assert printed["trainer"] == []
+    assert printed["trainer"] == printed["search"] == []
     for row in printed["engine"]:
         assert row["ratio"] == row["per_second"] / row["open_spiel"] > 0
     assert len({(row["unit"], row["open_spiel"]) for row in printed["engine"]}) == 2
+
+
+@pytest.mark.slow
+def test_search_has_rows_for_the_network_worlds_rollouts_and_analyses(gin):
+    printed = json.loads(gin("bench", "--only", "search", "--seconds", 0.001, "--json").out)
+    assert printed["engine"] == printed["trainer"] == []
+    units = [row["unit"] for row in printed["search"] if row["per_second"] > 0]
+    assert units == ["decisions", "worlds", "rollouts", "analyses"]
 
 
 def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
