@@ -10,6 +10,7 @@ from agents.outside.classes import Custom, Instance
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS
 from agents.scripted.player import Scripted
+from agents.search.player import with_search
 from agents.shipped import shipped
 from gin_env.errors import InputError, unknown, whole_number
 
@@ -54,10 +55,11 @@ def find_player(agent: AgentName) -> Player:
         return Scripted(name)
     if isinstance(agent, str) and names_a_class(name):
         return Custom.imported(name)
-    return _policy(name, read_checkpoint(name))
+    return with_search(name, _policy) or _policy(name)
 
 
-def _policy(name: str, checkpoint: "Checkpoint") -> "Policy":
+def _policy(name: str) -> "Policy":
+    checkpoint = read_checkpoint(name)
     if checkpoint.design.name == OPTIONS:
         from agents.neural.options.player import OptionsPolicy
 

@@ -77,25 +77,24 @@ def outlook(ten: Holding, draws: Cards, chances: Floats, knock_limit: int) -> Ou
     may_keep = 10 if now <= knock_limit else max(knock_limit - without_worst, 0)
     knock = chances[_AT_MOST + may_keep] * 1.0
     # Then correct for the few that do.
-    melding, outs, gin_outs, nearly_gin = draws & completing(hand), 0, 0, 0
+    melding, outs, gin_outs = draws & completing(hand), 0, 0
     while melding:
         card = first(melding)
         melding &= melding - 1
-        chance, assumed = chances[card], min(now, without_worst + VALUES[card])
+        assumed = min(now, without_worst + VALUES[card])
         after, still_loose = best_after_throw(hand | 1 << card)
-        # Products in place of branches, which the processor would often guess wrong.
+        # A product in place of a branch, which the processor would often guess wrong.
         helps, loose_after = after < assumed, max(count(still_loose) - 1, 0)
-        chance *= helps
+        chance = chances[card] * helps
         outs |= helps << card
         meld += chance
         mean += chance * (after - assumed)
         loose += chance * (loose_after - loose_now)
-        knock += chance * ((after <= knock_limit) & (knock_limit < assumed))
-        gin_outs |= (helps & (after == 0)) << card
-        gin += chance * (after == 0)
-        nearly_gin |= (helps & (after > 0) & (loose_after <= 1)) << card
-    while nearly_gin:
-        card = first(nearly_gin)
-        nearly_gin &= nearly_gin - 1
-        gin_later += chances[card] * total(chances, fitting(*arrange(hand | 1 << card)) & draws)
+        if helps & (after <= 10):
+            knock += chance * (after <= knock_limit < assumed)
+            if after == 0:
+                gin_outs |= 1 << card
+                gin += chance
+            elif loose_after <= 1:
+                gin_later += chance * total(chances, fitting(*arrange(hand | 1 << card)) & draws)
     return Outlook(mean, loose, knock, gin, meld, gin_later, outs, gin_outs)
