@@ -8,7 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-GAMES = 2048
+import numpy as np
+
+GAMES = 1000
 WORKER = f"""
 import sys, time, agents
 name = "champion-1" if "champion-1" in agents.loading.built_in_names() else "champion"
@@ -32,10 +34,15 @@ def play(worker: subprocess.Popen[str], seed: int) -> list[float]:
 
 
 if __name__ == "__main__":
-    rounds = int(sys.argv[2]) if sys.argv[2:] else 5
+    rounds, totals, same = int(sys.argv[2]) if sys.argv[2:] else 20, np.zeros(2), 0
     with start(Path(__file__).parent.parent) as ours, start(Path(sys.argv[1]).resolve()) as other:
         play(ours, 0), play(other, 0)  # Compiles.
         for seed in range(1, rounds + 1):
-            (seconds, *result), (other_seconds, *other_result) = play(ours, seed), play(other, seed)
-            same = "the same" if result == other_result else f"{result} against {other_result}"
-            print(f"{other_seconds / seconds:.2f} times as fast; hands and points: {same}")
+            results = np.array([play(ours, seed), play(other, seed)])
+            totals += results[:, 0]
+            same += (results[0, 1:] == results[1, 1:]).all()
+            print(
+                f"{totals[1] / totals[0]:.2f} times as fast over {seed} matches, "
+                f"{same} of them with the same hands and points",
+                flush=True,
+            )
