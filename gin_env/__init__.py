@@ -7,7 +7,7 @@ import pettingzoo
 
 from gin_env.core.rules import Rules
 from gin_env.envs.aec import GinRummyEnv
-from gin_env.envs.observation import observation_layout
+from gin_env.envs.layout import observation_layout
 from gin_env.envs.tables import Tables
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.results import FinalCount, HandResult, deadwood, final_count

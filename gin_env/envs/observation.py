@@ -17,12 +17,8 @@ from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER
 from gin_env.core.melds import deadwood, deadwood_by_throw
 from gin_env.core.rules import FIELDS, FIRST_RULES, MAX_TURNS
 from gin_env.core.sight import SIGHT, Sight, offer_moves
-from gin_env.envs.layout import LATEST as LATEST
-from gin_env.envs.layout import POSSIBLE, RULE_PLACES
+from gin_env.envs.layout import LATEST, POSSIBLE, RULE_PLACES, observation_layout
 from gin_env.envs.layout import SIZES as SIZES
-from gin_env.envs.layout import as_version as as_version
-from gin_env.envs.layout import observation_layout as observation_layout
-from gin_env.envs.layout import vector_space as vector_space
 from gin_env.errors import InputError
 from gin_env.jit import Bytes, Ints, Records, kernel
 from gin_env.jit.memory import field_at

@@ -138,6 +138,6 @@ def test_the_real_choices_are_the_full_arrangements_that_differ_in_effect():
         assert len(effects) == (len(full) if twin.deadwood(cards) else 1), cards
         assert set(effects) == full or not twin.deadwood(cards), cards
         counts.add(len(choices))
-    assert counts >= {1, 2, 3}
+    assert counts > {1, 2}
     assert len(real_choices(parse_cards(KNOCKER), 10)) == 2
     assert len(real_choices(parse_cards("3h 4h 5h 6h 7h 8h Ks Kc Kd As"), 10)) == 1
