@@ -93,10 +93,9 @@ def _discard(view: View, move: Choice) -> str:
     draws_again = turns_left(view) >= 2
     if card in view.loose and draws_again:
         facts.append(_price(view, card))
-    for event in view.events:
-        if event[:2] == (False, "discard") and str(event.card)[0] == card[0] and event.card != card:
-            facts.append(f"$Your opponent threw the {event.card}, of the same rank.")
-            break
+    thrown = (str(event.card) for event in view.events if event[:2] == (False, "discard"))
+    if alike := [other for other in thrown if other[0] == card[0] and other not in view.hand]:
+        facts.append(f"$Your opponent threw the {alike[0]}, of the same rank.")
     if not draws_again:
         facts.append("This is $your last turn.")
     elif one_draw_left(view):

@@ -48,6 +48,8 @@ def score_card(result: HandResult, rules: Rules, names: Sequence[str]) -> ScoreC
         if result.outcome != "knock":
             bonus = f"{result.outcome}_bonus"
             lines.append((bonus.replace("_", " ").capitalize(), getattr(rules, bonus)))
+        if doubled := result.points - sum(amount for _, amount in lines):
+            lines.append(("Doubled: the first upcard was a spade", doubled))
     return ScoreCard(
         title, winner, tuple(names), result.hands, tuple(lines), (total, result.points)
     )

@@ -24,7 +24,7 @@ def before_move(view: View, move: Choice, hinted: Choice | None) -> Question | N
     if hinted and (hinted.kind, move.kind) == ("knock", "discard") and hinted.card == move.card:
         return _anyway(f"The hint was to knock with the {move.card}, not just to throw it.", move)
     if move.kind == "done" and (points := layoffs_save(view)):
-        return _anyway(f"Laying off would save you {counted(points, 'point')}.", move)
+        return _anyway(f"Laying off would lower your deadwood by {counted(points, 'point')}.", move)
     return None
 
 

@@ -146,7 +146,9 @@ def claims(seen, move, future):
             not lost()
         ),
         r"Your opponent threw the (\S+), of the same rank": lambda m: (
-            (False, "discard", CARDS[m]) in seen.events and CARDS[m][0] == move.card[0]
+            (False, "discard", CARDS[m]) in seen.events
+            and CARDS[m][0] == move.card[0]
+            and CARDS[m] not in hand
         ),
         r"This is your last turn": lambda: future.own_turns(View.TAKE) == 0,
         r"This is your last turn, unless your opponent takes that card": lambda: (

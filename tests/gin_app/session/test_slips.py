@@ -38,7 +38,7 @@ def test_a_plain_throw_is_asked_about_only_after_a_hint_to_knock_with_it(home):
 def test_done_is_asked_about_while_a_layoff_would_save_points(home):
     scenes.bot_knocked(home)
     with sit() as session:
-        assert session.question_before("n").text == "Laying off would save you 20 points."
+        assert session.question_before("n").text.endswith("lower your deadwood by 20 points.")
         session.lay_off_all()
         assert (session.question_before("n"), session.position().layoffs_save) == (None, 0)
         assert session.position().prompt == "Nothing else fits."

@@ -221,7 +221,7 @@ def test_a_slip_is_asked_about_and_only_yes_goes_ahead(home, play):
 def test_n_twice_neither_skips_the_layoffs_nor_loses_the_last_game(home, play):
     scenes.bot_knocked(home, heading=["rule target 50"])
     screens = play("n;n;n;y;n").split("> ")
-    assert "would save you 20 points" in screens[1]
+    assert "lower your deadwood by 20 points" in screens[1]
     assert "Your hand" in screens[2]
     assert "[last] Last game" in screens[5]
     screens = play("last;r last").split("> ")

@@ -229,7 +229,7 @@ def test_what_matters_is_in_view_from_a_small_phone_to_a_laptop(table, home):
     )
     page = table()
     named(page, "OK").click()
-    playing = "#table button, .limit, .news"
+    playing = "#table button, .limit, .advice > :first-child"
     for keys, selector in [
         ("h", playing),
         ("d h", playing),

@@ -86,7 +86,7 @@ def test_done_asks_and_n_twice_keeps_the_last_game(table, home):
     page = table()
     expect(page.locator(".offers .gold")).to_have_text("Lay off all")
     press(page, "n", "n")
-    expect(question(page)).to_contain_text("Laying off would save you 20 points.")
+    expect(question(page)).to_contain_text("lower your deadwood by 20 points.")
     press(page, "Escape", "a")
     expect(page.locator(".offers .gold")).to_have_text("Done")
     press(page, "n", "n")
