@@ -111,12 +111,14 @@ class Witness(Copycat):
 
 def test_each_game_and_seat_has_its_own_adviser(home):
     scenes.save(home, NEAR_KNOCK, ["A pass", "B pass"], heading=["play hand"])
-    with Session(adviser=Witness) as session:
+    with Session(adviser=Witness, seed=987654321987, single_hands=True) as session:
         session.warm_up()
         play_until(session, "game_over")
         session.review()
         assert Witness.built == [{False}, {True}]
         session.next_hand()
-        play_until(session, "discard")
+        while session.bot_to_move:
+            session.bot_move()
+        session.hint()
         session.review_hand(last_game=True)
     assert Witness.built == [{False}, {True}, {True}]
