@@ -7,13 +7,17 @@ import warnings
 
 import gymnasium
 
-from agents.arena.matches import MatchResult, evaluate
+from agents.arena.comparison import Comparison, compare
+from agents.arena.evaluation import evaluate
+from agents.arena.matches import MatchResult
 from agents.arena.tournament import Standings, round_robin
+from agents.datasets import export
 from agents.envs.solver_features import features_v0
 from agents.envs.wrappers import solver_features_v0
 from agents.loading import load
 from agents.neural.registry import register_model
 from agents.outside.boundary import AgentError
+from agents.outside.hand_end import HandEnd
 from agents.players import Agent
 from agents.search.analysis import analyse
 from agents.search.worlds import sample_worlds
@@ -21,10 +25,14 @@ from agents.search.worlds import sample_worlds
 __all__ = [
     "Agent",
     "AgentError",
+    "Comparison",
+    "HandEnd",
     "MatchResult",
     "Standings",
     "analyse",
+    "compare",
     "evaluate",
+    "export",
     "features_v0",
     "load",
     "register_model",

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from agents.neural.registry import OPTIONS
-from agents.outside.classes import Custom, Instance
+from agents.outside.classes import Instance, class_player, import_class
+from agents.outside.programs import PREFIX, Program
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS
 from agents.scripted.player import Scripted
@@ -24,11 +25,12 @@ SUFFIX = ".safetensors"
 
 
 def load(agent: AgentName, seed: int = 0) -> Agent:
-    """An agent for one game: a built-in name, a checkpoint's path, or "my_module:MyAgent".
+    """An agent for one game: a built-in name, a checkpoint, "my_module:MyAgent" or "exec=./bot".
 
     A class gives its own instance, so that the caller can reach all of its attributes.
     """
-    seated = find_player(agent).agent(whole_number("seed", seed, 0))
+    player, seed = find_player(agent), whole_number("seed", seed, 0)
+    seated = player.alone(seed) if isinstance(player, Program) else player.agent(seed)
     return seated.unguarded if isinstance(seated, Instance) else seated
 
 
@@ -37,8 +39,8 @@ def built_in_names() -> list[str]:
 
 
 def names_a_class(name: str) -> bool:
-    """Whether loading `name` would import code. Never load such a name from a stored file."""
-    return re.fullmatch(r"[\w.]+:\w+", name) is not None
+    """Whether loading `name` would run a class or a program. Never load one from a stored file."""
+    return name.startswith(PREFIX) or re.fullmatch(r"[\w.]+:\w+", name) is not None
 
 
 def looks_like_a_path(name: str) -> bool:
@@ -47,14 +49,14 @@ def looks_like_a_path(name: str) -> bool:
 
 def find_player(agent: AgentName) -> Player:
     if isinstance(agent, type):
-        return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
+        return class_player(f"{agent.__module__}:{agent.__qualname__}", agent)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
     name = os.fspath(agent)
     if name in LEVELS:
         return Scripted(name)
     if isinstance(agent, str) and names_a_class(name):
-        return Custom.imported(name)
+        return Program(name) if name.startswith(PREFIX) else import_class(name)
     return with_search(name, _policy) or _policy(name)
 
 
@@ -105,6 +107,6 @@ def _starts_as_a_checkpoint(path: Path) -> bool:
 def _what_an_agent_is() -> str:
     return (
         f"An agent is a built-in name ({', '.join(built_in_names())}), a {SUFFIX} checkpoint or a "
-        "run's folder from `gin train`, or a Python class named as my_module:MyAgent. To play "
-        "another model or program, call it from such a class's act method."
+        "run's folder from `gin train`, a Python class named as my_module:MyAgent, or a program "
+        "named as exec=COMMAND. To play another library's model, call it from such a class."
     )

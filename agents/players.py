@@ -1,8 +1,9 @@
 """Agents as the rest of the project drives them: many tables at a call."""
 
 import abc
-from collections.abc import Sequence
-from typing import Any, Protocol
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Player(abc.ABC):
 
     level = NOT_SCRIPTED
     observation_version = LATEST  # The newest that it can read.
+    batches_well = True  # Whether many tables at a call are much quicker than a few.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -53,6 +55,23 @@ class Player(abc.ABC):
     def fresh(self) -> "Player":
         """This player with no memory of any game, as a new match needs."""
         return self
+
+    def end_hands(self, games: Records, tables: Ints, seats: Ints, keys: Ints) -> None:  # noqa: B027
+        """Hear that the hand is over at each of `tables`, where it has those seats and keys."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of instances and processes. A player that is asked to move again makes more."""
+
+    @contextlib.contextmanager
+    def closing(self) -> Iterator[Self]:
+        """Close at the end. A failure to close never hides the error that came first."""
+        try:
+            yield self
+        except BaseException:
+            with contextlib.suppress(InputError):
+                self.close()
+            raise
+        self.close()
 
 
 class _Seated:

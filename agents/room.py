@@ -32,13 +32,17 @@ class Room:
 
     def play_hand(self, tables: Ints) -> None:
         """Play the current hand to its end at each of `tables`."""
-        levels, actions = self.levels, np.full(len(tables), NO_ACTION)
+        levels, actions, all_tables = self.levels, np.full(len(tables), NO_ACTION), tables
         while len(tables):
             movers = np.empty_like(tables)
             _advance(self.games, self.sights, levels, self.keys, tables, actions, movers)
             tables, movers = tables[movers >= 0], movers[movers >= 0]
             who, keys = self.seated[tables, movers], self.keys[tables, movers]
             actions = ask(self.players, who, self.sights, tables, keys)
+        for index, player in enumerate(self.players):
+            rows, seats = np.nonzero(self.seated[all_tables] == index)
+            own = all_tables[rows]
+            player.end_hands(self.games, own, seats, self.keys[own, seats])
 
     def play_games(self, tables: Ints) -> Iterator[Ints]:
         """Play each game to its end. Yields the tables at which a hand has just ended."""

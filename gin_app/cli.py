@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from gin_app.commands import bench, evaluate, info, play, replay, sweep, tournament, train
+from gin_app.commands import (
+    bench,
+    compare,
+    evaluate,
+    export,
+    info,
+    play,
+    replay,
+    serve,
+    sweep,
+    tournament,
+    train,
+)
 from gin_app.console import tell_error
 
 app = typer.Typer(
@@ -22,6 +34,9 @@ app.command("train")(train.command)
 app.command("sweep")(sweep.command)
 app.command("eval")(evaluate.command)
 app.command("tournament")(tournament.command)
+app.command("compare")(compare.command)
+app.command("serve")(serve.command)
+app.command("export")(export.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
 app.command("info")(info.command)

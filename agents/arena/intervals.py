@@ -3,25 +3,83 @@
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gin_env.jit import Ints
+Reals: TypeAlias = NDArray[np.float64]
 
 Z95 = NormalDist().inv_cdf(0.975)
+MOST_WEIGHT = 1.5  # Of a game's estimated luck.
+MIXTURE = 20.0  # Makes `anytime_interval` tightest at about the width of two points.
 
 
-def paired_interval(wins: Ints) -> tuple[float, float]:
+def paired_interval(wins: Reals) -> tuple[float, float]:
     """A 95% interval for the mean of `wins` (0 or 1 a game), whose neighbours share their deals.
 
     It is Wilson's interval at the number of independent games that would give the variance seen
     between pairs. Where the pairs do not vary at all, each counts as one game.
     """
-    rate = float(wins.mean())
-    surplus = np.add.reduceat(wins - rate, np.arange(0, len(wins), 2))  # Each pair's.
-    n = float(len(surplus))
-    if n > 1 and (squares := float(surplus @ surplus)) > 1e-9:
-        n = rate * (1 - rate) * len(wins) ** 2 / (squares * n / (n - 1))
+    return _wilson(float(wins.mean()), _as_many_games(wins))
+
+
+def adjusted_interval(wins: Reals, luck: Reals) -> tuple[float, tuple[float, float]]:
+    """The win rate less the luck, and a 95% interval that is narrower as its variance is less."""
+    adjusted = less_luck(wins, luck)
+    rate = min(max(float(adjusted.mean()), 0.0), 1.0)
+    # One more pair of the widest kind, so that a few that happen to agree are not taken for proof.
+    gain = (_squares(wins) + 1) / (_squares(adjusted) + 1)
+    return rate, _wilson(rate, _as_many_games(wins) * gain)
+
+
+def less_luck(scores: Reals, luck: Reals) -> Reals:
+    """Each game's score less a multiple of its luck, which averages zero: a control variate.
+
+    The best multiple depends on the players: where one always wins, luck is worth nothing. Each
+    pair's is fitted on the other pairs alone, so it is independent of its luck, and adds no bias.
+    """
+    pair_scores, pair_luck = _by_pair(scores), _by_pair(luck)
+    others = max(len(pair_luck) - 1, 1)
+
+    def covariance(one: Reals, two: Reals) -> Reals:
+        product = (one.sum() - one) * (two.sum() - two) / others
+        return np.asarray(one @ two - one * two - product)
+
+    weights = covariance(pair_scores, pair_luck) / (covariance(pair_luck, pair_luck) + 1e-6)
+    by_game: Reals = np.repeat(weights.clip(0, MOST_WEIGHT), 2)[: len(luck)]
+    return scores - by_game * luck
+
+
+def anytime_interval(scores: Reals) -> tuple[float, float]:
+    """An interval for the mean that, 95 times in 100, holds at every look as games are added.
+
+    It is Robbins's normal mixture boundary at the variance seen between pairs, which makes it an
+    asymptotic confidence sequence.
+    """
+    variance = _squares(scores) + 1 + MIXTURE
+    half = math.sqrt(variance * math.log(variance / MIXTURE / 0.05**2)) / len(scores)
+    mean = min(max(float(scores.mean()), 0.0), 1.0)
+    return max(0.0, mean - half), min(1.0, mean + half)
+
+
+def _by_pair(values: Reals) -> Reals:
+    return np.add.reduceat(values, np.arange(0, len(values), 2))
+
+
+def _squares(values: Reals) -> float:
+    surplus = _by_pair(values - values.mean())
+    return float(surplus @ surplus)
+
+
+def _as_many_games(wins: Reals) -> float:
+    rate, pairs = float(wins.mean()), float((len(wins) + 1) // 2)
+    if pairs > 1 and (squares := _squares(wins)) > 1e-9:
+        return rate * (1 - rate) * len(wins) ** 2 / (squares * pairs / (pairs - 1))
+    return pairs
+
+
+def _wilson(rate: float, n: float) -> tuple[float, float]:
     centre = rate + Z95**2 / (2 * n)
     half = Z95 * math.sqrt(rate * (1 - rate) / n + Z95**2 / (4 * n * n))
     scale = 1 + Z95**2 / n

@@ -4,13 +4,14 @@ Games come in pairs. Hand k of pair p is dealt from (purpose, seed, p, k) alone,
 games differ only in who sits where, which cancels much of the luck.
 """
 
+import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from agents.arena.intervals import paired_interval
-from agents.loading import AgentName, find_player
+from agents.arena.intervals import Reals, adjusted_interval, paired_interval
+from agents.arena.luck import luck_of_hands
 from agents.players import Player
 from agents.room import Room
 from gin_env.core.chance import Purpose, stream
@@ -21,14 +22,15 @@ from gin_env.errors import InputError, whole_number
 from gin_env.jit import Ints, Records
 
 MAX_GAMES = 10_000_000
-BATCH = 2048  # Games played at once. Even, so that no pair is split.
+BATCH = 2048  # The most games played at once.
+PIECES = 32  # A match is cut into about so many batches for workers, however many there are.
 ENDINGS = ("knock", "gin", "undercut", "draw")
 _ENDING_OF = {"big_gin": "gin", "wall": "draw", "turn_cap": "draw"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class MatchResult:
-    """How an agent fared against one opponent. docs/agents.md defines each field."""
+    """How an agent fared against one opponent. docs/arena.md defines each field."""
 
     opponent: str
     played: int
@@ -42,6 +44,8 @@ class MatchResult:
     opponent_points_per_hand: float
     shares: dict[str, float]
     opponent_shares: dict[str, float]
+    adjusted_win_rate: float | None = None
+    adjusted_ci95: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +57,18 @@ class Match:
     seed: int = 0
     single_hands: bool = False
     purpose: Purpose = Purpose.EVALUATION
+    adjust: bool = False  # Whether to estimate each game's luck.
+    batch_size: int | None = None  # Even, so that no pair is split.
 
-    def batches(self, most: int = BATCH) -> Iterator[range]:
+    def between(self, agent: Player, opponent: Player) -> "Match":
+        """With a size of batch that suits these two. A network's sums can depend on that size."""
+        least, most = (500, BATCH) if agent.batches_well and opponent.batches_well else (2, 500)
+        size = min(max(2 * (self.size // (2 * PIECES)), least), most)
+        return dataclasses.replace(self, batch_size=self.batch_size or size)
+
+    def batches(self) -> Iterator[range]:
         """The games' indices. Game `i` is of pair `i // 2`, with the agent in seat `i % 2`."""
+        most = self.batch_size or BATCH
         return (range(at, min(at + most, self.size)) for at in range(0, self.size, most))
 
 
@@ -67,23 +80,12 @@ class Tally:
     truncated: int
     endings: Ints  # Hands by (the agent won, the opponent won, nobody did) and outcome.
     points: Ints  # By the same three.
+    luck: Reals | None = None  # A game: what its cards added to the agent's chance of winning.
 
 
-def evaluate(
-    agent: AgentName,
-    opponent: AgentName,
-    *,
-    games: int | None = None,
-    hands: int | None = None,
-    rules: Rules | str = "birch-cove",
-    seed: int = 0,
-) -> MatchResult:
-    """Play `games` games (4,000 by default) or `hands` single hands, and report on `agent`."""
-    match = match_of(games=games, hands=hands, rules=rules, seed=seed)
-    return play_match(find_player(agent), find_player(opponent), match)
-
-
-def match_of(*, games: int | None, hands: int | None, rules: Rules | str, seed: int) -> Match:
+def match_of(
+    *, games: int | None, hands: int | None, rules: Rules | str, seed: int, adjust: bool = False
+) -> Match:
     """An evaluation's terms, checked."""
     if games is not None and hands is not None:
         raise InputError("Give a number of games or a number of hands, not both.")
@@ -93,11 +95,13 @@ def match_of(*, games: int | None, hands: int | None, rules: Rules | str, seed: 
         rules=as_rules(rules),
         seed=whole_number("seed", seed, 0),
         single_hands=hands is not None,
+        adjust=adjust,
     )
 
 
 def play_match(agent: Player, opponent: Player, match: Match) -> MatchResult:
-    tallies = [play_batch(agent, opponent, match, batch) for batch in match.batches()]
+    with agent.closing(), opponent.closing():
+        tallies = [play_batch(agent, opponent, match, batch) for batch in match.batches()]
     return summarise(opponent.name, tallies)
 
 
@@ -112,26 +116,33 @@ def play_batch(
     games = new_games(len(batch), match.rules, single_hand=match.single_hands)
     games["stream"] = stream(match.purpose, match.seed)
     pairs, seats = np.divmod(np.arange(batch.start, batch.stop), 2)
-    room = Room(games, [agent.fresh(), opponent.fresh()], np.stack([seats, 1 - seats], axis=1))
     everywhere = np.arange(len(batch))
-    room.start_games(everywhere, pairs)
     endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
-    for tables in room.play_games(everywhere):
-        if after_hand:
-            after_hand(games, tables)
-        winners = games["hand_winner"][tables]
-        sides = np.where(winners == NOBODY, 2, winners != seats[tables])
-        np.add.at(endings, (sides, games["outcome"][tables]), 1)
-        np.add.at(points, sides, games["points"][tables])
+    luck = np.zeros(len(batch))
+    with agent.fresh().closing() as one, opponent.fresh().closing() as other:
+        room = Room(games, [one, other], np.stack([seats, 1 - seats], axis=1))
+        room.start_games(everywhere, pairs)
+        for tables in room.play_games(everywhere):
+            if after_hand:
+                after_hand(games, tables)
+            if match.adjust:
+                luck[tables] += luck_of_hands(games[tables]) * (1 - 2 * seats[tables])
+            winners = games["hand_winner"][tables]
+            sides = np.where(winners == NOBODY, 2, winners != seats[tables])
+            np.add.at(endings, (sides, games["outcome"][tables]), 1)
+            np.add.at(points, sides, games["points"][tables])
     results = np.where(games["winner"] == NOBODY, 0, np.where(games["winner"] == seats, 1, -1))
-    return Tally(results, int((games["status"] == TRUNCATED).sum()), endings, points)
+    truncated = int((games["status"] == TRUNCATED).sum())
+    return Tally(results, truncated, endings, points, luck if match.adjust else None)
 
 
 def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:
     won = np.concatenate([tally.results for tally in tallies])
     endings = np.sum([tally.endings for tally in tallies], axis=0)
     points = np.sum([tally.points for tally in tallies], axis=0)
-    hands = int(endings.sum())
+    hands, wins = int(endings.sum()), (won > 0).astype(np.float64)
+    lucks = [tally.luck for tally in tallies if tally.luck is not None]
+    adjusted = adjusted_interval(wins, np.concatenate(lucks)) if lucks else (None, None)
     return MatchResult(
         opponent=opponent,
         played=len(won),
@@ -139,12 +150,14 @@ def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:
         losses=int((won < 0).sum()),
         truncated=sum(tally.truncated for tally in tallies),
         win_rate=float((won > 0).mean()),
-        ci95=paired_interval((won > 0).astype(np.int64)),
+        ci95=paired_interval(wins),
         hands=hands,
         points_per_hand=float(points[0] / hands),
         opponent_points_per_hand=float(points[1] / hands),
         shares=ending_shares(endings[0] + endings[2], hands),
         opponent_shares=ending_shares(endings[1] + endings[2], hands),
+        adjusted_win_rate=adjusted[0],
+        adjusted_ci95=adjusted[1],
     )
 
 

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from agents.arena.intervals import Reals
 from gin_env.jit import Ints
-
-Reals: TypeAlias = NDArray[np.float64]
 
 ELO = 400 / math.log(10)  # A lead of 400 means odds of ten to one.
 PRIOR = 0.5  # Wins credited to each side of each pairing (Jeffreys), so that 100% stays finite.

@@ -4,12 +4,9 @@ import collections
 import itertools
 import math
 import os
-import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,24 +16,18 @@ from agents.arena.matches import (
     MatchResult,
     Tally,
     match_of,
-    play_batch,
     summarise,
 )
 from agents.arena.ratings import rate
+from agents.arena.schedule import Pairing, Schedule
 from agents.loading import SUFFIX, AgentName, built_in_names, find_player
-from agents.outside.boundary import guarded
-from agents.outside.classes import Custom
 from agents.players import Player
-from agents.workers import run_all, torch_on_one_thread
+from agents.workers import count_workers
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, whole_number
+from gin_env.errors import InputError
 
 DEFAULT_GAMES = 1000
 MAX_AGENTS = 100
-MAX_WORKERS = 256
-JOB_SIZE = 500  # Games. The same for any number of workers, as a network's sums depend on it.
-
-Pairing: TypeAlias = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +44,7 @@ class Standings:
     ratings: list[Rating]  # Empty unless every pairing was finished.
     cross_table: list[list[float | None]]  # The row's win rate against the column.
     matches: dict[str, list[MatchResult]]  # By agent, against each one entered after it.
+    rules: str = ""
 
 
 def round_robin(
@@ -62,7 +54,9 @@ def round_robin(
     hands: int | None = None,
     rules: Rules | str = "birch-cove",
     seed: int = 0,
-    workers: int = 1,
+    workers: int | None = 1,
+    adjust: bool = True,
+    on_start: Callable[[int, int], None] = lambda agents, games: None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     on_stop: Callable[[Standings], None] = lambda finished: None,
 ) -> Standings:
@@ -73,44 +67,20 @@ def round_robin(
     """
     if games is None and hands is None:
         games = DEFAULT_GAMES
-    match = match_of(games=games, hands=hands, rules=rules, seed=seed)
-    workers = whole_number("workers", workers, 1, MAX_WORKERS)
+    match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
+    workers = count_workers(workers)
     players = _entrants(agents, match)
     pairings = list(itertools.combinations(range(len(players)), 2))
-    batches = list(match.batches(JOB_SIZE))
-
-    # Workers get the players as loaded here, so a file that changes meanwhile makes no difference.
-    sent = [_packed(player) if workers > 1 else player for player in players]
-    jobs = [
-        partial(_play, sent[a], sent[b], match, batch) for a, b in pairings for batch in batches
-    ]
+    schedule = Schedule(players, pairings, match, on_progress)
     names = [player.name for player in players]
-    tallies: dict[int, Tally] = {}
-
-    def note(job: int, tally: Tally) -> None:
-        tallies[job] = tally
-        on_progress(len(tallies), len(jobs))
-
-    _compile_for(players)
+    on_start(len(players), match.size * len(pairings))
     try:
-        run_all(jobs, workers, note)
+        schedule.play(workers, at_once=True)
     except BaseException:
-        if finished := _finished(pairings, len(batches), tallies):
-            on_stop(_standings(names, finished))
+        if finished := schedule.finished():
+            on_stop(_standings(names, finished, match))
         raise
-    return _standings(names, _finished(pairings, len(batches), tallies))
-
-
-def _finished(
-    pairings: list[Pairing], batches: int, tallies: dict[int, Tally]
-) -> dict[Pairing, list[Tally]]:
-    """The pairings that have a tally for each of their jobs."""
-    jobs = {each: range(at * batches, (at + 1) * batches) for at, each in enumerate(pairings)}
-    return {
-        pairing: [tallies[job] for job in its_jobs]
-        for pairing, its_jobs in jobs.items()
-        if all(job in tallies for job in its_jobs)
-    }
+    return _standings(names, schedule.finished(), match)
 
 
 def _entrants(agents: Iterable[AgentName], match: Match) -> list[Player]:
@@ -137,46 +107,7 @@ def _snapshots(agent: AgentName) -> Sequence[AgentName]:
     return sorted((Path(agent).expanduser() / "snapshots").glob(f"[!.]*{SUFFIX}"))
 
 
-class _Packed(NamedTuple):
-    name: str
-    data: bytes
-
-    def unpack(self) -> Player:
-        """In a worker, this imports a user's module again."""
-        with guarded(self.name, f"Cannot import {self.name} in a worker"):
-            player: Player = pickle.loads(self.data)
-        return player
-
-
-def _packed(player: Player) -> _Packed:
-    try:
-        return _Packed(player.name, pickle.dumps(player))
-    except (pickle.PicklingError, AttributeError) as error:
-        raise InputError(
-            f"{player.name} cannot be sent to a worker. "
-            "Define it at the top level of a module, or use one worker."
-        ) from error
-
-
-def _compile_for(players: list[Player]) -> None:
-    """Play a hand here, so that the workers need not each compile the same kernels."""
-    match = Match(size=1, rules=Rules(), single_hands=True)
-    for player in {type(player): player for player in players}.values():
-        if not isinstance(player, Custom):
-            _play(player, player, match, range(1))
-
-
-def _play(agent: Player | _Packed, opponent: Player | _Packed, match: Match, batch: range) -> Tally:
-    one, other = (p.unpack() if isinstance(p, _Packed) else p for p in (agent, opponent))
-    try:
-        with torch_on_one_thread():
-            return play_batch(one, other, match, batch)
-    except Exception as error:
-        error.add_note(f"In the match of {one.name} against {other.name}.")
-        raise
-
-
-def _standings(names: list[str], tallies: dict[Pairing, list[Tally]]) -> Standings:
+def _standings(names: list[str], tallies: dict[Pairing, list[Tally]], match: Match) -> Standings:
     cross_table: list[list[float | None]] = [[None] * len(names) for _ in names]
     matches: dict[str, list[MatchResult]] = {name: [] for name in names}
     results = {}
@@ -187,7 +118,9 @@ def _standings(names: list[str], tallies: dict[Pairing, list[Tally]]) -> Standin
         cross_table[other][one] = result.losses / result.played
         results[one, other] = np.concatenate([batch.results for batch in batches])
     if len(results) < math.comb(len(names), 2):
-        return Standings(ratings=[], cross_table=cross_table, matches=matches)
+        return Standings(
+            ratings=[], cross_table=cross_table, matches=matches, rules=str(match.rules)
+        )
     ratings, intervals = (each.tolist() for each in rate(len(names), results))
     return Standings(
         ratings=[
@@ -196,4 +129,5 @@ def _standings(names: list[str], tallies: dict[Pairing, list[Tally]]) -> Standin
         ],
         cross_table=cross_table,
         matches=matches,
+        rules=str(match.rules),
     )

@@ -57,6 +57,9 @@ class OneSeatEnv(Settings, gymnasium.Env[Any, Any]):
         mask: Flags = self._seats.masks()[0].view(np.bool_)
         return mask
 
+    def close(self) -> None:
+        self._seats.close()
+
     def render(self) -> Any:
         self._seats.require_deal()
         return render(self._seats.games[0], self.render_mode)

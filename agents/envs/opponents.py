@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from agents.loading import AgentName, find_player
+from agents.outside.guests import Guest
 from agents.players import NOT_SCRIPTED, Player, ask
 from gin_env.core.chance import derive
 from gin_env.core.rules import Rules
@@ -93,6 +94,16 @@ class Opponents:
         for player in self._mix(table).players:
             player.forget(table)
 
+    def end_hands(self, games: Records, tables: Ints, seat: int, keys: Ints) -> None:
+        for table in tables.tolist():
+            here = np.array([table])
+            self.player_at(table).end_hands(games, here, np.array([seat]), keys[here])
+
+    def close(self) -> None:
+        for mix in self._mixes:
+            for player in mix.players:
+                player.close()
+
     def _mix(self, table: int) -> Mix:
         return self._mixes[int(self._mix_at[table])]
 
@@ -105,6 +116,7 @@ class Opponents:
         """What lets the commonest envs skip work in every step."""
         levels = np.concatenate([mix.levels for mix in self._mixes])
         self.varied, self.all_scripted = len(levels) > 1, NOT_SCRIPTED not in levels
+        self.any_guest = any(isinstance(p, Guest) for mix in self._mixes for p in mix.players)
 
 
 def _identity(choice: Choice) -> object:

@@ -82,6 +82,7 @@ class Seats:
         # So that a forfeit never pays: the opponent stops at the target, plus one hand's points.
         self.chairs["penalty"] = self.rules.target + most_points(self.rules) if in_points else 1
         self._sights = np.zeros(count, SIGHT)  # The caller's, between calls.
+        self._hands_told = np.zeros(count, np.int64)  # To the opponent, in the game at each table.
         self._dealt = False
 
     def setting(self, name: str, table: int) -> Any:
@@ -113,6 +114,7 @@ class Seats:
         """Deal, and play up to the caller's first move. A game that ends sooner is passed over."""
         while len(tables):
             start_games(self.games, self.chairs, tables)
+            self._hands_told[tables] = 0
             if self._opponents.varied:
                 self._seat_opponents(tables)
             for name, value in (fields or {}).items():
@@ -168,6 +170,9 @@ class Seats:
     def refusal(self, table: int, action: object) -> IllegalActionError:
         return refusal(self._sights[table], action)
 
+    def close(self) -> None:
+        self._opponents.close()
+
     def require_deal(self) -> None:
         if not self._dealt:
             raise InputError("No game is running. Call reset() first.")
@@ -181,10 +186,20 @@ class Seats:
             return
         games, chairs = self.games, self.chairs
         dealt, self._dealt = self._dealt, False  # If the opponent fails, only a reset will do.
+        self._tell_of_hands()
         while len(tables := np.flatnonzero(games["mover"] * (games["status"] == PLAYING))):
             actions = self._opponents.choose(self._sights, tables, chairs["keys"][tables, OPPONENT])
             make_replies(games, self._sights, chairs, tables, actions)
+            self._tell_of_hands()
         self._dealt = dealt
+
+    def _tell_of_hands(self) -> None:
+        """A user's agent hears how each hand ended before it moves in the next."""
+        if self._opponents.any_guest:
+            ended, keys = self.chairs["last_hand"], self.chairs["keys"][:, OPPONENT]
+            tables = np.flatnonzero(ended["hands_played"] > self._hands_told)
+            self._hands_told[tables] = ended["hands_played"][tables]
+            self._opponents.end_hands(ended, tables, OPPONENT, keys)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

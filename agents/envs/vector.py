@@ -97,6 +97,9 @@ class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
         """For each env, which of the 108 actions are legal now."""
         return self._seats.masks().view(np.bool_)
 
+    def close_extras(self, **_settings: Any) -> None:
+        self._seats.close()
+
     def render(self) -> tuple[Any, ...]:
         self._seats.require_deal()
         return tuple(render(game, self.render_mode) for game in self._seats.games)

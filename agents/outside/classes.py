@@ -8,20 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from agents.outside.boundary import AgentError, IllegalAgentActionError, guarded
-from agents.players import Agent, Player, refuse_later_rules
-from gin_env.core.actions import ACTIONS, NO_ACTION, as_action
+from agents.outside.boundary import AgentError, guarded
+from agents.outside.guests import Guest, Seat, illegal_move, observe_all
+from agents.outside.hand_end import HandEnd
+from agents.players import Agent, refuse_later_rules
+from gin_env.core.actions import NO_ACTION, as_action
 from gin_env.core.rules import unpack
 from gin_env.envs.layout import LATEST, SIZES, observation_layout
-from gin_env.envs.observation import Mask, Vector, decode, encode, encode_mask
+from gin_env.envs.observation import Mask, Vector, decode
 from gin_env.errors import whole_number
-from gin_env.jit import Ints, Records, kernel
+from gin_env.jit import Ints, Records
 from gin_env.view import refusal, view_of
 
 _LATER_RULES = observation_layout(LATEST)["later_rules"]
 
 
-class Instance:
+class Instance(Seat):
     """One object of a user's class. Every call to it crosses the boundary."""
 
     def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
@@ -34,7 +36,7 @@ class Instance:
             return getattr(self.unguarded, method)(*arguments)
 
     def act(self, observation: Mapping[str, Any]) -> int:
-        """A legal action. The agent gets a copy of the observation, which it may write on."""
+        """The agent gets a copy of the observation, which it may write on."""
         copy = {key: array.copy() for key, array in observation.items()}
         copy["observation"] = self._in_own_version(copy["observation"])
         with guarded(self.name, f"{self.name} failed in act"):  # Reading it may run their code too.
@@ -43,6 +45,28 @@ class Instance:
             return action
         raise self._illegal(answer, decode(observation))
 
+    def act_batch(self, vectors: Vector, masks: Mask, tables: Ints) -> Ints:
+        own = np.array([self._in_own_version(vector) for vector in vectors])
+        batch = {"observation": own, "action_mask": masks.copy(), "table": tables.copy()}
+        with guarded(self.name, f"{self.name} failed in act_batch"):
+            answers = list(self.unguarded.act_batch(batch))  # type: ignore[attr-defined]
+            actions = np.array([as_action(answer) for answer in answers], np.int64)
+        if len(actions) != len(masks):
+            problem = f"act_batch gave {len(actions)} actions for {len(masks)} observations."
+            raise AgentError(f"{self.name}: {problem}", agent=self.name)
+        allowed = masks[range(len(masks)), actions] * (actions != NO_ACTION)
+        for row in np.flatnonzero(allowed == 0):
+            raise self._illegal(answers[row], decode(vectors[row]))
+        return actions
+
+    def end_hand(self, end: HandEnd) -> None:
+        if _has(self.name, self.unguarded, "end_hand"):
+            self.call("end_hand", end)
+
+    def close(self) -> None:
+        if _has(self.name, self.unguarded, "close"):
+            self.call("close")
+
     def _in_own_version(self, vector: Vector) -> Vector:
         if self._version == 0 and np.count_nonzero(vector[_LATER_RULES]):
             refuse_later_rules(self.name, unpack(decode(vector)[0].rules))
@@ -50,68 +74,70 @@ class Instance:
         return vector[:size] if len(vector) >= size else np.pad(vector, (0, size - len(vector)))
 
     def _illegal(self, action: object, sights: Records) -> AgentError:
-        view = view_of(sights[0])
         with guarded(self.name, f"Cannot read the move of {self.name}"):
             error = refusal(sights[0], action)
-        return IllegalAgentActionError(
-            f"{self.name}: {error} Position: {view.phase} phase, hand {' '.join(view.hand)}, "
-            f"upcard {view.upcard}, {view.stock} in the stock, scores {view.scores}.",
-            agent=self.name,
-            summary=f"{self.name} chose an illegal move.",
-        )
+        return illegal_move(self.name, error, view_of(sights[0]))
 
 
-class Custom(Player):
+class Custom(Guest):
     """A user's class: built as `MyAgent(seed=...)` for each game, and called once a move."""
 
     def __init__(self, name: str, build: Callable[..., Agent]) -> None:
         super().__init__(name)
         self._build, self.observation_version = build, _version_of(name, build)
-        self._seated: dict[int, tuple[int, Instance]] = {}
-
-    @classmethod
-    def imported(cls, name: str) -> "Custom":
-        """The class that `name` gives as "my_module:MyAgent". The current folder is searched."""
-        module_name, _, class_name = name.partition(":")
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        if module_name.endswith(".py") and Path(module_name).is_file():
-            meant = f"{module_name.removesuffix('.py')}:{class_name}"
-            raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
-        with guarded(name, f"Cannot import {name}"):
-            build: Any = pkgutil.resolve_name(name)
-            acts = callable(getattr(build, "act", None))
-        if not acts:
-            raise AgentError(f"{name} is not a class with an act method.", agent=name)
-        return cls(name, build)
+        self.listens = _has(name, build, "end_hand")
 
     def agent(self, seed: int) -> Instance:
         return Instance(self.name, self._build, seed)
 
-    def forget(self, table: int) -> None:
-        self._seated.pop(table, None)
-
     def fresh(self) -> "Custom":
-        return Custom(self.name, self._build)
+        return type(self)(self.name, self._build)
+
+
+class Batched(Custom):
+    """A class with `act_batch`: one instance plays at every table of the room."""
+
+    batches_well = True
+    _instance: Instance | None = None
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        actions = []
-        vector, mask = np.empty(SIZES[LATEST], np.int16), np.empty(ACTIONS, np.int8)
-        for table, key in zip(tables.tolist(), keys.tolist(), strict=True):
-            if table not in self._seated or self._seated[table][0] != key:
-                self._seated[table] = key, self.agent(key % 2**32)  # As any generator accepts.
-            _observe(sights, table, vector, mask)
-            actions.append(self._seated[table][1].act({"observation": vector, "action_mask": mask}))
-        return np.array(actions, np.int64)
+        return self._seat(0, int(keys[0])).act_batch(*observe_all(sights, tables), tables)
+
+    def close(self) -> None:
+        instance, self._instance = self._instance, None
+        if instance:
+            instance.close()
+
+    def _seat(self, table: int, key: int) -> Instance:
+        self._instance = self._instance or self.agent(key % 2**32)
+        return self._instance
+
+
+def class_player(name: str, build: Callable[..., Agent]) -> Custom:
+    return (Batched if _has(name, build, "act_batch") else Custom)(name, build)
+
+
+def import_class(name: str) -> Custom:
+    """The class that `name` gives as "my_module:MyAgent". The current folder is searched."""
+    module_name, _, class_name = name.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    if module_name.endswith(".py") and Path(module_name).is_file():
+        meant = f"{module_name.removesuffix('.py')}:{class_name}"
+        raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
+    with guarded(name, f"Cannot import {name}"):
+        build: Any = pkgutil.resolve_name(name)
+    if not _has(name, build, "act"):
+        raise AgentError(f"{name} is not a class with an act method.", agent=name)
+    return class_player(name, build)
+
+
+def _has(name: str, owner: object, method: str) -> bool:
+    with guarded(name, f"Cannot read {name}.{method}"):
+        return callable(getattr(owner, method, None))
 
 
 def _version_of(name: str, build: object) -> int:
     with guarded(name, f"Cannot read {name}.observation_version"):
         version = getattr(build, "observation_version", 0)
     return whole_number(f"{name}.observation_version", version, 0, LATEST)
-
-
-@kernel
-def _observe(sights: Records, table: int, vector: Vector, mask: Mask) -> None:
-    encode(sights[table], vector)
-    encode_mask(sights[table], mask)

@@ -1,15 +1,15 @@
 """`gin eval`."""
 
-import contextlib
 import dataclasses
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.console import announce_compiling, printable
+from gin_app.console import announce_compiling, printable, progress_bar
 from gin_app.output import printing_results, stdout_diverted
 
 if TYPE_CHECKING:
@@ -17,65 +17,90 @@ if TYPE_CHECKING:
     from agents.arena.matches import Match
 
 MURRAY = "gentle,steady,sharp"
+AGENT = 'A built-in name, a checkpoint, my_module:MyAgent, or "exec=COMMAND".'
+
+# Options that every command of the arena has.
+RulesText = Annotated[str, Option(help="A preset, with any changes: oklahoma:target=150.")]
+Seed = Annotated[int, Option(help="Chooses the deals.")]
+Workers = Annotated[int | None, Option(help="Processes. [default: one a core]")]
+Adjust = Annotated[bool, Option(help="Estimate the luck of the cards, and take it out.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead.")]
 
 
 def command(
-    agent: Annotated[str, Argument(help="A built-in name, a checkpoint, or my_module:MyAgent.")],
+    agent: Annotated[str, Argument(help=AGENT)],
     vs: Annotated[str, Option(help="Opponents, separated by commas.")] = MURRAY,
     games: Annotated[int | None, Option(help="Games against each. [default: 4000]")] = None,
     hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
-    rules: Annotated[str, Option(help="A preset's name.")] = "birch-cove",
-    seed: Annotated[int, Option(help="Chooses the deals.")] = 0,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    rules: RulesText = "birch-cove",
+    seed: Seed = 0,
+    workers: Workers = None,
+    adjust: Adjust = True,
+    as_json: AsJson = False,
     record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
 ) -> None:
     """Measure an agent against others, on mirrored deals."""
     from agents.arena.matches import match_of
 
     announce_compiling()
-    match = match_of(games=games, hands=hands, rules=rules, seed=seed)
+    match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
     results: list[MatchResult] = []
     try:
         with stdout_diverted():
-            _play([agent, *vs.split(",")], match, record, results.append)
+            _play([agent, *_names_in(vs)], match, workers, record, results.append)
     finally:  # Whatever stopped the rest, the finished matches are shown.
         with printing_results():
             if results and as_json:
-                print(json.dumps({"results": [dataclasses.asdict(result) for result in results]}))
+                rows = [dataclasses.asdict(result) for result in results]
+                print(json.dumps({"results": rows, "rules": str(match.rules)}))
             elif results:
-                print_results(agent, results, "hands" if match.single_hands else "games")
+                unit = "hands" if match.single_hands else "games"
+                print_results(agent, results, unit, str(match.rules))
+
+
+def _names_in(listed: str) -> list[str]:
+    """A comma that is quoted in a program's command is part of it."""
+    return re.findall(r"""(\s*exec=(?:"[^"]*"|'[^']*'|[^,])*|[^,]*),""", listed + ",")
 
 
 def _play(
-    names: list[str], match: "Match", record: Path | None, keep: "Callable[[MatchResult], None]"
+    names: list[str],
+    match: "Match",
+    workers: int | None,
+    record: Path | None,
+    keep: "Callable[[MatchResult], None]",
 ) -> None:
     """The first of `names` plays each of the others."""
-    from agents.arena.matches import play_match
+    from agents.arena.evaluation import play_each
     from agents.loading import find_player
 
     player, *opponents = [find_player(name.strip()) for name in names]
-    with contextlib.ExitStack() as stack:
-        play = play_match
-        if record:
-            from gin_app.recording import recording
+    if record is None:
+        with progress_bar() as show:
+            play_each(player, opponents, match, workers, keep, lambda n, of: show(n / of, "played"))
+        return
+    from gin_app.recording import recording
 
-            games = match.size * len(opponents)
-            play = stack.enter_context(recording(record.expanduser(), games)).play_match
+    for each in (player, *opponents):
+        each.check_rules(match.rules)
+    with recording(record.expanduser(), match.size * len(opponents)) as recorder:
         for opponent in opponents:
-            keep(play(player, opponent, match))
+            with player.closing(), opponent.closing():
+                keep(recorder.play_match(player, opponent, match.between(player, opponent)))
 
 
-def print_results(agent: str, results: "list[MatchResult]", unit: str) -> None:
+def print_results(agent: str, results: "list[MatchResult]", unit: str, rules: str = "") -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
+    under = rules and f", under {rules}"
     numbers = ("Won", "95% CI", "Pts/hand", "Knock", "Gin", "Undercut", "Draw")
     table = Table(
         Column("Against", overflow="fold"),
         *(Column(heading, justify="right", no_wrap=True) for heading in numbers),
-        title=Text(f"{printable(agent)}: {results[0].played:,} {unit} each"),
+        title=Text(f"{printable(agent)}: {results[0].played:,} {unit} each{under}"),
         caption="Points are for:against. Knock, gin, undercut: share of all hands won that way.",
         box=SIMPLE_HEAD,
         collapse_padding=True,
@@ -85,8 +110,15 @@ def print_results(agent: str, results: "list[MatchResult]", unit: str) -> None:
         table.add_row(
             Text(printable(result.opponent)),
             f"{result.win_rate:.1%}",
-            f"{100 * result.ci95[0]:.1f}-{100 * result.ci95[1]:.1f}",
+            _interval(result.ci95),
             f"{result.points_per_hand:.1f}:{result.opponent_points_per_hand:.1f}",
             *(f"{share:.1%}" for share in result.shares.values()),
         )
+        if result.adjusted_win_rate is not None and result.adjusted_ci95:
+            rate, interval = f"{result.adjusted_win_rate:.1%}", _interval(result.adjusted_ci95)
+            table.add_row("  less luck", rate, interval, style="dim")
     Console().print(table)
+
+
+def _interval(ends: tuple[float, float]) -> str:
+    return f"{100 * ends[0]:.1f}-{100 * ends[1]:.1f}"

@@ -1,16 +1,15 @@
 """`gin tournament`."""
 
-import contextlib
 import dataclasses
 import json
-from collections.abc import Callable, Iterator
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.commands.evaluate import print_results
-from gin_app.console import announce_compiling, printable
+from gin_app.commands.evaluate import Adjust, AsJson, RulesText, Seed, Workers, print_results
+from gin_app.console import announce_compiling, printable, progress_bar, tell
 from gin_app.output import printing_results, stdout_diverted
 
 if TYPE_CHECKING:
@@ -20,19 +19,19 @@ if TYPE_CHECKING:
 def command(
     agents: Annotated[
         list[str],
-        Argument(help="Built-in names, checkpoints, my_module:MyAgent, or a run's folder."),
+        Argument(help="Agents as gin eval names them, or runs' folders."),
     ],
     games: Annotated[int | None, Option(help="Games a pairing. [default: 1000]")] = None,
     hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
-    rules: Annotated[str, Option(help="A preset's name.")] = "birch-cove",
-    seed: Annotated[int, Option(help="Chooses the deals.")] = 0,
-    workers: Annotated[int | None, Option(help="Processes. [default: one a core]")] = None,
+    rules: RulesText = "birch-cove",
+    seed: Seed = 0,
+    workers: Workers = None,
+    adjust: Adjust = True,
     plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Play a round robin, and rate the agents. A run's folder stands for its snapshots."""
     from agents import round_robin
-    from agents.workers import available_cores
     from gin_app.ratings_plot import check_plot, plot_ratings
 
     if plot:
@@ -40,16 +39,24 @@ def command(
     announce_compiling()
     unit = "games" if hands is None else "hands"
     finished: list[Standings] = []
+
+    def announce(entrants: int, total: int) -> None:
+        pairings = math.comb(entrants, 2)
+        each = f"{pairings:,} pairing{'s' * (pairings > 1)} of {total // pairings:,} {unit}"
+        tell(f"{entrants} agents, {each}: {total:,} {unit} in all.")
+
     try:
-        with stdout_diverted(), _progress_bar() as on_progress:
+        with stdout_diverted(), progress_bar() as show:
             standings = round_robin(
                 agents,
                 games=games,
                 hands=hands,
                 rules=rules,
                 seed=seed,
-                workers=available_cores() if workers is None else workers,
-                on_progress=on_progress,
+                workers=workers,
+                adjust=adjust,
+                on_start=announce,
+                on_progress=lambda done, total: show(done / total, "played"),
                 on_stop=finished.append,
             )
     except BaseException:
@@ -63,17 +70,6 @@ def command(
             plot_ratings(standings.ratings, plot)
 
 
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    stderr = Console(stderr=True)
-    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
-        task = bar.add_task("Playing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
 def _show(standings: "Standings", unit: str, as_json: bool) -> None:
     with printing_results():
         if as_json:
@@ -83,7 +79,7 @@ def _show(standings: "Standings", unit: str, as_json: bool) -> None:
         else:
             for agent, results in standings.matches.items():
                 if results:
-                    print_results(agent, results, unit)
+                    print_results(agent, results, unit, standings.rules)
 
 
 def print_standings(standings: "Standings", unit: str) -> None:
@@ -114,3 +110,4 @@ def print_standings(standings: "Standings", unit: str) -> None:
     Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
     played = standings.matches[ratings[0].agent][0].played
     print(f"Each cell is the percentage of {played:,} {unit} that its row won against its column.")
+    print(f"Rules: {standings.rules}")

@@ -77,8 +77,11 @@ def test_swapping_the_agents_swaps_the_result():
 
 
 def test_the_batch_size_changes_nothing():
-    match, players = Match(size=21, rules=Rules()), (Scripted("gentle"), Scripted("random"))
-    tallies = [play_batch(*players, match, batch) for batch in match.batches(4)]
+    match, players = (
+        Match(size=21, rules=Rules(), batch_size=4, adjust=True),
+        (Scripted("gentle"), Scripted("random")),
+    )
+    tallies = [play_batch(*players, match, batch) for batch in match.batches()]
     assert arena.summarise("random", tallies) == agents.evaluate("gentle", "random", games=21)
     assert [len(tally.results) for tally in tallies] == [4, 4, 4, 4, 4, 1]
 

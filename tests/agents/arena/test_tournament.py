@@ -5,7 +5,6 @@ import pytest
 
 import agents
 from agents import AgentError, round_robin, workers
-from agents.arena import tournament
 from agents.loading import find_checkpoint
 from gin_env import IllegalActionError, InputError, Rules
 from tests.custom_agents import Whimsical
@@ -25,14 +24,13 @@ def test_each_pairing_is_the_match_that_eval_plays():
     assert sharp.ci95[0] > gentle.rating > random.ci95[1]
 
 
-def test_any_number_of_workers_gives_the_same_result(monkeypatch):
-    monkeypatch.setattr(tournament, "JOB_SIZE", 4)
+def test_any_number_of_workers_gives_the_same_result():
     field, progress = ["gentle", "champion", Whimsical], []
     alone = round_robin(
         field, games=8, rules=SHORT, on_progress=lambda *done: progress.append(done)
     )
     assert round_robin(field, games=8, rules=SHORT, workers=2) == alone
-    assert progress == [(done, 6) for done in range(1, 7)]
+    assert progress == [(done, 9) for done in range(1, 10)]
 
 
 def test_a_runs_folder_stands_for_its_snapshots_in_order(tmp_path):
@@ -69,7 +67,7 @@ def test_a_class_that_no_worker_could_import_is_refused():
         pass
 
     with pytest.raises(InputError, match="top level of a module"):
-        round_robin(["gentle", Local], hands=2, workers=2)
+        round_robin(["gentle", Local], hands=4, workers=2)
     assert len(round_robin(["gentle", Local], hands=2).ratings) == 2
 
 

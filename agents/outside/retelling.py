@@ -1,0 +1,103 @@
+"""From a view in cards and words back to an observation, by playing its hand again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from agents.outside.guests import observe_all
+from gin_env.core.actions import DRAW, PASS, TAKE
+from gin_env.core.earlier import EarlierHand, remember_all
+from gin_env.core.engine import OVER, deal, new_games, play
+from gin_env.core.notation import NAMES, each, parse_card, parse_cards
+from gin_env.core.rules import MAX_HANDS, Rules, most_points
+from gin_env.core.sight import SIGHT, is_legal, look
+from gin_env.errors import InputError, one_of, whole_number
+from gin_env.view import Event
+
+_ME, _THEM = 0, 1
+_ACTIONS = {"pass": PASS, "take": TAKE, "draw": DRAW}
+
+RulesOrText = Annotated[Rules, BeforeValidator(lambda r: Rules.parse(r) if type(r) is str else r)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Told:
+    """The part of a `View` from which the rest follows."""
+
+    hand: tuple[str, ...]
+    first_upcard: str
+    i_dealt: bool
+    events: tuple[Event, ...] = ()
+    rules: RulesOrText = field(default_factory=Rules)
+    single_hand: bool = False
+    scores: tuple[int, int] = (0, 0)
+    hands_won: tuple[int, int] = (0, 0)
+    earlier_hands: tuple[EarlierHand, ...] = ()
+
+
+def observation_of(told: Told) -> dict[str, Any]:
+    """The observation of a seat that is to move. Any story that the rules forbid is refused."""
+    games, sights = new_games(1, told.rules, single_hand=told.single_hand), np.zeros(1, SIGHT)
+    game, sight = games[0], sights[0]
+    game.scores = [whole_number("A score", n, 0, told.rules.target - 1) for n in told.scores]
+    game.hands_won = [whole_number("hands_won", n, 0, MAX_HANDS) for n in told.hands_won]
+    remember_all(game.earlier, told.earlier_hands, most_points(told.rules, any_bonus=True))
+    game.dealer, game.deck = _ME if told.i_dealt else _THEM, _a_deck_for(told)
+    deal(game)
+    for number, (mine, move, card) in enumerate(told.events, start=1):
+        action = parse_card(str(card)) if move == "discard" else _ACTIONS[move]
+        look(game, _ME if mine else _THEM, sight)
+        wrong_card = move == "take" and card is not None and parse_card(card) != game.upcard
+        if wrong_card or not is_legal(sight, action):
+            raise InputError(f"Event {number}, a {move}, is not a legal move there.")
+        play(game, action)
+    if game.phase == OVER or game.mover != _ME:
+        raise InputError("After these events it is not this seat's move.")
+    if game.hands[_ME] != parse_cards(told.hand):
+        raise InputError("These events do not leave that hand.")
+    look(game, _ME, sight)
+    vectors, masks = observe_all(sights, np.zeros(1, np.int64))
+    return {"observation": vectors[0], "action_mask": masks[0]}
+
+
+def _a_deck_for(told: Told) -> list[int]:
+    """One of the decks that could have led here. The seat cannot tell them apart."""
+    upcard = parse_card(told.first_upcard)
+    deck: list[int | None] = [None] * 20 + [upcard]
+    # By seat: the places of its cards that no event has named yet, earliest first.
+    unnamed = [list(range(first, 20, 2)) for first in ((1, 0) if told.i_dealt else (0, 1))]
+    named: list[set[int]] = [set(), set()]
+    pile = [upcard]
+
+    def name(seat: int, cards: Sequence[int]) -> None:
+        for card in cards:
+            if card not in named[seat] and unnamed[seat]:
+                deck[unnamed[seat].pop(0)] = card
+            named[seat].discard(card)
+
+    for mine, move, text in told.events:
+        seat = _ME if mine else _THEM
+        one_of("event before a move", move, (*_ACTIONS, "discard"))
+        if move == "draw" and mine:
+            deck.append(drawn := parse_card(str(text)))
+            named[seat].add(drawn)
+        elif move == "draw":
+            unnamed[seat].append(len(deck))
+            deck.append(None)
+        elif move == "take" and pile:
+            named[seat].add(pile.pop())
+        elif move == "discard":
+            pile.append(parse_card(str(text)))
+            name(seat, pile[-1:])
+    name(_ME, list(each(parse_cards(told.hand))))
+
+    placed = [card for card in deck if card is not None]
+    for twice in (card for card in placed if placed.count(card) > 1):
+        raise InputError(f"{NAMES[twice]} would have to be in two places.")
+    if len(deck) > 52:
+        raise InputError("These events draw more cards than the stock has.")
+    spare = iter(sorted(set(range(52)) - set(placed)))
+    return [next(spare) if card is None else card for card in deck + [None] * (52 - len(deck))]

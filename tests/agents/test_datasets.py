@@ -1,0 +1,98 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import agents
+import gin_env
+from gin_env import InputError, records
+
+ONE_SEAT = """gin-record 2
+hand 1
+dealer B
+cards A 5s 6s 7s 8c 8d 8h 2c Ad Kd Qh
+upcard 9c
+A pass
+B pass
+A draw 8s
+A discard Kd
+B draw ?
+B discard Jc
+end
+"""
+
+
+@pytest.fixture
+def match(gin, tmp_path):
+    gin("eval", "sharp", "--vs", "beginner", "--games", 4, "--record", tmp_path / "match.gin")
+    return tmp_path / "match.gin"
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, match, version):
+    out = match.with_suffix(".npz")
+    assert gin("export", match, "--out", out, "--env-version", version).code == 0
+    data, row = dict(np.load(out)), 0
+    for number, game in enumerate(records.read(match)):
+        env = gin_env.env(layoffs="manual", version=version)
+        options = {}
+        for hand in game.hands:
+            env.reset(options={"deck": hand.deck, "dealer": hand.dealer, **options})
+            for move in hand.moves:
+                seen = env.observe(f"player_{move.seat}")
+                assert np.array_equal(data["observations"][row], seen["observation"])
+                assert np.array_equal(data["masks"][row], seen["action_mask"])
+                assert (data["actions"][row], data["seats"][row]) == (move.action, move.seat)
+                won = hand.score.winner == move.seat
+                assert data["points"][row] == hand.score.points * (1 if won else -1)
+                env.step(move.action)
+                row += 1
+            view = gin_env.View.from_observation(env.observe("player_0"))
+            options = {key: getattr(view, key) for key in ("scores", "hands_won", "earlier_hands")}
+        own = data["games"] == number
+        expected = np.where(data["seats"][own] == env.final_count.winner, 1, -1)
+        assert np.array_equal(data["results"][own], expected)
+    assert (len(data["actions"]), data["env_version"]) == (row, version)
+
+
+def test_one_players_moves_are_those_that_it_would_make(match):
+    agents.export(match, out := match.with_suffix(".npz"), player="sharp")
+    data, sharp = np.load(out), agents.load("sharp")
+    assert [sharp.act(each) for each in data["observations"]] == data["actions"].tolist()
+    assert set(data["seats"]) == {0, 1}
+
+
+def test_a_game_from_one_seat_gives_that_seats_moves(tmp_path):
+    (tmp_path / "club.gin").write_text(ONE_SEAT)
+    assert agents.export(tmp_path / "club.gin", tmp_path / "club.npz") == 3
+    data = np.load(tmp_path / "club.npz")
+    assert (data["seats"].tolist(), data["results"].tolist()) == ([0] * 3, [0] * 3)
+
+
+def test_memory_does_not_grow_with_the_rows(match):
+    held = []
+    tracemalloc.start()
+    rows = agents.export(
+        [match] * 5,
+        match.with_suffix(".npz"),
+        on_progress=lambda _: held.append(tracemalloc.get_traced_memory()[0]),
+    )
+    tracemalloc.stop()
+    assert held[-1] - held[3] < rows * 877 * 2 / 10  # After the last file, and after the first.
+
+
+@pytest.mark.parametrize(
+    ("tail", "settings", "message"),
+    [("gin-record 1\nhand 7\n", {}, "Expected 'hand 1'"), ("", {"player": "shark"}, "'sharp'")],
+)
+def test_a_mistake_keeps_the_old_file(match, tail, settings, message):
+    match.write_text(match.read_text() + tail)
+    (out := match.with_suffix(".npz")).write_text("old")
+    with pytest.raises(InputError, match=message):
+        agents.export(match, out, **settings)
+    assert (out.read_text(), len(list(match.parent.iterdir()))) == ("old", 2)
+
+
+def test_a_record_is_never_written_over(match):
+    with pytest.raises(InputError, match=r"ends in \.npz"):
+        agents.export(match, match)
