@@ -43,6 +43,11 @@ def names_a_class(name: str) -> bool:
     return name.startswith(PREFIX) or re.fullmatch(r"[\w.]+:\w+", name) is not None
 
 
+def without_search(name: str) -> str:
+    """The network's name, in one such as champion+search@1000."""
+    return re.sub(r"(?<=.)\+search(@[^/\\]*)?$", "", name)
+
+
 def looks_like_a_path(name: str) -> bool:
     return any(mark in name for mark in "./\\")
 

@@ -10,10 +10,10 @@ from agents.envs.solver_features import FEATURES, features_v0
 from agents.neural.model import mlp
 from agents.neural.registry import register_model
 from gin_env.core.actions import ACTIONS, TAKE
-from gin_env.envs.observation import SIZES
 
-_PLANES = 8  # The features begin with these, each of a number a card.
-_GAIN = 4.0  # The shared weights must grow large, and Adam moves all weights at one pace.
+# Parts of the features, as docs/one-seat.md lists them: three planes about throws, and the numbers.
+_THROWS, _TABLE = slice(52, 4 * 52), slice(8 * 52, FEATURES)
+_GAIN = 8.0  # The shared weights must grow large, and Adam moves all weights at one pace.
 
 
 @register_model("mlp")
@@ -21,20 +21,20 @@ class Mlp(nn.Module):
     def __init__(self, observation_size: int, width: int = 32, depth: int = 1) -> None:
         super().__init__()
         self.body = mlp(FEATURES, *[width] * depth)
-        self.head = nn.Linear(width, ACTIONS + 1)
+        self.head, self.win = nn.Linear(width, ACTIONS), nn.Linear(width, 1)
         nn.init.normal_(self.head.weight, std=0.01)
         # A shortcut from a card's own features to its throw and its knock, the same for all cards,
         # so that what is learned of one need not be learned 52 times.
-        self.by_card = nn.Parameter(torch.zeros(_PLANES))
-        self.by_table = nn.Linear(FEATURES - 52 * _PLANES, 1 + ACTIONS - TAKE)
+        self.by_card = nn.Parameter(torch.zeros(3, 1))
+        self.by_table = nn.Linear(FEATURES - _TABLE.start, 1 + ACTIONS - TAKE, bias=False)
+        nn.init.zeros_(self.by_table.weight)
 
     def make_features(self, observations: NDArray[Any]) -> NDArray[Any]:
-        return features_v0(observations[:, : SIZES[0]])
+        return features_v0(observations)
 
     def forward(self, features: Tensor) -> dict[str, Tensor]:
-        out = self.head(self.body(features))
-        planes, table = features[:, : 52 * _PLANES], features[:, 52 * _PLANES :]
-        throws = self.by_card @ planes.unflatten(1, (_PLANES, 52))
-        kinds = self.by_table(table)  # A knock with any card, then the last four actions.
+        logits = self.head(hidden := self.body(features))
+        throws = (features[:, _THROWS].unflatten(1, (3, 52)) * self.by_card).sum(1)
+        kinds = self.by_table(features[:, _TABLE])  # Any knock, then the last four actions.
         shared = torch.cat([throws, throws + kinds[:, :1], kinds[:, 1:]], dim=1)
-        return {"logits": out[:, :ACTIONS] + _GAIN * shared, "win_logit": out[:, ACTIONS]}
+        return {"logits": logits.add(shared, alpha=_GAIN), "win_logit": self.win(hidden)[:, 0]}

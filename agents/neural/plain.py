@@ -14,7 +14,8 @@ from agents.neural.plain_inputs import SUMMARY_SIZE, first_decisions, legal_acti
 from agents.neural.policy import IMPOSSIBLE, Weighing
 from agents.outside.boundary import AgentError, guarded
 from gin_env.core.actions import ACTIONS, NO_ACTION
-from gin_env.envs.observation import SIZES, observe
+from gin_env.envs.layout import SIZES
+from gin_env.envs.observation import observe
 from gin_env.jit import Floats, Ints, Records
 
 OBSERVATION_VERSION = 1
@@ -68,7 +69,10 @@ class Plain(Model):
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, dict[str, Tensor]]:
         """Log-probabilities [choices, rows], and all that the module returned."""
-        features, size = self.tensor(inputs.features.astype(np.float32)), len(inputs.actions)
+        features, size = (
+            self.tensor(inputs.features.astype(np.float32, copy=False)),
+            len(inputs.actions),
+        )
         with self.answering_for("forward"):
             answer = self.module(features)
         outputs = dict(answer) if isinstance(answer, Mapping) else {"logits": answer}

@@ -66,7 +66,7 @@ def _train(
     from train.runs.folder import free_folder
     from train.runs.start import check
 
-    classes = [_without_share(each) for each in opponents]
+    classes = [*opponents, *map(_without_share, opponents)]
     if resume is not None:
         if source or out:
             raise InputError("--resume keeps the run's own settings: drop CONFIG and --out.")
@@ -75,8 +75,11 @@ def _train(
     if source is None:
         raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
     placed = classes_in(source)  # Naming one of these only lets it be imported.
-    joining = [f"{o}={DEFAULT_SHARE}" if o in classes else o for o in opponents if o not in placed]
-    shares = [f"opponents.{each}" for each in joining]
+    shares = [
+        f"opponents.{each}" + f"={DEFAULT_SHARE}" * (each == _without_share(each))
+        for each in opponents
+        if each not in placed
+    ]
     config = train.load_config(source, [*overrides, *shares], classes=classes)
     if out is None:
         check(config)  # A mistake should leave no folder behind.
@@ -123,7 +126,7 @@ def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
     from agents.arena.matches import Match, play_match
     from agents.loading import find_player
-    from train.learning.league import find_opponent
+    from train.config.opponents import find_opponent
     from train.runs import folder
 
     config, manifest = folder.read(best.parent)

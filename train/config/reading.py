@@ -96,7 +96,7 @@ def _make_way(values: dict[str, Any], overrides: dict[str, str], *, is_a_recipe:
     """Drop what the file says of a model that the overrides replace."""
     model = values.get("model")
     name = overrides.get("model.name") or overrides.get("model")
-    if name and name.strip("\"'") != (model.get("name") if isinstance(model, dict) else OPTIONS):
+    if name and _unquoted(name) != (model.get("name") if isinstance(model, dict) else OPTIONS):
         values.pop("network", None)
         values.pop("model", None)
     if "start_from" not in overrides:
@@ -119,6 +119,10 @@ def _split(override: str) -> tuple[str, str]:
     if not (key.strip() and equals):
         raise InputError(f"Write an override as key=value, such as seed=1, not {override!r}.")
     return key.strip(), text.strip()
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", text)
 
 
 def _overridden(stored: dict[str, Any], overrides: Iterable[str], source: object) -> Config:
@@ -146,7 +150,7 @@ def _apply(override: str, values: dict[str, Any]) -> None:
     elif isinstance(values.setdefault(section, default_mix(section)), dict):
         if key == "evaluation.opponents" and isinstance(value, str):
             value = [each.strip() for each in value.strip("[]").split(",")]
-        values[section][name.strip("\"'")] = value
+        values[section][_unquoted(name)] = value
     else:
         raise InputError(f"Cannot set {key}: {section} is a single value, not a table.")
     spell_out(values, "--set")

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from agents.loading import find_checkpoint, names_a_class
+from agents.loading import find_checkpoint, names_a_class, without_search
 from agents.neural.shape import Design, Settings, Shape, Whole
 from agents.scripted.levels import LEVELS
 from gin_env.core.rules import Rules
@@ -84,7 +84,7 @@ class Config(Settings):
             raise ValueError("[network] means the built-in model, so give either it or [model]")
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d\d?)?", self.device):
             raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
-        if START in self.agents and self.start_from is None:
+        if START in map(without_search, self.agents) and self.start_from is None:
             raise ValueError(f"the opponent {START!r} needs start_from")
         return self
 
@@ -97,7 +97,8 @@ class Config(Settings):
     def checkpoints(self) -> list[str]:
         """The names in this config that stand for files."""
         others = (SELF, PAST, START, *LEVELS)
-        names = [name for name in self.agents if not (name in others or names_a_class(name))]
+        networks = (without_search(name) for name in self.agents if not names_a_class(name))
+        names = [name for name in dict.fromkeys(networks) if name not in others]
         return names if self.start_from in (None, *names) else [*names, str(self.start_from)]
 
     def file(self, name: str) -> Path:

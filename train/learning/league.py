@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
-from agents.loading import find_player
 from agents.neural.building import build
 from agents.neural.model import Model, ModelPolicy, seeded
 from agents.neural.policy import Policy
 from agents.players import Player
 from gin_env.jit import Ints
-from train.config.schema import PAST, SELF, START, Config
+from train.config.opponents import find_opponent
+from train.config.schema import PAST, SELF, Config
 from train.learning.learner import Learner
 from train.learning.weights import buffers, flat, load_buffers, trained
 
@@ -29,13 +29,6 @@ LEVEL_KINDS = {
     "patient": 6,
     "eaai-simple": 7,
 }
-
-
-def find_opponent(name: str, config: Config) -> Player:
-    source = str(config.start_from) if name == START else name
-    player = find_player(config.file(source) if source in config.checkpoints else source)
-    player.name = name
-    return player
 
 
 def share_out(shares: Mapping[str, float], tables: int) -> Ints:

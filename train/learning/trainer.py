@@ -11,9 +11,10 @@ from torch import Tensor
 from agents.arena.matches import Match, ending_shares, play_batch
 from agents.neural.model import ModelPolicy, seeded
 from gin_env.core.chance import Purpose, derive, stream
+from train.config.opponents import find_opponent
 from train.config.schema import Config
 from train.errors import TrainingError
-from train.learning.league import League, Snapshot, find_opponent
+from train.learning.league import League, Snapshot
 from train.learning.minibatches import shuffled, thin
 from train.learning.objective import Objective, update
 from train.learning.origin import choose_device, first_learner, parent_of

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agents import AgentError
-from agents.loading import find_player, names_a_class
+from agents.loading import names_a_class
 from agents.neural.registry import bequest, is_in_main_script
+from gin_env.core.rules import Rules
 from gin_env.errors import InputError
 from train.config.manifest import write_manifest
+from train.config.opponents import find_opponent
 from train.config.reading import with_budget
-from train.config.schema import Config
+from train.config.schema import PAST, SELF, Config
 from train.errors import TrainingError
 from train.ranks.launcher import launched_rank
 from train.ranks.signals import Stop, stop_on_signals
@@ -71,10 +74,13 @@ def resume(
 def check(config: Config) -> Config:
     """Open all that the config names before any work starts, and fill in its model's defaults."""
     for name in config.agents:
-        if name in config.checkpoints:
-            find_player(config.file(name))
-        elif names_a_class(name):
-            find_player(name).agent(0)
+        if name in (SELF, PAST):
+            continue
+        with closing(find_opponent(name, config)) as player:
+            for rules in config.rules if name in config.opponents else ():
+                player.check_rules(Rules.parse(rules))
+            player.check_rules(config.main_rules)
+            player.agent(0)
     if config.model or config.start_from is not None or config.device not in ("auto", "cpu"):
         from train.learning.origin import choose_device, first_learner
 

@@ -66,7 +66,7 @@ def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) 
 
 def _score(path: Path) -> Score:
     from agents.neural.checkpoint import Checkpoint
-    from train.learning.league import find_opponent
+    from train.config.opponents import find_opponent
 
     stored, manifest = folder.read(path)
     config = manifest.with_copies(stored)

@@ -246,3 +246,19 @@ def test_a_recipe_given_a_start_takes_its_shape_and_goes_gently():
     assert (config.network, config.ppo.learning_rate, config.ppo.entropy) == (None, 1e-4, 0.005)
     assert train.load_config("quick", ["ppo.entropy=0.2", "start_from=champion"]).ppo.entropy == 0.2
     assert train.load_config("exploit", ["start_from=champion"]) == train.load_config("exploit")
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "share"),
+    [
+        ("sharp=2", "sharp", 2),
+        ("exec=./bot --speed=fast", "exec=./bot --speed=fast", 0.25),
+        ('exec=./bot "a b"=0.5', 'exec=./bot "a b"', 0.5),
+    ],
+)
+def test_an_opponents_share_is_told_from_its_name(gin, monkeypatch, typed, name, share):
+    def stop(config, *_, **__):
+        raise InputError(f"The share is {config.opponents[name]:g}.")
+
+    monkeypatch.setattr(train, "run", stop)
+    assert f"The share is {share}." in gin("train", "quick", "--out=x", "--opponent", typed).err

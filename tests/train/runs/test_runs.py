@@ -18,7 +18,9 @@ import train
 from gin_env import IllegalActionError, InputError
 from tests.train import small
 from tests.train.small import signal_after
+from train.config.opponents import find_opponent
 from train.learning import ppo
+from train.runs import folder as folders
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -176,3 +178,17 @@ def test_a_changed_run_folder_is_refused_by_name(tmp_path, change, message):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     with pytest.raises(InputError, match=message):
         train.resume(manifest.parent)
+
+
+def test_a_searching_opponent_plays_by_the_runs_copy_of_its_network(tmp_path):
+    config = small.config("steps=1", "evaluation.opponents=champion+search@1", "evaluation.games=2")
+    with folders.create(tmp_path, config) as run:
+        searcher = find_opponent("champion+search@1", run.config)
+    assert Path(searcher.network.name).parent == tmp_path / "inputs"
+
+
+def test_a_class_that_cannot_see_a_rule_of_the_mix_is_refused_at_once(tmp_path):
+    mix = "rules={birch-cove=9, 'classic:spades_double=yes'=1}"
+    with pytest.raises(InputError, match="cannot show spades_double"):
+        train.run(small.config(mix, "opponents=tests.custom_agents:Whimsical"), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
