@@ -1,14 +1,17 @@
-"""What search wins. python -m measurements.search_strength AGENT+search OPPONENT [GAMES]
+"""What search wins. python -m measurements.search_strength AGENT+search OPPONENT [GAMES [BELIEF]]
 
-Games won need thousands of games to show a few points, so there is a sharper figure beside them.
-Wherever search leaves its network's move, both moves are rolled out from the true position, by the
-network and the real opponent. A game's sum of those gaps has the gain in win rate as its mean
-(the performance difference lemma of Kakade and Langford, 2002). It does not trust the belief model
-or the value network, only the chance between hands, which is for equals.
+It takes thousands of games to show a few points, so two sharper figures stand beside games won.
+Wherever search leaves its network's move, both moves are rolled out by the network and the real
+opponent. A game's sum of those gaps has the gain in win rate as its mean (the performance
+difference lemma of Kakade and Langford, 2002), if the chances between hands are right.
+
+The first figure rolls out against the opponent's true hand. The second uses fresh worlds, which is
+far less noisy, but trusts BELIEF: give one that was fitted to the opponent.
 """
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 
@@ -16,21 +19,23 @@ import gin_env
 from agents.loading import find_player
 from agents.players import Player
 from agents.room import Room
+from agents.search.belief import find_belief
 from agents.search.playouts import Playouts
+from agents.search.sampler import WorldSampler
 from agents.search.win_chances import win_chances_under
 from gin_env.core.chance import Purpose, stream
-from gin_env.core.engine import new_games
+from gin_env.core.engine import GAME, new_games
 from measurements.positions import mean_and_interval
 
 RULES, SEED = gin_env.Rules(), 2026
-BATCH, STOCKS = 20, 96
+BATCH, STOCKS, WORLDS = 10, 48, 128
 
 
 class Audited(Player):
-    def __init__(self, searcher, opponent, games):
+    def __init__(self, searcher, opponent, belief, games):
         super().__init__(searcher.name)
-        self.searcher, self.opponent, self.games = searcher, opponent, games
-        self.gains, self.random = np.zeros(len(games)), np.random.default_rng(SEED)
+        self.searcher, self.opponent, self.belief, self.games = searcher, opponent, belief, games
+        self.gains, self.random = np.zeros((2, len(games))), np.random.default_rng(SEED)
         self.decisions = self.changes = self.seconds = 0
 
     def choose(self, sights, tables, keys):
@@ -40,20 +45,24 @@ class Audited(Player):
         self.decisions += len(tables)
         usual = self.searcher.network.choose(sights, tables, keys)
         for row in np.flatnonzero(actions != usual):
-            self.gains[tables[row]] += self.gap(tables[row], actions[row], usual[row])
+            table, key = tables[row], int(self.random.integers(2**62))
+            true = self.games[[table] * STOCKS]
+            stocks = true["deck"][:, 52 - true["stock"][0] :]
+            self.random.permuted(stocks, axis=1, out=stocks)
+            believed = WorldSampler(sights[[table]], self.belief, key).draw(WORLDS)
+            gaps = self.gaps(np.concatenate([true, believed]), actions[row], usual[row])
+            self.gains[:, table] += gaps[:STOCKS].mean(), gaps[STOCKS:].mean()
             self.changes += 1
         return actions
 
-    def gap(self, table, action, usual):
-        games, seat = self.games[[table] * STOCKS], self.games["mover"][table]
-        stocks = games["deck"][:, 52 - games["stock"][0] :]
-        self.random.permuted(stocks, axis=1, out=stocks)
-        hands = Playouts(np.tile(games, 2), self.searcher.network)
-        hands.play(hands.tables, np.repeat([action, usual], STOCKS))
-        seated = np.tile([seat, 1 - seat], (2 * STOCKS, 1))
-        Room(hands.games, [self.searcher.network, self.opponent], seated).play_hand(hands.tables)
-        chances = win_chances_under(RULES).after_hand(hands.games).reshape(2, -1).mean(1)
-        return (chances[0] - chances[1]) * (1 - 2 * seat)
+    def gaps(self, games, action, usual):
+        games = np.tile(games.view(GAME), 2)
+        seats, hands = games["mover"].copy(), Playouts(games, self.searcher.network)
+        hands.play(hands.tables, np.repeat([action, usual], len(games) // 2))
+        seated = np.stack([seats, 1 - seats], axis=1)
+        Room(games, [self.searcher.network, self.opponent], seated).play_hand(hands.tables)
+        chances = win_chances_under(RULES).after_hand(games) * (1 - 2 * seats)
+        return 100 * np.subtract(*chances.reshape(2, -1))
 
 
 def play(make_agent, opponent, start):
@@ -73,18 +82,20 @@ def by_pair(batches):
 
 if __name__ == "__main__":
     searcher, opponent = map(find_player, sys.argv[1:3])
-    audits, won, won_without = [], [], []
+    belief = find_belief(sys.argv[4] if sys.argv[4:] else "champion")
+    audits, won, won_alone = [], [], []
     for start in range(0, int(sys.argv[3]) if sys.argv[3:] else 2000, BATCH):
-        audit, wins = play(lambda games: Audited(searcher, opponent, games), opponent, start)
+        audit, wins = play(partial(Audited, searcher, opponent, belief), opponent, start)
         audits.append(audit)
         won.append(wins)
-        won_without.append(play(lambda _: searcher.network, opponent, start)[1])
+        won_alone.append(play(lambda _: searcher.network, opponent, start)[1])
         decisions = sum(audit.decisions for audit in audits)
+        true, believed = np.concatenate([audit.gains for audit in audits], axis=1)
         print(
-            f"{start + BATCH} games: won {by_pair(won)}%, network alone {np.mean(won_without):.1f}%"
-            f" (gain {by_pair(np.subtract(won, won_without))}); "
-            f"gain by rollouts {by_pair([100 * audit.gains for audit in audits])}; "
-            f"{sum(audit.changes for audit in audits) / decisions:.1%} of moves changed, "
+            f"{start + BATCH} games: won {by_pair(won)}%, the network alone "
+            f"{np.mean(won_alone):.1f}% (gain {by_pair(np.subtract(won, won_alone))}); gain with "
+            f"true hands {mean_and_interval(true)}, in worlds {mean_and_interval(believed)}; "
+            f"{sum(audit.changes for audit in audits) / decisions:.1%} of moves changed; "
             f"{1000 * sum(audit.seconds for audit in audits) / decisions:.0f} ms a decision",
             flush=True,
         )

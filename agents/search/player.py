@@ -63,6 +63,7 @@ class Searcher(Player):
         pull = PASSED_OVER / SPREAD**2 / max(race.a_point[measure], LEAST_GAIN)
         while len(race.running) > 1 and race.run_a_round():
             race.drop_the_settled(measure, pull * race.gaps(measure, 0).doubt ** 2)
+            race.running = np.union1d(race.running, [0])  # Its gap to the leader decides.
         gaps = race.gaps(measure, 0)
         gains = gaps.means - pull * gaps.errors**2
         return int(race.actions[gains.argmax()]) if gains.max() > LEAST_GAIN else choice

@@ -11,6 +11,7 @@ from agents.search.belief import CHAINS
 from agents.search.endings import ENDINGS
 from agents.search.forecasts import Worth, roll_out
 from agents.search.sampler import WorldSampler
+from gin_env.core.actions import KNOCK, TAKE
 from gin_env.jit import Ints
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -19,15 +20,21 @@ WIN_CHANCE, POINTS = range(2)  # The two measures of a move.
 MAX_BUDGET = 10**8
 FIRST_SHARE = 0.2  # Of the budget, for the round in which every move runs.
 MOST_AT_ONCE = 4096  # Rollouts.
+GROWTH = 3  # Of the worlds, in a round.
 SURE = 2.5  # Standard errors behind the leader, at which a move drops out.
-# The value network's own error in the gap between two moves, in points: what it is if asked at
-# once, and the share of that left after each turn of play. docs/search.md has the measurement.
-NETWORK_ERROR, LEFT_BY_A_TURN = 1.2, 0.85
+RARE_SWING = 20  # Points. A few worlds may all miss what rarely happens, so one such is assumed.
+# The value network's own error, in points: in a gap between two moves that it values at once, and
+# the share of that left after each turn of play. docs/search.md has the measurement.
+NETWORK_ERROR, LEFT_BY_A_TURN = 1.9, 0.82
+UNCANCELLED = 3  # How many times greater it is where only one of the two moves is left to it.
 
 
-def turns_for(budget: int) -> int:
-    """How long a rollout is. More turns leave less to the value network, for work and noise."""
-    return max(round(math.sqrt(budget / 1500)), 1)
+def turns_for(budget: int, may_knock: bool) -> int:
+    """How long a rollout is. More turns leave less to the value network, for work and noise.
+
+    A knock ends the hand, so beside it the network's error in the other moves cancels with nothing.
+    """
+    return max(round(math.cbrt(budget / 200)), 1) * (3 if may_knock else 1)
 
 
 class Gaps(NamedTuple):
@@ -48,7 +55,7 @@ class Race:
     def __init__(self, sampler: WorldSampler, actions: Ints, player: Player, budget: int) -> None:
         self.actions, self.running = actions, np.arange(len(actions))
         self._sampler, self._player, self._budget = sampler, player, budget
-        self._turns = turns_for(budget)
+        self._turns = turns_for(budget, any(KNOCK <= action < TAKE for action in actions))
         self._worth = Worth.of(sampler.any_world)
         self.a_point = float(self._worth.chance_a_point[0]), 1.0  # In each measure.
         self.work = 0
@@ -60,12 +67,12 @@ class Race:
         self.taken, self._cut_short = np.zeros((2, len(actions)))
 
     def run_a_round(self) -> bool:
-        """Play the running moves in as many worlds again. False if the budget does not allow it."""
+        """Play the running moves in more worlds. False if the budget does not allow it."""
         if self.work:
             cost = len(self.running) * self.work / self.worlds.sum()
-            size = min(len(self.hands), (self._budget - self.work) / cost)
+            size = min((GROWTH - 1) * len(self.hands), (self._budget - self.work) / cost)
         else:
-            cost = len(self.running) * min(2.3 * self._turns + 2, 30)
+            cost = len(self.running) * min(2.3 * self._turns + 2, 25)
             size = max(FIRST_SHARE * self._budget / cost, CHAINS)
         size = int(size) // CHAINS * CHAINS
         step = max(MOST_AT_ONCE // len(self.running), 1)
@@ -103,18 +110,23 @@ class Race:
         return means  # type: ignore[no-any-return]
 
     def gaps(self, measure: int, other: int) -> Gaps:
-        means, noise = np.zeros((2, len(self.actions)))
+        means, variances = np.zeros((2, len(self.actions)))
         for size in np.unique(shared := np.minimum(self.worlds, self.worlds[other])):
             values, moves = self._values[measure, :, :size], shared == size
             gaps = np.subtract(values[moves], values[other], dtype=np.float64)
             # A chain's worlds resemble each other, which only the spread between chains shows.
             by_chain = gaps.reshape(len(gaps), -1, CHAINS).mean(1)
             variance = np.maximum(gaps.var(1, ddof=1) / size, by_chain.var(1, ddof=1) / CHAINS)
-            means[moves], noise[moves] = gaps.mean(1), np.sqrt(variance)
-        cut_short = self._cut_short / self.worlds
-        doubt = np.maximum(cut_short, cut_short[other]) * self.a_point[measure]
-        doubt[other] = 0
-        return Gaps(means, noise, NETWORK_ERROR * LEFT_BY_A_TURN**self._turns * doubt)
+            means[moves], variances[moves] = gaps.mean(1), variance
+        cut_short, a_point = self._cut_short / self.worlds, self.a_point[measure]
+        both, either = (
+            np.minimum(cut_short, cut_short[other]),
+            np.maximum(cut_short, cut_short[other]),
+        )
+        noise = np.sqrt(variances + (either > 0) * (RARE_SWING * a_point / shared) ** 2)
+        doubt = NETWORK_ERROR * LEFT_BY_A_TURN**self._turns * (both + UNCANCELLED * (either - both))
+        noise[other] = doubt[other] = 0
+        return Gaps(means, noise, doubt * a_point)
 
     def drop_the_settled(self, measure: int, handicaps: Doubles | float = 0.0) -> None:
         """Keep the leader, and each move that more worlds might put ahead of it."""
