@@ -17,7 +17,7 @@ from gin_env.jit import Ints
 Doubles: TypeAlias = NDArray[np.float64]
 
 WIN_CHANCE, POINTS = range(2)  # The two measures of a move.
-MAX_BUDGET = 10**8
+MAX_BUDGET = 10**7
 FIRST_SHARE = 0.2  # Of the budget, for the round in which every move runs.
 MOST_AT_ONCE = 4096  # Rollouts.
 GROWTH = 3  # Of the worlds, in a round.
@@ -119,10 +119,8 @@ class Race:
             variance = np.maximum(gaps.var(1, ddof=1) / size, by_chain.var(1, ddof=1) / CHAINS)
             means[moves], variances[moves] = gaps.mean(1), variance
         cut_short, a_point = self._cut_short / self.worlds, self.a_point[measure]
-        both, either = (
-            np.minimum(cut_short, cut_short[other]),
-            np.maximum(cut_short, cut_short[other]),
-        )
+        both = np.minimum(cut_short, cut_short[other])
+        either = np.maximum(cut_short, cut_short[other])
         noise = np.sqrt(variances + (either > 0) * (RARE_SWING * a_point / shared) ** 2)
         doubt = NETWORK_ERROR * LEFT_BY_A_TURN**self._turns * (both + UNCANCELLED * (either - both))
         noise[other] = doubt[other] = 0

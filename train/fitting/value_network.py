@@ -1,4 +1,4 @@
-"""Fitting the value network by TD(lambda), to hands that are played once and then forgotten."""
+"""Fitting the value network by TD(lambda), to hands that are played as it learns."""
 
 import itertools
 from collections import deque
@@ -14,12 +14,11 @@ from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, mark_endings
 from agents.search.playouts import Playouts
 from agents.search.value_network import LUCK_UNIT, WIDTHS, ValueNetwork, features_before_draws
 from agents.search.win_chances import win_chances_under
-from gin_env.core.actions import DRAW, KNOCK, TAKE
-from gin_env.core.cards import any_of, count
+from gin_env.core.actions import DRAW, TAKE
+from gin_env.core.cards import any_of
 from gin_env.core.chance import derive
-from gin_env.core.engine import DISCARDING, new_games
+from gin_env.core.engine import DISCARDING, DRAWING, new_games
 from gin_env.core.rules import Rules
-from gin_env.core.sight import is_legal
 from gin_env.jit import Floats, Ints, Records, kernel
 from train.fitting.muon import Muon
 from train.fitting.self_play import endless_deals
@@ -31,7 +30,20 @@ ADAM_RATE = 2e-3
 LAMBDA = 0.6
 POINTS_WEIGHT = 2.0  # Of the squared error in points, in LUCK_UNITs, beside the cross-entropy.
 REPLAYED = 12  # Each batch of hands is learnt from, with as much again from this many before it.
-ODD_MOVES = 0.025  # Search asks about every move, so the network must know what bad ones lead to.
+# Search asks about every move, so the network must know what bad ones lead to. Whether one will
+# follow a draw is settled before the card is seen, so leaving those draws out biases nothing.
+NO_ODD_MOVE, ODD_THROW, ODD_DRAW = range(3)
+ODD_SHARES = 0.94, 0.045, 0.015
+
+
+class Draws(NamedTuple):
+    """The draws from the stock at one step."""
+
+    tables: Ints
+    seats: Ints
+    fair: NDArray[np.bool_]  # No odd move follows before the next.
+    features: Floats
+    lucks: Floats
 
 
 class Lessons(NamedTuple):
@@ -59,9 +71,8 @@ def fit_value_network(player: Player, hands: int, seed: int) -> dict[str, Floats
     random, steps = np.random.default_rng(seed), max(hands // TABLES, 1)
     recent: deque[Lessons] = deque(maxlen=REPLAYED)
     for step, games in zip(range(steps), endless_deals(TABLES, seed), strict=False):
-        recent.append(
-            _play(games, player, ValueNetwork(weights), worth, int(random.integers(2**62)))
-        )
+        draws = _play(games, player, random)
+        recent.append(_work_back(games, draws, ValueNetwork(weights), worth))
         pace = 1 - step / steps
         adam.param_groups[0]["lr"] = ADAM_RATE * pace
         for lessons in (recent[random.integers(len(recent))], recent[-1]):
@@ -85,36 +96,37 @@ def _loss(network: nn.Module, lessons: Lessons, worth: Tensor) -> Tensor:
     return loss.mean()
 
 
-def _play(games: Records, player: Player, value: ValueNetwork, worth: Floats, key: int) -> Lessons:
-    """Play a hand at each table, and work the targets back from its end."""
-    hand, draws = Playouts(games, player), []
-    odd = np.zeros(len(games), np.bool_)  # Whether there was an odd move since the last draw.
+def _play(games: Records, player: Player, random: np.random.Generator) -> list[Draws]:
+    """Play a hand at each table."""
+    hand, draws, due = Playouts(games, player), [], np.full(len(games), NO_ODD_MOVE)
     while len(hand.tables):
-        actions, key = hand.choose(), derive(key, 0)
-        _make_odd_moves(hand.sights, hand.tables, key, actions, odd)
-        drawing = hand.tables[actions == DRAW]
-        draws.append(
-            (drawing, games["mover"][drawing], odd[drawing], *features_before_draws(games, drawing))
-        )
-        odd[drawing] = False
+        actions = hand.choose()
+        _make_odd_moves(hand.sights, hand.tables, int(random.integers(2**62)), due, actions)
+        tables = hand.tables[actions == DRAW]
+        due[tables] = random.choice(len(ODD_SHARES), len(tables), p=ODD_SHARES)
+        seats, fair = games["mover"][tables], due[tables] == NO_ODD_MOVE
+        draws.append(Draws(tables, seats, fair, *features_before_draws(games, tables)))
         hand.play(hand.tables, actions)
+    return draws
 
+
+def _work_back(games: Records, draws: list[Draws], value: ValueNetwork, worth: Floats) -> Lessons:
+    """The targets of each draw, from the hand's end to its start."""
     # For seat 0, from the next draw on: the return as endings and as points, and the value there.
     endings = np.zeros((len(games), ENDINGS), np.float32)
     mark_endings(games, endings)
     points = endings @ worth
     ahead, parts = points.copy(), []
-    for tables, seats, odd_before, features, lucks in reversed(draws):
+    for tables, seats, fair, features, lucks in reversed(draws):
         said, luck = value.for_the_drawer(features, lucks)
         sign, said_points = (1 - 2 * seats).astype(np.float32), said @ worth
-        fair = ~odd[tables]  # What follows an odd move says nothing of the position before it.
         target = np.where(fair[:, None], _as_seen_by(seats, endings[tables]), said)
         target_points = np.where(fair, sign * points[tables] - luck, said_points)
         swing = sign * ahead[tables] - said_points
         parts.append([part[fair] for part in (features, lucks, target, target_points, swing)])
         endings[tables] = _as_seen_by(seats, said + LAMBDA * (target - said))
         points[tables] = sign * (said_points + LAMBDA * (target_points - said_points))
-        ahead[tables], odd[tables] = sign * said_points, odd_before
+        ahead[tables] = sign * said_points
     return Lessons(*(torch.from_numpy(np.concatenate(part)) for part in zip(*parts, strict=True)))
 
 
@@ -123,16 +135,11 @@ def _as_seen_by(seats: Ints, endings: Floats) -> Floats:
 
 
 @kernel
-def _make_odd_moves(
-    sights: Records, tables: Ints, key: int, actions: Ints, odd: NDArray[np.bool_]
-) -> None:
-    """Now and then, throw any card or take any upcard. A knock is passed up more often."""
-    for row in range(len(tables)):
-        sight, bits = sights[tables[row]], derive(key, row + 1)
-        knocks = sight.phase == DISCARDING and actions[row] >= KNOCK
-        if (bits & 0xFFFF) < 0x10000 * ODD_MOVES * (1 + 3 * knocks):
-            if sight.phase == DISCARDING:
-                actions[row], odd[tables[row]] = any_of(sight.playable, bits >> 16), True
-            elif is_legal(sight, TAKE) and count(sight.others) > 1 and bits >> 16 & 1:
-                actions[row] = TAKE if actions[row] != TAKE or sight.turns == 0 else DRAW
-                odd[tables[row]] = True
+def _make_odd_moves(sights: Records, tables: Ints, key: int, due: Ints, actions: Ints) -> None:
+    """Where one is due: throw any card, or take the upcard only if the player would not."""
+    for row, table in enumerate(tables):
+        sight = sights[table]
+        if due[table] == ODD_THROW and sight.phase == DISCARDING:
+            actions[row], due[table] = any_of(sight.playable, derive(key, row)), NO_ODD_MOVE
+        elif due[table] == ODD_DRAW and sight.phase == DRAWING:
+            actions[row], due[table] = TAKE if actions[row] == DRAW else DRAW, NO_ODD_MOVE
