@@ -65,5 +65,5 @@ if __name__ == "__main__":
     choices = (p for p in positions(PAIRS, share=0.04, seed=2026) if len(p.view.legal_actions) > 1)
     for seed, position in enumerate(itertools.islice(choices, size)):
         results.append(compare(position.observation, seed))
-        if len(results) % 25 == 0 or len(results) == size:
+        if len(results) % 10 == 0 or len(results) == size:
             report(results)

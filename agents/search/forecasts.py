@@ -102,12 +102,3 @@ def win_chances(games: Records, tables: Ints, player: Player) -> Floats:
     copies = games[tables]
     first_moves = Playouts(copies, player).choose()
     return roll_out(copies, first_moves, player, -MAX_TURNS, Worth.of(copies)).win_chances
-
-
-def luck_of_draws(games: Records, tables: Ints) -> Floats:
-    """What the top of the stock does to the chance of winning, where the mover is about to draw it.
-
-    Over the cards of the stock its mean is exactly zero, however good or bad the network is.
-    """
-    luck = shipped_value_network().before_draws(games, tables).luck
-    return luck * Worth.of(games[tables]).chance_a_point

@@ -6,17 +6,8 @@ import pytest
 import agents
 from gin_env import InputError, Rules, View
 from measurements.positions import positions
-from tests.agents.search.scenes import every_position
+from tests.agents.search.scenes import MINE, NEARLY_GIN, every_position, to_throw
 from tests.helpers import action, dealt, legal, play
-
-MINE = "As 2s 3s 4c 4d 4h 9c 9d Jh Kh"
-NEARLY_GIN = "As 2s 3s 4c 4d 4h 9c 9d 9h Kh"
-THEIRS = "5s 6s 8h 8d 2c 2d Qs Qc Tc 7d"
-
-
-def to_throw(mine=MINE, stock="Ks", theirs=THEIRS, **settings):
-    env = play(dealt(mine, theirs, "7s", stock, **settings), "pass, take, Tc, draw")
-    return env.observe("player_0")
 
 
 def by_action(values):

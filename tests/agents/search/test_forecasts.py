@@ -3,8 +3,9 @@ import pytest
 
 import agents
 from agents.loading import find_player
-from agents.search.forecasts import Worth, luck_of_draws, roll_out, win_chances
-from tests.agents.search.test_analysis import MINE, NEARLY_GIN, THEIRS, to_throw
+from agents.search.forecasts import Worth, roll_out, win_chances
+from agents.search.value_network import shipped_value_network
+from tests.agents.search.scenes import MINE, NEARLY_GIN, THEIRS, to_throw
 from tests.helpers import action, dealt, play
 
 
@@ -20,9 +21,9 @@ def with_each_card_on_top(env):
 def test_luck_averages_zero_and_the_gin_card_is_the_luckiest(dealer, sign):
     env = play(dealt(NEARLY_GIN, THEIRS, "Qh", dealer=dealer), "pass, pass")
     games, tables = with_each_card_on_top(env)
-    luck = sign * luck_of_draws(games, tables)
-    assert luck.mean() == pytest.approx(0, abs=1e-6)
-    assert luck.max() > 0.05
+    luck = sign * shipped_value_network().before_draws(games, tables).luck
+    assert luck.mean() == pytest.approx(0, abs=1e-4)
+    assert luck.max() > 10
     assert games["deck"][luck.argmax(), 21] in map(action, ("4s", "9s"))
 
 

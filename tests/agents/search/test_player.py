@@ -8,7 +8,7 @@ from agents.loading import find_checkpoint, find_player
 from agents.players import Player
 from agents.search.player import Searcher
 from gin_env import InputError
-from tests.agents.search.test_analysis import to_throw
+from tests.agents.search.scenes import to_throw
 from tests.helpers import action, dealt, play
 from tests.test_examples import EXAMPLES
 

@@ -11,13 +11,8 @@ from agents.search.stored import read_part, shipped_part, write_part
 from gin_env import InputError, View, deadwood
 from gin_env.envs.observation import LAYOUT, decode
 from measurements.positions import positions
-from tests.agents.search.scenes import every_position
-from tests.helpers import PLAYERS, action, dealt, play, view
-
-
-def opening():
-    env = dealt("As 2s 3s 4c 4d 4h 9c 9d Jh Kh", "5s 6s 8h 8d 2c 2d Qs Qc Tc 7d", "7s", "Ks Kd")
-    return play(env, "pass, take, Tc, draw")
+from tests.agents.search.scenes import every_position, to_throw
+from tests.helpers import PLAYERS, action, play, view
 
 
 def test_a_world_shows_each_seat_just_what_it_saw_in_every_phase():
@@ -38,7 +33,7 @@ def test_a_world_shows_each_seat_just_what_it_saw_in_every_phase():
 
 
 def test_a_world_can_be_played_on_as_an_env_and_draws_from_its_stock():
-    world = agents.sample_worlds(opening().observe("player_0"), 1)[0]
+    world = agents.sample_worlds(to_throw(), 1)[0]
     env = play(world.env(), "Kh, draw")
     assert view(env).drawn == world.stock[0]
     sharp = agents.load("sharp")
@@ -49,7 +44,7 @@ def test_a_world_can_be_played_on_as_an_env_and_draws_from_its_stock():
 
 
 def test_with_no_belief_every_unseen_card_is_as_likely_in_the_hand_and_on_top_of_the_stock():
-    worlds = agents.sample_worlds(opening().observe("player_0"), 3900, belief=None)
+    worlds = agents.sample_worlds(to_throw(), 3900, belief=None)
     held = collections.Counter(card for world in worlds for card in world.opponent_hand)
     on_top = collections.Counter(world.stock[0] for world in worlds)
     assert held.pop("7s") == 3900
@@ -60,7 +55,7 @@ def test_with_no_belief_every_unseen_card_is_as_likely_in_the_hand_and_on_top_of
 
 def test_a_card_that_they_took_is_believed_likelier_to_be_melded():
     def melded_share(opinion):
-        worlds = agents.sample_worlds(opening().observe("player_0"), 100, belief=opinion)
+        worlds = agents.sample_worlds(to_throw(), 100, belief=opinion)
         return np.mean(["7s" not in view(world.env(), "player_1").loose for world in worlds])
 
     assert melded_share("champion") > 1.4 * melded_share(None)
@@ -71,7 +66,7 @@ def test_the_chains_draw_each_hand_as_often_as_its_score_says(tmp_path):
     weights = {name: np.zeros(shape, np.float32) for name, shape in belief.SHAPES.items()}
     weights["by_card"][13] = np.log(3)  # A hidden ace, after their first turn.
     write_part(tmp_path / "aces", belief.FORMAT, weights)
-    worlds = agents.sample_worlds(opening().observe("player_0"), 3000, belief=tmp_path / "aces")
+    worlds = agents.sample_worlds(to_throw(), 3000, belief=tmp_path / "aces")
     aces = [sum(card[0] == "A" for card in world.opponent_hand) for world in worlds]
     ways = np.array([94143280, 3 * 30260340 * 3, 3 * 8347680 * 9, 1947792 * 27])  # C(36, 9 - k)...
     assert np.bincount(aces) / 3000 == pytest.approx(ways / ways.sum(), abs=0.03)
@@ -90,7 +85,7 @@ def test_late_in_the_champions_games_the_sampled_hands_have_the_true_deadwood():
 
 def test_a_seed_repeats_and_more_worlds_only_add_to_the_end():
     def drawn(number, seed):
-        worlds = agents.sample_worlds(opening().observe("player_0"), number, seed=seed)
+        worlds = agents.sample_worlds(to_throw(), number, seed=seed)
         return [(world.opponent_hand, world.stock) for world in worlds]
 
     assert drawn(70, 1)[:40] == drawn(40, 1) != drawn(40, 2)
@@ -98,7 +93,7 @@ def test_a_seed_repeats_and_more_worlds_only_add_to_the_end():
 
 @pytest.mark.parametrize("opponent", ["sharp", "champion", "examples.custom_agent:Greedy"])
 def test_a_rollout_ends_as_the_same_agents_end_the_hand_in_that_worlds_env(opponent):
-    worlds = agents.sample_worlds(opening().observe("player_0"), 6)
+    worlds = agents.sample_worlds(to_throw(), 6)
     rollouts = worlds.roll_out(action("Kh"), "steady", opponent)
     seats = dict(zip(PLAYERS, map(agents.load, ["steady", opponent]), strict=True))
     for world, points, outcome in zip(worlds, rollouts.points, rollouts.outcomes, strict=True):
@@ -111,7 +106,7 @@ def test_a_rollout_ends_as_the_same_agents_end_the_hand_in_that_worlds_env(oppon
 
 
 def test_mistakes_are_named(tmp_path):
-    seen = opening().observe("player_0")
+    seen = to_throw()
     with pytest.raises(InputError, match="n must be a whole number from 1"):
         agents.sample_worlds(seen, 0)
     with pytest.raises(InputError, match="belief must be 'champion', None or"):
@@ -128,7 +123,7 @@ def test_mistakes_are_named(tmp_path):
         (lambda path, weights: path.write_bytes(path.read_bytes()[:500]), "cut off"),
         (lambda path, w: write_part(path, belief.FORMAT, w, version=2), "newer release"),
         (lambda path, w: write_part(path, belief.FORMAT, w | {"by_hand": np.ones(3)}), "damaged"),
-        (lambda path, w: write_part(path, belief.FORMAT, {"by_hand": w["by_hand"]}), "is not a"),
+        (lambda path, w: write_part(path, belief.FORMAT, {"by_hand": w["by_hand"]}), "damaged"),
     ],
 )
 def test_a_damaged_belief_file_is_refused(tmp_path, damage, message):
@@ -136,7 +131,7 @@ def test_a_damaged_belief_file_is_refused(tmp_path, damage, message):
     write_part(path := tmp_path / "belief", belief.FORMAT, weights)
     damage(path, weights)
     with pytest.raises(InputError, match=message):
-        agents.sample_worlds(opening().observe("player_0"), 1, belief=path)
+        agents.sample_worlds(to_throw(), 1, belief=path)
 
 
 def test_an_observation_with_a_number_changed_is_refused_or_gives_worlds_that_agree_with_it():

@@ -10,7 +10,7 @@ from agents.search.stored import read_part
 from gin_env import Rules, deadwood
 from gin_env.core import melds
 from gin_env.core.engine import new_games, start_game
-from tests.agents.search.test_analysis import to_throw
+from tests.agents.search.scenes import to_throw
 from train.fitting.parts import fit_part
 
 
