@@ -56,6 +56,7 @@ class Coach:
             opinion = Opinion(best_layoff(observation))
         else:
             if seat not in self._advisers:
+                self.player.check_rules(view.rules)
                 self._advisers[seat] = adviser_from(self.player)
             opinion = self._advisers[seat].opinion(observation)
         move, odds = choice(view, int(opinion.action)), _top(view, opinion.odds)

@@ -1,5 +1,6 @@
 """What a seat can still make of the hand: how many turns are left, and what layoffs would save."""
 
+from gin_app.display.hands import runs_and_sets
 from gin_env.core.engine import WALL_SIZE
 from gin_env.core.melds import best_layoffs, deadwood
 from gin_env.core.notation import parse_cards
@@ -22,9 +23,7 @@ def one_draw_left(view: View) -> bool:
 def least_after_layoffs(view: View) -> int:
     """The least deadwood that the defender can still reach."""
     hand = parse_cards(view.hand)
-    runs = parse_cards(c for meld in view.knock_melds if meld[0][0] != meld[1][0] for c in meld)
-    sets = parse_cards(c for meld in view.knock_melds if meld[0][0] == meld[1][0] for c in meld)
-    return deadwood(hand & ~best_layoffs(hand, runs, sets))
+    return deadwood(hand & ~best_layoffs(hand, *runs_and_sets(view)))
 
 
 def layoffs_save(view: View) -> int:

@@ -7,10 +7,11 @@ from gin_app.coach.hints import Coach, Hint
 from gin_app.coach.prospects import layoffs_save, least_after_layoffs
 from gin_app.display.choices import choice
 from gin_app.display.hands import Hand, Knock, arranged, knock_of
+from gin_app.display.names import PERSON
 from gin_app.display.scorecards import ScoreCard, score_card
 from gin_app.display.words import deeds
 from gin_env.errors import InputError, whole_number
-from gin_env.records import Move
+from gin_env.records import HandRecord, Move
 from gin_env.records.game import RecordedGame, step_through
 
 
@@ -26,6 +27,7 @@ class Step:
     stock: int
     knock: Knock | None
     instead: Hint | None  # Where the adviser would have played otherwise.
+    judged: bool = True  # Not if the record lacks the move's card, or what its player saw.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,42 +49,64 @@ def review(
         raise InputError("A hand can be reviewed once it is over.")
     hand = whole_number("The hand", finished if hand is None else hand, 1, finished)
     *earlier, result = game.results[:hand]
-    moves = step_through(replace(game.record, hands=game.record.hands[:hand]), hand - 1)
+    record = replace(game.record, hands=game.record.hands[:hand])
+    moves, played, gin = step_through(record, hand - 1), record.hands[-1], result.outcome == "gin"
     return Review(
         hand=hand,
         hands_finished=finished,
         adviser=coach.title,
         names=tuple(names),
-        scores=tuple(sum(r.points for r in earlier if r.winner == seat) for seat in range(2)),
-        steps=tuple(_step(then, move, names[move.seat], coach, sort) for then, move in moves),
+        scores=tuple(
+            start + sum(each.points for each in earlier if each.winner == seat)
+            for seat, start in enumerate(record.scores)
+        ),
+        steps=tuple(
+            Step(
+                move=move,
+                text=deeds(names[move.seat], [move], gin=gin, on_sets=played.on_sets),
+                hands=tuple(arranged(then.cards(seat), sort) for seat in range(2)),
+                drawn=_drawn(then),
+                upcard=then.upcard,
+                stock=then.stock,
+                knock=_knock(then),
+                judged=(judged := then.knows(move.seat) and not move.lacks_card),
+                instead=_instead(then, played, move, names, coach) if judged else None,
+            )
+            for then, move in moves
+        ),
         score_card=score_card(result, game.record.rules, names),
     )
 
 
-def _step(game: RecordedGame, move: Move, name: str, coach: Coach, sort: str) -> Step:
-    views = [game.view(seat) for seat in range(2)]
-    view, hint = views[move.seat], coach.hint(game, move.seat, name)
-    played = choice(view, move.action)
-    agreed = played == hint.move or (played.is_gin and hint.move.is_gin)
-    differs = _costs(game, move) if game.laying_off else not agreed
-    return Step(
-        move=move,
-        text=deeds(name, [move], gin=played.is_gin),
-        hands=tuple(arranged(each.hand, sort) for each in views),
-        drawn=view.drawn,
-        upcard=view.upcard,
-        stock=view.stock,
-        knock=knock_of(views[0]),
-        instead=hint if differs else None,
-    )
+def _drawn(game: RecordedGame) -> str | None:
+    return next((m.card for m in game.hand.moves[-1:] if m.kind in ("take", "draw")), None)
 
 
-def _costs(game: RecordedGame, move: Move) -> bool:
+def _knock(game: RecordedGame) -> Knock | None:
+    if not (game.laying_off and (laid := game.laid_down)):
+        return None
+    if game.knows(PERSON):
+        return knock_of(game.view(PERSON))
+    laid_off = tuple(str(move.card) for move in game.hand.moves if move.kind == "layoff")
+    return Knock(game.mover != PERSON, Hand(laid.melds, laid.loose, laid.deadwood), laid_off)
+
+
+def _instead(
+    game: RecordedGame, hand: HandRecord, move: Move, names: Sequence[str], coach: Coach
+) -> Hint | None:
+    hint = coach.hint(game, move.seat, names[move.seat])
+    if game.laying_off:
+        return hint if _costs(game, hand, move) else None
+    played = choice(game.view(move.seat), move.action)
+    return None if played == hint.move or (played.is_gin and hint.move.is_gin) else hint
+
+
+def _costs(game: RecordedGame, hand: HandRecord, move: Move) -> bool:
     """Whether a defender's move throws points away. The order of layoffs alone is no mistake."""
     before = game.view(move.seat)
     if move.kind == "done":
         return layoffs_save(before) > 0
-    game.play(move)
+    game.follow(hand, move)
     after = game.view(move.seat)
     game.take_back()
     return least_after_layoffs(after) > least_after_layoffs(before)

@@ -14,7 +14,9 @@ def command(
         str | None, Option(help="A built-in name, a checkpoint, or my_module:MyAgent.")
     ] = None,
     web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
-    rules: Annotated[str | None, Option(help="A preset's name.")] = None,
+    rules: Annotated[
+        str | None, Option(help="A preset, and any changes: oklahoma:target=150,big_gin=no.")
+    ] = None,
     target: Annotated[int | None, Option(help="The points that end a game.")] = None,
     single_hands: Annotated[
         bool | None, Option("--single-hands/--games", help="Play with no running total.")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gin_app.console import announce_compiling
+from gin_app.console import announce_compiling, progress_bar
 
 
 def command(
-    file: Annotated[Path, Argument(help="A save, or a file from gin eval --record.")],
+    file: Annotated[Path, Argument(help="A save, a game written down, or any other record.")],
     game: Annotated[int | None, Option(help="Show this game of several, move by move.")] = None,
     review: Annotated[
         bool, Option("--review", help="Show where the champion would have played otherwise.")
@@ -26,10 +26,14 @@ def command(
 
     announce_compiling()
     coach = Coach(adviser) if review or adviser else None
-    summaries, chosen = [], None
-    for number, each in enumerate(read_games(file), start=1):
-        summaries.append(f"Game {number}: {summary(each)}")
-        chosen = each if number == (game or 1) else chosen
+    summaries: list[str] = []
+    chosen, whole = None, True
+    with progress_bar() as show:
+        games = read_games(file, lambda share: show(share, f"{len(summaries) + 1:,} checked"))
+        for number, each in enumerate(games, start=1):
+            summaries.append(f"Game {number}: {summary(each)}")
+            chosen = each if number == (game or 1) else chosen
+            whole &= each.is_whole
     screen = Screen()
     if game is not None or len(summaries) == 1:
         whole_number("--game", 1 if game is None else game, 1, len(summaries))
@@ -39,4 +43,5 @@ def command(
         raise InputError(f"{file} has {len(summaries):,} games. Choose one to review with --game.")
     else:
         screen.say("\n".join(summaries))
-    screen.say(f"\nChecked {counted(len(summaries), 'game')}: every move is legal.")
+    caveat = ", as far as the cards are known" * (not whole)
+    screen.say(f"\nChecked {counted(len(summaries), 'game')}: every move is legal{caveat}.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gin_app.display.hands import fits_two_melds
 from gin_app.display.names import PERSON
 from gin_app.display.words import order
 from gin_env.records import Move
@@ -35,13 +36,19 @@ def choice(view: View, action: int) -> Choice:
     if move.kind == "take":
         move = move._replace(card=view.upcard)
     leaves = view.deadwood_if_thrown(str(move.card)) if move.kind in ("discard", "knock") else None
-    return Choice(action, move.kind, move.card, order(move, gin=leaves == 0), leaves)
+    where = " on the run" * (move.kind == "layoff" and fits_two_melds(view, str(move.card)))
+    return Choice(action, move.kind, move.card, order(move, gin=leaves == 0) + where, leaves)
 
 
 def choices(view: View) -> tuple[Choice, ...]:
     """The legal moves. The knocks come last, the one that leaves least first."""
     found = [choice(view, action) for action in view.legal_actions]
     return tuple(sorted(found, key=lambda c: (c.leaves or 0) if c.kind == "knock" else -1))
+
+
+def choice_for(view: View, move: Move) -> Choice | None:
+    """None if the move is not legal."""
+    return next((each for each in choices(view) if (each.kind, each.card) == move[1:]), None)
 
 
 def best_ending(view: View) -> str | None:

@@ -102,7 +102,7 @@ def _score(rules: Rules, shown: str, *, may_knock: bool) -> Lesson:
         "or more, the knocker is undercut, and the other player scores. "
     )
     text = knock * may_knock + " ".join(sentences(rules, "score"))
-    card = score_card(settle(shown, _DEFENDER, rules, first_upcard="Tc"), rules, _NAMES)
+    card = score_card(settle(shown, _DEFENDER, rules, first_upcard="Ts"), rules, _NAMES)
     return Lesson("Scoring a hand", (text,), score_card=card)
 
 

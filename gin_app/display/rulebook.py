@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from gin_env.core.rules import PRESETS, Rules
+from gin_app.display.words import listed
+from gin_env.core.rules import PRESETS, Rules, departures, nearest_preset
 
 Topic: TypeAlias = Literal["turn", "knock", "score", "game"]
 
@@ -121,6 +122,18 @@ def preset_title(name: str) -> str:
     return {"straight": "Straight gin", "eaai": "EAAI challenge"}.get(
         name, name.replace("-", " ").title()
     )
+
+
+def rules_title(rules: Rules) -> str:
+    """As in "Oklahoma rules with knock limit 7". The target is left for the score to show."""
+    preset = nearest_preset(rules)
+    changes = [_change(*each) for each in departures(rules, preset).items() if each[0] != "target"]
+    return f"{preset_title(preset)} rules{f' with {listed(changes)}' if changes else ''}"
+
+
+def _change(field: str, value: object) -> str:
+    name = {"oklahoma": "upcard limit"}.get(field, field.replace("_", " "))
+    return f"{'no ' * (not value)}{name}" if isinstance(value, bool) else f"{name} {value}"
 
 
 def preset_summary(name: str) -> str:

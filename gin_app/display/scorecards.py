@@ -7,6 +7,8 @@ from gin_app.display.names import whose
 from gin_app.display.words import counted, pretty
 from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
+from gin_env.records.model import UNKNOWN
+from gin_env.records.unshown import UNCOUNTED
 from gin_env.results import HandResult, ShownHand, deadwood
 
 _DRAWS = {
@@ -50,13 +52,15 @@ def score_card(result: HandResult, rules: Rules, names: Sequence[str]) -> ScoreC
             lines.append((bonus.replace("_", " ").capitalize(), getattr(rules, bonus)))
         if doubled := result.points - sum(amount for _, amount in lines):
             lines.append(("Doubled: the first upcard was a spade", doubled))
+        if any(hand.deadwood == UNCOUNTED for hand in result.hands):
+            lines = [("As recorded", result.points)]
     return ScoreCard(
         title, winner, tuple(names), result.hands, tuple(lines), (total, result.points)
     )
 
 
 def _deadwood_lines(name: str, hand: ShownHand, sign: int) -> list[tuple[str, int]]:
-    if not hand.layoffs:
+    if not hand.layoffs or UNKNOWN in hand.cards:
         return [(f"{whose(name)} deadwood", sign * hand.deadwood)]
     before = deadwood(hand.cards)
     return [

@@ -30,7 +30,12 @@ _DEEDS = {
     "layoff": "laid off {}",
     "done": "finished laying off",
 }
-_UNSEEN_DEEDS = {"draw": "drew from the stock", "knock": "knocked"}
+_UNSEEN_DEEDS = {
+    "take": "took the upcard",
+    "draw": "drew from the stock",
+    "discard": "threw a card",
+    "knock": "knocked",
+}
 
 
 def pretty(text: str) -> str:
@@ -61,9 +66,13 @@ def order(move: Move, *, gin: bool = False) -> str:
     return pretty(text.replace("Knock", "Gin") if gin else text)
 
 
-def deeds(name: str, moves: Sequence[Move], *, gin: bool = False) -> str:
+def deeds(
+    name: str, moves: Sequence[Move], *, gin: bool = False, on_sets: Sequence[str] = ()
+) -> str:
     """One seat's moves in a row, as done: "Sharp drew from the stock and threw 7♥."."""
-    layoffs = [str(move.card) for move in moves if move.kind == "layoff"]
+    layoffs = [
+        f"{card}{' on the set' * (card in on_sets)}" for _, kind, card in moves if kind == "layoff"
+    ]
     if layoffs:
         parts = [_DEEDS["layoff"].format(listed(layoffs))]
     else:

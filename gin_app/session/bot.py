@@ -25,6 +25,7 @@ class Bot:
     """A player seated at one game."""
 
     def __init__(self, player: Player, name: str, save: Save) -> None:
+        player.check_rules(save.settings.rules)
         self.title = title_of(name)
         self.decisions: list[tuple[Odds, ...]] = []  # Of its latest turn, in a revealed game.
         self.player, self._revealed = player, save.revealed

@@ -10,6 +10,7 @@ from gin_app.coach.prospects import layoffs_save, one_draw_left, turns_left
 from gin_app.display.choices import Choice, Odds, best_ending, choices
 from gin_app.display.hands import Hand, Knock, arranged, knock_of
 from gin_app.display.names import BOT, PERSON, YOU
+from gin_app.display.rulebook import rules_title
 from gin_app.display.scorecards import GameCard, ScoreCard, game_card, score_card
 from gin_app.display.words import deeds, pretty
 from gin_app.store.saves import Save
@@ -42,6 +43,7 @@ class Position:
     news: str
     prompt: str
     counts: bool
+    rules: str = ""  # In words.
     # During a hand.
     bot_to_move: bool = False
     choices: tuple[Choice, ...] = ()
@@ -55,6 +57,7 @@ class Position:
     revealed: Revealed | None = None
     last_turn: bool = False  # Whether a plain throw would end the hand.
     layoffs_save: int = 0
+    doubled: bool = False
     # After it.
     score_card: ScoreCard | None = None
     game_card: GameCard | None = None
@@ -72,6 +75,7 @@ def position_of(save: Save, opponent: str, decisions: Sequence[tuple[Odds, ...]]
         scores=tuple(game.scores),
         i_dealt=game.hand.dealer == PERSON,
         counts=save.counts,
+        rules=rules_title(save.settings.rules),
         **rest,
     )
 
@@ -107,6 +111,7 @@ def _during_hand(
         "revealed": revealed,
         "last_turn": view.my_move and view.phase == "discard" and not turns_left(view),
         "layoffs_save": layoffs_save(view),
+        "doubled": game.stakes > 1,
     }
 
 
@@ -128,8 +133,8 @@ def _after_hand(save: Save, opponent: str) -> dict[str, Any]:
 def _news(view: View, opponent: str) -> str:
     """What the opponent last did, as the person saw it."""
     turns = [list(turn) for mine, turn in groupby(view.events, lambda e: e.mine) if not mine]
-    if view.phase == "layoff" and view.events[-1][:2] == (True, "knock"):
-        return f"{YOU} knocked with {view.deadwood}."
+    if (knock := knock_of(view)) and view.events[-1][:2] == (True, "knock"):
+        return f"{YOU} knocked with {knock.hand.deadwood}."
     if not turns:
         return f"{YOU if view.i_dealt else opponent} dealt."
     return deeds(opponent, [Move(BOT, event.move, event.card) for event in turns[-1]])

@@ -8,7 +8,7 @@ from agents.loading import AgentName, built_in_names
 from gin_app.coach.advisers import best_layoff
 from gin_app.coach.hints import Coach, Hint
 from gin_app.coach.review import Review, Step, review
-from gin_app.display.choices import Choice, choices
+from gin_app.display.choices import Choice, choice_for
 from gin_app.display.lessons import Lesson, lessons
 from gin_app.display.names import BOT, PERSON, YOU, title_of
 from gin_app.display.words import pretty_refusals
@@ -18,6 +18,7 @@ from gin_app.session.position import Position, can_undo, position_of
 from gin_app.session.questions import Question
 from gin_app.session.rehearsal import rehearse
 from gin_app.session.typed import meant_move
+from gin_app.session.ways import Ways, ways_to
 from gin_app.store.folder import default_home
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import Unfinished, unfinished_games
@@ -64,7 +65,7 @@ class Session:
         """Make a move: an action of the env, or text such as "d", "7h" or "knock 10s"."""
         self._require_move_of(PERSON)
         with pretty_refusals():
-            self._game.play(meant_move(move, self._game.view(PERSON)))
+            self._game.play(*meant_move(move, self._game.view(PERSON)))
         self._store()
 
     def question_before(self, move: int | str) -> Question | None:
@@ -72,9 +73,17 @@ class Session:
         self._require_move_of(PERSON)
         view = self._game.view(PERSON)
         with pretty_refusals():
-            meant = meant_move(move, view)
-        legal = [each for each in choices(view) if (each.kind, each.card) == meant[1:]]
-        return questions.before_move(view, legal[0], self._hinted) if legal else None
+            legal = choice_for(view, meant_move(move, view).move)
+        return legal and questions.before_move(view, legal, self._hinted)
+
+    def ways_to(self, move: int | str) -> Ways | None:
+        """The melds to pick from, if `move` leaves a real choice. `play(move)` takes the first."""
+        self._require_move_of(PERSON)
+        view = self._game.view(PERSON)
+        with pretty_refusals():
+            meant, melds, onto = meant_move(move, view)
+        legal = None if melds or onto else choice_for(view, meant)
+        return legal and ways_to(view, legal)
 
     def lay_off_all(self) -> None:
         """Make the layoffs that leave the least deadwood. They can be undone until "done"."""

@@ -1,4 +1,4 @@
-"""Moves as people type them: `d`, `t`, `7h`, `knock 10s`, `7♥`."""
+"""Moves as people type them: `d`, `t`, `7h`, `knock 10s`, `7♥`, `8s set`."""
 
 import contextlib
 import difflib
@@ -10,6 +10,7 @@ from gin_env.core.actions import ACTIONS
 from gin_env.core.notation import NAMES, parse_card
 from gin_env.errors import IllegalActionError, InputError, whole_number
 from gin_env.records import Move
+from gin_env.records.phrases import WrittenMove, check_melds, part_from_melds
 from gin_env.records.refusals import kinds_due, why_not
 from gin_env.view import View
 
@@ -26,16 +27,19 @@ _VERBS = {
 _KINDS = {word: kind for kind, words in _VERBS.items() for word in words}
 
 
-def meant_move(move: int | str, view: View) -> Move:
+def meant_move(move: int | str, view: View) -> WrittenMove:
     """The move that an action or a text means now. It may still be illegal."""
     if isinstance(move, str):
-        return _typed_move(move, view)
+        words, melds, onto = part_from_melds(move.lower().replace(",", " ").split())
+        meant = _typed_move(" ".join(words), view)
+        check_melds(meant.kind, melds, onto)
+        return WrittenMove(meant, melds, onto)
     action = whole_number("An action", move, 0, ACTIONS - 1)
-    return Move.of(PERSON, action, laying_off=view.phase == "layoff")
+    return WrittenMove(Move.of(PERSON, action, laying_off=view.phase == "layoff"), (), None)
 
 
 def _typed_move(text: str, view: View) -> Move:
-    tidy = re.sub(r"\b(big|lay)[\s_-]+(gin|off)\b", r"\1\2", text.lower().replace(",", " "))
+    tidy = re.sub(r"\b(big|lay)[\s_-]+(gin|off)\b", r"\1\2", text)
     with contextlib.suppress(InputError):  # A card comes first: "K h" is no knock.
         bare = NAMES[parse_card(tidy)]
         return Move(PERSON, "layoff" if view.phase == "layoff" else "discard", bare)

@@ -18,7 +18,6 @@ from gin_env.core.rules import Rules
 from gin_env.errors import InputError, one_of, whole_number
 from gin_env.records import Record, to_text
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import nearest_preset
 from gin_env.records.reading import read_games
 
 MAX_SEED = 2**63 - 1
@@ -46,10 +45,12 @@ class Save:
         if others:
             raise InputError(f"{path} holds more than one game.")
         record, opponent = game.record, game.record.players[BOT]
+        if not game.is_whole:
+            raise InputError(f"{path} leaves cards unknown, so it is for gin replay, not for play.")
         notes = {name: text.lower() for name, text in record.notes.items()}
         settings = Settings(
             opponent=opponent.lower() if opponent.lower() in built_in_names() else opponent,
-            preset=nearest_preset(record.rules),
+            preset=str(record.rules),
             target=record.rules.target,
             single_hands=record.single_hand,
             big_gin=record.rules.big_gin,

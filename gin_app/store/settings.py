@@ -1,11 +1,12 @@
 """What a player may choose."""
 
 import dataclasses
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gin_env.core.rules import Rules
+from gin_env.core.rules import PRESETS, Rules, as_rules, nearest_preset
 from gin_env.errors import InputError, one_of
 
 PACES = {"instant": 0.0, "fast": 0.3, "normal": 0.7, "slow": 1.4}
@@ -17,7 +18,7 @@ COMFORTS = ("pace", "sort")  # These may change in the middle of a game.
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     opponent: str = "steady"
-    preset: str = "birch-cove"
+    preset: str = "birch-cove"  # With any other changes than the two below, as rule text.
     target: int = 100
     single_hands: bool = False
     big_gin: bool = False
@@ -28,12 +29,14 @@ class Settings:
         if not isinstance(self.single_hands, bool):
             raise InputError(f"single_hands must be True or False, not {self.single_hands!r}.")
         one_of("sort", self.sort, SORTS)
+        for name, value in _settings_in(self.preset).items():
+            object.__setattr__(self, name, value)
         object.__setattr__(self, "target", self.rules.target)  # Rules checks what it is given.
         object.__setattr__(self, "pace", _seconds(self.pace))
 
     @property
     def rules(self) -> Rules:
-        return replace(Rules.preset(self.preset), target=self.target, big_gin=self.big_gin)
+        return replace(Rules.parse(self.preset), target=self.target, big_gin=self.big_gin)
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         """With `changes` made. A preset brings its own big gin, and a target means a whole game."""
@@ -41,7 +44,9 @@ class Settings:
             one_of("setting", name, (field.name for field in dataclasses.fields(self)))
         implied: dict[str, Any] = {}
         if "preset" in changes:
-            implied["big_gin"] = Rules.preset(changes["preset"]).big_gin
+            implied["big_gin"] = as_rules(changes["preset"]).big_gin
+            written = _settings_in(changes["preset"])
+            changes = {**written, **changes, "preset": written["preset"]}
         if "target" in changes:
             implied["single_hands"] = False
         return replace(self, **{**implied, **changes})
@@ -51,14 +56,26 @@ class Settings:
 
     def options(self) -> str:
         """The `gin play` options for these rules, without the opponent."""
-        words = [] if self.preset == Settings.preset else [f"--rules {self.preset}"]
+        words = [] if self.preset == Settings.preset else [f"--rules {shlex.quote(self.preset)}"]
         if self.single_hands:
             words.append("--single-hands")
         elif self.target != Settings.target:
             words.append(f"--target {self.target}")
-        if self.big_gin != Rules.preset(self.preset).big_gin:
+        if self.big_gin != Rules.parse(self.preset).big_gin:
             words.append("--big-gin" if self.big_gin else "--no-big-gin")
         return " ".join(words)
+
+
+def _settings_in(written: Rules | str) -> dict[str, Any]:
+    """Rules as settings, so that one game has one `Settings` however it was asked for."""
+    rules = as_rules(written)
+    usual = PRESETS[nearest_preset(rules)]
+    named = isinstance(written, Rules) or "target" in written.lower()
+    return {
+        "preset": str(replace(rules, target=usual.target, big_gin=usual.big_gin)),
+        **({"target": rules.target} if named else {}),
+        **({"big_gin": rules.big_gin} if rules.big_gin != usual.big_gin else {}),
+    }
 
 
 def _seconds(pace: Any) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gin_app.display.names import YOU, title_of
-from gin_app.display.rulebook import preset_title
+from gin_app.display.rulebook import rules_title
 from gin_app.store.folder import Folder
 from gin_app.store.saves import Save
 from gin_env.errors import InputError
@@ -45,7 +45,7 @@ def _label(save: Save, played: float) -> str:
     standing = f"{YOU} {mine}, {opponent} {theirs}, to {save.settings.target}"
     facts = [
         f"A single hand against {opponent}" if save.settings.single_hands else standing,
-        f"{preset_title(save.settings.preset)} rules{', revealed' * save.revealed}",
+        rules_title(save.settings.rules) + ", revealed" * save.revealed,
         time.strftime("%d %b %H:%M", time.localtime(played)),
     ]
     return "; ".join(facts)

@@ -61,6 +61,7 @@ class Statistics:
         """Enter a game's finished hands, in place of whatever was entered for it before."""
         won = [result.outcome for result in game.results if result.winner == PERSON]
         whole_game = game.over and not game.record.single_hand
+        mine, theirs = (sum(r.points for r in game.results if r.winner == s) for s in (PERSON, BOT))
         entry = _Entry(
             opponent=printable(opponent),
             games=int(whole_game),
@@ -69,8 +70,8 @@ class Statistics:
             hands_won=len(won),
             gins=won.count("gin") + won.count("big_gin"),
             undercuts=won.count("undercut"),
-            points=game.scores[PERSON],
-            points_against=game.scores[BOT],
+            points=mine,
+            points_against=theirs,
         )
         with self._lock:
             book = self._read()

@@ -11,9 +11,11 @@ from gin_app.display.names import YOU
 from gin_app.display.scorecards import GameCard, ScoreCard
 from gin_app.display.words import pretty
 from gin_app.session import Hint, Position
+from gin_app.session.ways import Way, Ways
 from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
 from gin_app.terminal.screen import WIDTH, Screen
+from gin_env.records.unshown import UNCOUNTED
 from gin_env.results import ShownHand
 
 LABEL = 9
@@ -26,8 +28,21 @@ def cards(names: Iterable[str], marked: Collection[str | None] = ()) -> str:
 
 
 def hand_text(hand: Hand | ShownHand, marked: Collection[str | None] = ()) -> str:
+    count = f"  ({hand.deadwood} deadwood)" * (hand.deadwood != UNCOUNTED)
+    return _laid_out(hand, marked) + count
+
+
+def _laid_out(hand: Hand | ShownHand | Way, marked: Collection[str | None]) -> str:
     groups = [*(f"[{cards(meld, marked)}]" for meld in hand.melds), cards(hand.loose, marked)]
-    return f"{' '.join(groups).strip()}  ({hand.deadwood} deadwood)"
+    return " ".join(groups).strip()
+
+
+def draw_ways(screen: Screen, ways: Ways) -> None:
+    screen.say(ways.text, "bold yellow")
+    for number, way in enumerate(ways.ways, start=1):
+        screen.say(f"[{number}] {way.label}", "cyan")
+        screen.say(f"    {_laid_out(way, [ways.card])}")
+    screen.say("[Enter] Go back", "cyan")
 
 
 def row(screen: Screen, label: str, words: str) -> None:
@@ -37,11 +52,15 @@ def row(screen: Screen, label: str, words: str) -> None:
     screen.say(f"{label:{LABEL}} {words}")
 
 
-def draw_position(screen: Screen, position: Position, *, offer_last_game: bool = False) -> None:
+def draw_position(
+    screen: Screen, position: Position, *, name_rules: bool, offer_last_game: bool
+) -> None:
     settings, (mine, theirs) = position.settings, position.scores
     score = f"{YOU} {mine}, {position.opponent} {theirs}, to {settings.target}"
     title = "Single hand" if settings.single_hands else f"Hand {position.hand_number}: {score}"
     screen.rule(title if position.counts else f"{title} (not counted)")
+    if name_rules:
+        screen.say(f"{position.rules}.", "dim")
     if position.score_card:
         _draw_ending(screen, position, position.score_card)
         onward = "New game" if position.game_card else "Next hand"
@@ -56,6 +75,7 @@ def draw_position(screen: Screen, position: Position, *, offer_last_game: bool =
         if position.revealed:
             row(screen, position.opponent, hand_text(position.revealed.hand))
         limit = f"knock with {position.knock_limit} or less" if position.knock_limit else "gin only"
+        limit += ", scores double" * position.doubled
         top = cards(position.pile[-1:]) or "empty"
         row(screen, "Pile", f"{top}   stock {position.stock}, {limit}")
     fitting = [choice.card for choice in position.choices if choice.kind == "layoff"]

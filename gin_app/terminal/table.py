@@ -6,6 +6,7 @@ from typing import Any
 
 from gin_app.session import BotError, Session
 from gin_app.session.questions import Question
+from gin_app.session.ways import Ways
 from gin_app.store.settings import COMFORTS, PACES
 from gin_app.terminal import drawing
 from gin_app.terminal.reviewing import step_through
@@ -25,14 +26,18 @@ games        Your unfinished games       new      Start a new game
 rules        Learn the rules in play     presets  The rules to choose from
 stats        Statistics                  q        Quit: the game is saved
 
-set opponent NAME   set preset NAME   set target 150   set single-hands on
-set big-gin on      set pace {"|".join(PACES)}
+8s set       Lay off on the set, where the card also fits a run
+knock Qh melds 5s 6s 7s / 8c 8d 8h       Knock with your own melds
+
+set opponent NAME   set rules NAME   set rules oklahoma:spades_double=yes
+set target 150      set big-gin on   set single-hands on
+set pace {"|".join(PACES)}
 All but the pace apply from the next game.
 
 [Brackets] hold a meld. A * marks the card you drew, or one you can lay off."""
 
 _STUCK = "[Enter] Try again  [replace] Let Sharp play on  [new] New game  [q] Quit"
-_SETTINGS = ("opponent", "preset", "target", "single-hands", "big-gin", "pace", "sort")
+_SETTINGS = ("opponent", "rules", "preset", "target", "single-hands", "big-gin", "pace", "sort")
 _SWITCH = {"on": True, "off": False, "yes": True, "no": False}
 
 
@@ -42,6 +47,7 @@ class TerminalTable:
         self._next_game: dict[str, Any] = {}
         self._typed_ahead: str | None = None  # A command given in place of an answer.
         self._stuck = False
+        self._named: tuple[str, int] | None = None  # The rules last named, and in which hand.
 
     def run(self) -> bool:
         """Play until the person leaves. False if the input ran out while the bot was failing."""
@@ -123,7 +129,19 @@ class TerminalTable:
                 session.next_hand()
             case _:
                 if self._agreed(session.question_before(line)):
-                    session.play(line)
+                    self._play(line, session.ways_to(line))
+
+    def _play(self, line: str, ways: Ways | None) -> None:
+        if ways is None:
+            return self._session.play(line)
+        drawing.draw_ways(self._screen, ways)
+        answer = self._screen.ask()
+        for number, way in enumerate(ways.ways, start=1):
+            kind_of_meld = way.move.removeprefix(f"layoff {ways.card} ")
+            if answer.lower() in (str(number), kind_of_meld):
+                return self._session.play(way.move)
+        self._typed_ahead = answer or None
+        return None
 
     def _agreed(self, question: Question | None) -> bool:
         if question is None:
@@ -149,6 +167,7 @@ class TerminalTable:
         if not word:
             raise InputError(f"Type a setting and its value. Settings: {', '.join(_SETTINGS)}.")
         name = one_of("setting", name.lower().replace("_", "-"), _SETTINGS).replace("-", "_")
+        name = "preset" if name == "rules" else name
         value: Any = word.lower()
         if name == "opponent":
             offered = self._session.opponents
@@ -178,7 +197,9 @@ class TerminalTable:
         else:
             self._stuck, position = False, session.position()
             just_after = not position.hands_finished and session.last_game() is not None
-            drawing.draw_position(screen, position, offer_last_game=just_after)
+            named, self._named = self._named, (position.rules, position.hand_number)
+            fresh = named != self._named
+            drawing.draw_position(screen, position, name_rules=fresh, offer_last_game=just_after)
 
     def _let_bot_play(self) -> None:
         session, screen = self._session, self._screen

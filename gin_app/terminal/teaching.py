@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gin_app.display.house_rules import house_rules
 from gin_app.display.lessons import Lesson
 from gin_app.display.rulebook import preset_summary, preset_title
 from gin_app.terminal.drawing import draw_score_card, hand_text
@@ -24,3 +25,7 @@ def draw_presets(screen: Screen) -> None:
     for name in PRESETS:
         screen.say(f"{preset_title(name)} (set preset {name})", "bold")
         screen.say(preset_summary(name))
+    screen.say("\nAny rule can be changed: set rules standard:knock_limit=7,throw_back=yes", "bold")
+    for rule in house_rules():
+        values = "|".join(value for value, _ in rule.options) or ("N" if rule.bounds else "yes|no")
+        screen.say(f"{rule.name}={values}: {rule.label}")

@@ -17,13 +17,14 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from gin_app.display.house_rules import house_rules
 from gin_app.display.names import title_of
-from gin_app.display.rulebook import comparison, preset_summary, preset_title
+from gin_app.display.rulebook import comparison, preset_summary, preset_title, rules_title
 from gin_app.session import Session
 from gin_app.store.settings import PACES
 from gin_app.web.commands import read_command
 from gin_app.web.guard import Guard
-from gin_env.core.rules import MAX_TARGET, PRESETS
+from gin_env.core.rules import MAX_TARGET, PRESETS, nearest_preset
 from gin_env.errors import InputError
 
 MAX_BODY = 8192
@@ -71,7 +72,7 @@ class _Api:
         return _json([asdict(standing) for standing in self._session.statistics()])
 
     async def menu(self, _request: Request) -> Response:
-        session = self._session
+        session, in_play = self._session, self._session.settings.rules
         presets = {
             name: asdict(rules) | {"title": preset_title(name), "summary": preset_summary(name)}
             for name, rules in PRESETS.items()
@@ -80,6 +81,8 @@ class _Api:
             {
                 "opponents": [[name, title_of(name)] for name in session.opponents],
                 "presets": presets,
+                "house_rules": [asdict(rule) for rule in house_rules()],
+                "in_play": asdict(in_play) | {"preset": nearest_preset(in_play)},
                 "paces": PACES,
                 "max_target": MAX_TARGET,
                 "unfinished": [asdict(game) for game in session.unfinished_games()],
@@ -90,7 +93,7 @@ class _Api:
     async def rules(self, _request: Request) -> Response:
         return _json(
             {
-                "preset": preset_title(self._session.settings.preset),
+                "in_play": rules_title(self._session.settings.rules),
                 "lessons": [asdict(lesson) for lesson in self._session.lessons()],
                 "presets": [preset_title(name) for name in PRESETS],
                 "comparison": comparison(),

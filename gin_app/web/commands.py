@@ -14,7 +14,7 @@ class Command(BaseModel):
     revision: str  # Of the position that the page was showing.
 
     def carry_out(self, session: Session) -> dict[str, Any] | None:
-        """None once it is done. Otherwise a `question` or a `refusal`, and nothing has changed."""
+        """None once it is done. Otherwise a `question`, `ways` or a `refusal`: nothing changed."""
         raise NotImplementedError
 
     def _details(self) -> dict[str, Any]:
@@ -47,6 +47,8 @@ class _Attempt(Command):
         try:
             if self.ask_first and (question := session.question_before(self.move)):
                 return {"question": asdict(question)}
+            if ways := session.ways_to(self.move):
+                return {"ways": asdict(ways)}
             session.play(self.move)
         except InputError as error:
             return {"refusal": str(error)}

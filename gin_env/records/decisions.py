@@ -9,7 +9,7 @@ from gin_env.envs.layout import SIZES, as_version
 from gin_env.envs.observation import Mask, Vector
 from gin_env.jit import Ints
 from gin_env.records.game import step_through
-from gin_env.records.model import THROWS, Record
+from gin_env.records.model import Record
 
 
 class Decisions(NamedTuple):
@@ -30,7 +30,7 @@ def decisions(record: Record, version: int) -> Decisions:
     masks = np.empty((len(hand_of), ACTIONS), np.int8)
     rows: list[tuple[int, int, int]] = []
     for hand, (game, move) in zip(hand_of, step_through(record), strict=True):
-        if game.knows(move.seat) and (move.card or move.kind not in THROWS):
+        if game.knows(move.seat) and not move.lacks_card:
             game.observe_into(move.seat, vectors[len(rows)], masks[len(rows)])
             rows.append((move.action, move.seat, hand))
     actions, seats, hands = np.array(rows, np.int64).reshape(-1, 3).T

@@ -7,6 +7,7 @@ from typing import Any
 from gin_env.core.earlier import KEPT
 from gin_env.core.engine import LAYING_OFF, PLAYING, new_games, next_hand
 from gin_env.core.notation import NAMES, names
+from gin_env.core.scoring import stakes
 from gin_env.envs.aec import final_count_of
 from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
@@ -111,6 +112,11 @@ class RecordedGame:
         return count.winner if (count := self.final_count) else None
 
     @property
+    def is_whole(self) -> bool:
+        """Whether the record gives every card."""
+        return not any(hand.partial for hand in self._hands)
+
+    @property
     def _games(self) -> Records:
         return self._hands[-1].games if self._hands else self._start
 
@@ -130,6 +136,11 @@ class RecordedGame:
     @property
     def stock(self) -> int:
         return int(self._hands[-1].game.stock)
+
+    @property
+    def stakes(self) -> int:
+        game = self._hands[-1].game
+        return stakes(game.rules, game.deck[UPCARD_PLACE])
 
     @property
     def laid_down(self) -> ShownHand | None:

@@ -9,7 +9,6 @@ from gin_env.records.game import RecordedGame
 from gin_env.records.heading import HEADING_KEYWORDS, Heading
 from gin_env.records.model import (
     SEATS,
-    THROWS,
     UNKNOWN,
     UPCARD_PLACE,
     CardNames,
@@ -144,7 +143,7 @@ class GameReader:
         move, melds, onto = read_move(seat, words)
         if melds or onto:
             self._heading.needs_format_2("A choice of melds")
-        if move.card is None and move.kind in THROWS:
+        if move.lacks_card:
             self._heading.needs_format_2(f"'{words[0]}' takes one card. An unknown one")
         if UNKNOWN in (cards := sum(melds, ())):  # Then they tell only what cards were held.
             game.play(move)

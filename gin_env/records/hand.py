@@ -15,7 +15,7 @@ from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal, look
 from gin_env.envs.layout import LATEST, SIZES
 from gin_env.envs.observation import Mask, Vector, encode, encode_mask
-from gin_env.errors import IllegalActionError
+from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records, kernel
 from gin_env.records.model import SEATS, CardNames, HandRecord, Melds, Move, Score
 from gin_env.records.refusals import kinds_due, why_not
@@ -74,7 +74,10 @@ class Hand:
         self._check_legal(move, action)
         if melds:
             kept = self.cards(move.seat) & ~parse_cards(move.card or "")
-            chosen = read_melds(kept, melds, self._limit(move))
+            try:
+                chosen = read_melds(kept, melds, self._limit(move))
+            except InputError as error:
+                raise IllegalActionError(str(error)) from None
             self.melds = () if chosen == automatic(kept) else chosen.melds
             knock_with(self.game, action, *chosen)
         elif onto:

@@ -8,7 +8,6 @@ from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.core.engine import UPCARD, Game
 from gin_env.core.notation import NAMES, parse_card
 from gin_env.core.rules import Rules
-from gin_env.core.rules import nearest_preset as nearest_preset
 from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
 
 VERSION = 2
@@ -38,6 +37,11 @@ class Move(NamedTuple):
             card = IDS.get(str(self.card))
             return THROWS[self.kind] + (parse_card(self.card or UNKNOWN) if card is None else card)
         return OTHER_MOVES[self.kind]
+
+    @property
+    def lacks_card(self) -> bool:
+        """Whether it throws a card that was not seen, and so has no `action`."""
+        return self.card is None and self.kind in THROWS
 
     @staticmethod
     def of(seat: int, action: int, *, laying_off: bool) -> "Move":

@@ -40,7 +40,7 @@ class PartialHand(Hand):
         cards, stand_ins = with_stand_ins(deck)
         super().__init__(before, dealer, cards)
         self._unseen, self._shown = Unseen(self.game, stand_ins), shown
-        self._partial = bool(stand_ins)
+        self.partial = bool(stand_ins)
         self.counts = (UNCOUNTED, UNCOUNTED)  # By seat, the deadwood that a stated result implies.
         self.is_vague = False  # Whether it implies none, since neither hand is known.
         self._laid: Arrangement | None = None  # If known, after a knock with stand-ins about.
@@ -49,7 +49,7 @@ class PartialHand(Hand):
 
     @property
     def record(self) -> HandRecord:
-        return replace(super().record, shown=self._shown) if self._partial else super().record
+        return replace(super().record, shown=self._shown) if self.partial else super().record
 
     def cards(self, seat: int) -> Cards:
         """Those that a seat is known to hold."""
@@ -64,7 +64,7 @@ class PartialHand(Hand):
 
     def knows(self, seat: int) -> bool:
         """Whether the record gives all that a seat has seen of this hand."""
-        if not self._partial:
+        if not self.partial:
             return True
         face_up = (seat, 1 - seat) if self.game.knocker == 1 - seat else (seat,)
         return not self._unseen.blind[seat] and not any(map(self.missing, face_up))
@@ -79,9 +79,9 @@ class PartialHand(Hand):
         return replace(result, hands=(hands[0], hands[1]))
 
     def play(self, move: Move, melds: Melds = (), onto: str | None = None) -> None:
-        if move.card is None and move.kind in THROWS:
-            self._partial = True
-        elif not self._partial and not any(self._shown):
+        if move.lacks_card:
+            self.partial = True
+        elif not self.partial and not any(self._shown):
             return super().play(move, melds, onto)
         self._check_turn(move)
         card = NO_CARD if move.card is None else parse_card(move.card)
@@ -133,7 +133,7 @@ class PartialHand(Hand):
             self._laid = read_melds(kept, melds, self._limit(move) if all_known else _ANY)
         elif all_known:
             self._laid = automatic(kept)
-        if melds and self._laid and (self._partial or self._laid != automatic(kept)):
+        if melds and self._laid and (self.partial or self._laid != automatic(kept)):
             self.melds = self._laid.melds
         lay_down(self.game, action, *(self._laid or Arrangement(0, 0)))
         self.moves.append(move)

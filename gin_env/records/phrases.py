@@ -66,19 +66,34 @@ def check_once_each(cards: CardNames | list[str]) -> None:
 def read_move(seat: int, words: list[str]) -> WrittenMove:
     verb = one_of("move", words[0] if words else "", (*THROWS, "gin", *OTHER_MOVES, "shows"))
     kind, words = "knock" if verb == "gin" else verb, words[1:]
-    melds: Melds = ()
-    if kind in ("knock", "big_gin") and "melds" in words:
-        words, written = words[: words.index("melds")], words[words.index("melds") + 1 :]
-        groups = re.split("[/|]", " ".join(written))
-        if not (melds := tuple(read_cards(meld.split()) for meld in groups if meld.strip())):
-            raise InputError("'melds' takes the melds, as in: melds 5s 6s 7s / 8c 8d 8h.")
-    onto = words.pop() if kind == "layoff" and words[-1:] in (["set"], ["run"]) else None
+    words, melds, onto = part_from_melds(words)
+    check_melds(kind, melds, onto)
     cards = read_cards(words)
     if (kind in THROWS and len(cards) > 1) or (kind == "layoff" and not known_in(cards)):
         raise InputError(f"'{verb}' takes one card.")
     if len(cards) > (kind in _WITH_A_CARD):
         raise InputError(f"Too many cards for '{verb}'.")
     return WrittenMove(Move(seat, kind, *known_in(cards)), melds, onto)
+
+
+def part_from_melds(words: list[str]) -> tuple[list[str], Melds, str | None]:
+    """A move's own words, then the melds that it lays down, and the kind of meld that it joins."""
+    if "melds" in words:
+        at = words.index("melds")
+        written = re.split("[/|]", " ".join(words[at + 1 :]))
+        if not (melds := tuple(read_cards(meld.split()) for meld in written if meld.strip())):
+            raise InputError("'melds' takes the melds, as in: melds 5s 6s 7s / 8c 8d 8h.")
+        return words[:at], melds, None
+    if words[1:] and words[-1] in ("set", "run"):
+        return words[:-1], (), words[-1]
+    return words, (), None
+
+
+def check_melds(kind: str, melds: Melds, onto: str | None) -> None:
+    if melds and kind not in ("knock", "big_gin"):
+        raise InputError("Only a knock lays down melds.")
+    if onto and kind != "layoff":
+        raise InputError(f"Only a layoff goes on a {onto}.")
 
 
 def read_result(words: list[str]) -> Score:

@@ -31,7 +31,7 @@ def _version(record: Record) -> int:
 
 
 def _is_new(hand: HandRecord) -> bool:
-    unseen = UNKNOWN in hand.deck or any(not m.card and m.kind in THROWS for m in hand.moves)
+    unseen = UNKNOWN in hand.deck or any(move.lacks_card for move in hand.moves)
     return bool(unseen or hand.melds or hand.on_sets or any(hand.shown))
 
 

@@ -21,6 +21,10 @@ NEAR_GIN = ("As 2s 3s 4s 7c 7d 7s 5h 6h 7h", "2c 4c 6c 8c Tc Qc 3d 5d 9h Kd", "8
 NEAR_KNOCK = ("As 2s 3s 4c 4d 4h 6h 7h 2d Kc", "9h Th 6c 8c Tc Qc 3d 5d Js Kd", "8h")
 # With the 9h taken, the person has gin by throwing the Ad, and a knock with 1 by throwing the 2c.
 GIN_OR_KNOCK = ("2c 3c 4c 5c 9s 9d Js Qs Ks Ad", "2d 4d 6c 8c Tc Qc 3h 5h 7s Kd", "9h")
+# With the 8s taken, the person can knock with it in the run, which lets the bot lay off the 9s.
+TWO_WAYS = ("5s 6s 7s 8c 8d 8h 2c Ad Ah Qh", "9s 2d 3d 4d Tc Td Th 6c 5h Ks", "8s")
+# The bot takes the As and knocks as in KNOCKED. The 8s fits its run, before the 9s, and its set.
+TWO_MELDS = ("8s 9s Ks Kc Qd Qh Jc Jd 2h 4h", "5s 6s 7s 8c 8d 8h 2c 3c 4c Kd", "As")
 WON = {"moves": ["A take", "A knock As"], "heading": ["rule target 50"]}  # From NEAR_GIN.
 
 

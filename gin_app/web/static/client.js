@@ -1,7 +1,7 @@
 // Requests go one at a time. Whatever the person asks for is carried out, or they are told why not.
 import { Refusal, Unreachable, get, send } from "./api.js";
 import { notify } from "./notices.js";
-import { askPerson } from "./question.js";
+import { askPerson, askWhichWay } from "./question.js";
 
 const LOOK_MS = 5000;
 const RETRY_MS = 1000;
@@ -57,6 +57,7 @@ export function connect({ onPosition, onBusy, onRefusal }) {
     ask(async () => {
       const reply = await deliver(command, () => moment(position) === chosenAt);
       if (reply?.question) askPerson(reply.question, () => move({ ...command, ask_first: false }, chosenAt));
+      else if (reply?.ways) askWhichWay(reply.ways, (way) => move({ ...command, move: way.move, ask_first: false }, chosenAt));
       else if (reply?.refusal) onRefusal(reply.refusal);
       else if (reply) lastMove = thisMove;
       else if (thisMove !== lastMove) notify("The game had moved on, so that move was not made.", { brief: true });

@@ -1,5 +1,6 @@
 // The menu: settings, other games and statistics.
 import { button, el, grid } from "./dom.js";
+import { offerHouseRules, ruleText, setHouseRules } from "./house-rules.js";
 import { openDialog } from "./notices.js";
 
 const byId = (id) => document.getElementById(id);
@@ -37,16 +38,19 @@ function otherGames(unfinished, hasLastGame, act) {
 }
 
 function fillNewGame(settings, menu, act) {
+  const { preset } = menu.in_play;
   offer(fields.opponent, menu.opponents, settings.opponent);
-  offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), settings.preset);
+  offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), preset);
+  offerHouseRules(menu.house_rules, menu.in_play, menu.presets[preset]);
   fields.big_gin.checked = settings.big_gin;
   Object.assign(fields.target, { value: settings.target, max: menu.max_target });
   fields.unit.value = settings.single_hands ? "hand" : "game";
   fields.target.disabled = settings.single_hands;
-  byId("preset-summary").textContent = menu.presets[settings.preset].summary;
+  byId("preset-summary").textContent = menu.presets[preset].summary;
   fields.unit.onchange = () => (fields.target.disabled = fields.unit.value === "hand");
   fields.preset.onchange = () => {
     const { big_gin, summary } = menu.presets[fields.preset.value];
+    setHouseRules(menu.presets[fields.preset.value]);
     fields.big_gin.checked = big_gin;
     byId("preset-summary").textContent = summary;
   };
@@ -54,7 +58,7 @@ function fillNewGame(settings, menu, act) {
     event.preventDefault();
     act.newGame({
       opponent: fields.opponent.value,
-      preset: fields.preset.value,
+      preset: ruleText(fields.preset.value),
       target: fields.target.disabled ? settings.target : Number(fields.target.value),
       single_hands: fields.target.disabled,
       big_gin: fields.big_gin.checked,

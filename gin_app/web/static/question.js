@@ -1,17 +1,39 @@
-// The session's question before a step that looks like a slip. Enter and Escape both go back.
-import { button } from "./dom.js";
+// The session's questions: before a step that looks like a slip, and about melds. Enter and Escape both go back.
+import { card, mat } from "./cards.js";
+import { button, el } from "./dom.js";
 import { openDialog } from "./notices.js";
 
 const dialog = document.getElementById("question");
 
-export function askPerson({ text, yes }, onYes) {
-  const agree = () => {
-    dialog.close();
-    onYes();
-  };
+const closing = (then) => () => {
+  dialog.close();
+  then();
+};
+
+function ask(text, { ways = [], answers = [] }) {
   const goBack = button("Go back", () => dialog.close(), { name: "go-back", look: "gold" });
   dialog.querySelector("#question-text").textContent = text;
-  dialog.querySelector(".choices").replaceChildren(button(yes, agree, { key: "Y", look: "plain" }), goBack);
+  dialog.querySelector(".ways").replaceChildren(...ways);
+  dialog.querySelector(".choices").replaceChildren(...answers, goBack);
   openDialog(dialog);
   goBack.focus();
+}
+
+export function askPerson({ text, yes }, onYes) {
+  ask(text, { answers: [button(yes, closing(onYes), { key: "Y", look: "plain" })] });
+}
+
+export function askWhichWay({ text, card: moved, ways }, onWay) {
+  const draw = (name) => card(name, { marks: { "laid-off": name === moved } });
+  const offer = (way, at) => {
+    const cards = el(
+      "div",
+      { class: "mats" },
+      way.melds.map((meld) => mat(meld.map(draw), "meld", "Meld")),
+      way.loose.length > 0 && mat(way.loose.map(draw), "loose", "Loose cards"),
+    );
+    const label = el("span", {}, el("kbd", {}, at + 1), " ", way.label);
+    return button([label, cards], closing(() => onWay(way)), { key: String(at + 1), look: "way" });
+  };
+  ask(text, { ways: ways.map(offer) });
 }

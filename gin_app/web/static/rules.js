@@ -16,7 +16,7 @@ function drawLesson({ title, paragraphs, hand, laid_off, score_card }) {
   );
 }
 
-const { preset, lessons, presets, comparison } = await get("rules");
-const intro = el("p", {}, "Your game is played by these rules: ", el("b", {}, preset), ".");
+const { in_play, lessons, presets, comparison } = await get("rules");
+const intro = el("p", {}, "Your game is played by ", el("b", {}, in_play), ".");
 document.getElementById("lessons").append(intro, ...lessons.map(drawLesson));
 document.getElementById("presets").append(grid(["Rules", ...presets], comparison));

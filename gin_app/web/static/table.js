@@ -172,11 +172,20 @@ function guide(state) {
   return hint ? advice(hint, "suggests") : el("p", { class: "prompt" }, promptOf(state));
 }
 
+function terms({ rules, knock_limit, doubled }) {
+  return el(
+    "div",
+    { class: "in-play" },
+    el("p", { class: "rules", title: rules }, rules),
+    el("p", { class: "limit" }, knock_limit ? `Knock with ${knock_limit} or less` : "Gin only"),
+    doubled && el("p", { class: "doubled", title: "The first upcard was a spade" }, "♠ Double"),
+  );
+}
+
 export function drawTable(state, act) {
   const { position, lifted, hint } = state;
   const find = finder(position);
   const doing = (choice) => choice && (() => act.play(choice));
-  const limit = position.knock_limit ? `Knock with ${position.knock_limit} or less` : "Gin only";
   const heaps = piles(position.stock, position.pile, {
     onStock: doing(find("draw")),
     onPile: doing(find("take") ?? (lifted && find("discard", lifted))),
@@ -188,7 +197,7 @@ export function drawTable(state, act) {
     el(
       "section",
       { class: "middle", "aria-label": "The piles" },
-      el("div", { class: "talk" }, el("p", { class: "news" }, position.news), el("p", { class: "limit" }, limit)),
+      el("div", { class: "talk" }, el("p", { class: "news" }, position.news), terms(position)),
       heaps,
       state.failure ? recovery(act) : offers(state, act),
     ),

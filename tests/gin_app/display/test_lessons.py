@@ -23,7 +23,7 @@ def test_every_rule_is_put_into_words(name):
     ("rules", "total"),
     [
         (Rules(), 18 - 6),
-        (Rules(spades_double=True), 18 - 6),
+        (Rules(spades_double=True), 2 * (18 - 6)),
         (Rules(knock_limit=1), 18 - 1),
         (Rules(knock_limit=0, oklahoma=True), 18 - 6),
         (Rules(knock_limit=0, gin_bonus=20), 23 + 20),

@@ -15,6 +15,8 @@ from typer.testing import CliRunner
 from agents.arena.matches import match_of, play_match
 from agents.loading import find_player
 from gin_app.cli import app
+from gin_app.commands import replay
+from gin_app.display.words import pretty
 from gin_app.recording import Recorder
 from gin_app.session import Session
 from gin_env import InputError, records
@@ -277,3 +279,49 @@ def test_a_replay_calls_a_gin_a_gin_and_shows_names_whole(home, play):
     text = run("replay", str(path))
     assert "You took 8♥ and went gin, throwing A♠." in text
     assert "team:red dealt" in text
+
+
+def test_the_knocker_is_asked_for_melds_and_may_go_back(home, play):
+    scenes.save(home, scenes.TWO_WAYS, ["A take"])
+    screens = play("k;;k;h;k;2").split("> ")
+    assert "9♠.\n    [5♠ 6♠ 7♠ 8♠] [8♣ 8♦ 8♥] 2♣ A♦ A♥\n" in screens[1]
+    assert "Your hand" in screens[2]
+    assert "Sharp suggests" in screens[4]
+    assert re.search(r"Steady laid off 9♠.*Your points +17", screens[6], re.DOTALL)
+
+
+def test_the_defender_picks_a_meld_in_a_doubled_hand(home, play):
+    heading = ["rule spades_double yes", "rule target 500"]
+    scenes.save(home, scenes.TWO_MELDS, scenes.KNOCKED, dealer="A", heading=heading)
+    screens = play("8s;set;n").split("> ")
+    assert "Birch Cove rules with spades double." in screens[0]
+    assert "Where does the 8♠ go?" in screens[1]
+    assert "[5♠ 6♠ 7♠] [2♣ 3♣ 4♣] [8♠ 8♣ 8♦ 8♥]" in screens[2]
+    assert re.search(r"was a spade +74\s+Steady's points +148", screens[3])
+
+
+def test_the_rules_are_given_as_text_and_named(play):
+    typed = "set rules classic:nock_limit=7;set rules Classic: knock limit 7, big_gin=yes;new"
+    screens = play(typed, "--rules", "oklahoma:target=150,spades_double=yes").split("> ")
+    assert re.search("to 150 .*\nOklahoma rules with spades double.", screens[0])
+    assert "Did you mean 'knock_limit'" in screens[1]
+    assert "Classic rules with knock limit 7 and big gin." in screens[3]
+
+
+@pytest.mark.parametrize("shows", ["B shows", "#"])
+def test_a_record_from_one_seat_is_replayed_and_reviewed(tmp_path, play, shows):
+    text = RECORD.with_name("version-2.gin").read_text().replace("B shows", shows)
+    (tmp_path / "club.gin").write_text(text)
+    shown = run("replay", str(tmp_path / "club.gin"), "--adviser", "sharp")
+    assert "B         ? ? ? ? ? ? ? ? ? ?\n" in shown
+    assert "B drew from the stock and threw J♣." in shown
+    assert re.search(r"A's points +17.*of 5 moves by A.*5 moves by B.*A 57, B 62", shown, re.DOTALL)
+    named = re.findall(r"(?:10|[2-9AJQK])[♠♣♦♥]", shown.partition("Review")[0])
+    assert set(named) <= set(pretty(re.sub("#.*", "", text)).split())
+
+
+def test_a_replay_shows_its_progress(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("gin_app.console.LOG_PAUSE", 0)
+    (tmp_path / "two.gin").write_text(RECORD.read_text() * 2)
+    replay.command(tmp_path / "two.gin")
+    assert capsys.readouterr().err.splitlines()[-2:] == [" 50%  1 checked", "100%  2 checked"]
