@@ -7,7 +7,7 @@ mover, who in a review may be the bot.
 
 from string import Template
 
-from gin_app.coach.prospects import least_after_layoffs, one_draw_left, turns_left
+from gin_app.coach.prospects import least_after_layoffs, one_draw_left, stakes_of, turns_left
 from gin_app.display.choices import Choice, best_ending
 from gin_app.display.hands import arranged
 from gin_app.display.names import YOU, voice
@@ -121,7 +121,8 @@ def _price(view: View, card: str) -> str:
 
 def _knock(view: View, move: Choice) -> str:
     if move.is_gin:
-        return f"All ten cards meld: {view.rules.gin_bonus} for gin, with no layoffs or undercut."
+        bonus = stakes_of(view) * view.rules.gin_bonus
+        return f"All ten cards meld: {bonus} for gin, with no layoffs or undercut."
     return (
         f"That leaves {move.leaves} deadwood, and $you may knock with {view.knock_limit} or less. "
         f"$You win$s the hand if $your opponent keeps more than {move.leaves} after layoffs."
@@ -129,7 +130,7 @@ def _knock(view: View, move: Choice) -> str:
 
 
 def _big_gin(view: View, _move: Choice) -> str:
-    return f"All eleven cards meld, for a bonus of {view.rules.big_gin_bonus}."
+    return f"All eleven cards meld, for a bonus of {stakes_of(view) * view.rules.big_gin_bonus}."
 
 
 def _lay_off(view: View, _move: Choice) -> str:

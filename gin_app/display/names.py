@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
+from agents.outside.programs import PREFIX
 from gin_env.errors import InputError
 
 PERSON, BOT = 0, 1
@@ -26,7 +27,9 @@ def lasting_name(agent: object) -> str:
 
 def title_of(name: str) -> str:
     """A short name for an agent."""
-    return name.partition(":")[2] if names_a_class(name) else player_title(name)
+    if names_a_class(name):
+        return name if name.startswith(PREFIX) else name.partition(":")[2]
+    return player_title(name)
 
 
 def player_title(name: str) -> str:

@@ -61,7 +61,8 @@ def score_card(result: HandResult, rules: Rules, names: Sequence[str]) -> ScoreC
 
 def _deadwood_lines(name: str, hand: ShownHand, sign: int) -> list[tuple[str, int]]:
     if not hand.layoffs or UNKNOWN in hand.cards:
-        return [(f"{whose(name)} deadwood", sign * hand.deadwood)]
+        after = pretty(f" after laying off {' '.join(hand.layoffs)}") * bool(hand.layoffs)
+        return [(f"{whose(name)} deadwood{after}", sign * hand.deadwood)]
     before = deadwood(hand.cards)
     return [
         (f"{whose(name)} deadwood before layoffs", sign * before),

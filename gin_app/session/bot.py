@@ -2,8 +2,11 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 
 from agents.outside.boundary import AgentError
+from agents.outside.guests import Seat
+from agents.outside.hand_end import hand_end
 from agents.players import Player
 from gin_app.coach.advisers import best_layoff
 from gin_app.coach.hints import odds_of
@@ -30,6 +33,7 @@ class Bot:
         self.decisions: list[tuple[Odds, ...]] = []  # Of its latest turn, in a revealed game.
         self.player, self._revealed = player, save.revealed
         self._agent = player.agent(save.bot_seed)
+        self._hands_heard = 0
         # Shown its past turns again, it has the random keys and the memory of an unbroken game.
         for game, move in step_through(save.game.record):
             if move.seat == BOT and not game.laying_off:
@@ -37,6 +41,7 @@ class Bot:
                     self.choose(game)
 
     def choose(self, game: RecordedGame) -> Move:
+        self.hear_results(game)
         observation = game.observe(BOT)
         if game.laying_off:  # As in the arena, every bot makes the best layoffs.
             return Move.of(BOT, best_layoff(observation), laying_off=True)
@@ -44,8 +49,25 @@ class Bot:
             same_turn = any(move.seat == BOT for move in game.hand.moves[-1:])
             earlier = self.decisions if same_turn else []
             self.decisions = [*earlier, odds_of(self.player, observation)]
-        try:
+        with self._guarded():
             return Move.of(BOT, self._agent.act(observation), laying_off=False)
+
+    def hear_results(self, game: RecordedGame) -> None:
+        """Tell a user's class or program how each hand has ended, once."""
+        while isinstance(self._agent, Seat) and self._hands_heard < game.hands_played:
+            ending, self._hands_heard = game.ending(self._hands_heard), self._hands_heard + 1
+            with self._guarded():
+                self._agent.end_hand(hand_end(ending, BOT))
+
+    def leave(self) -> None:
+        with self._guarded(), self.player.closing():
+            if isinstance(self._agent, Seat):
+                self._agent.close()
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
         except AgentError as error:
             message = str(error) if self._revealed else _face_down(error)
             raise BotError(message, agent=error.agent, summary=error.summary) from error

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from gin_app.coach.prospects import layoffs_save, one_draw_left, turns_left
+from gin_app.coach.prospects import layoffs_save, one_draw_left, stakes_of, turns_left
 from gin_app.display.choices import Choice, Odds, best_ending, choices
 from gin_app.display.hands import Hand, Knock, arranged, knock_of
 from gin_app.display.names import BOT, PERSON, YOU
@@ -111,7 +111,7 @@ def _during_hand(
         "revealed": revealed,
         "last_turn": view.my_move and view.phase == "discard" and not turns_left(view),
         "layoffs_save": layoffs_save(view),
-        "doubled": game.stakes > 1,
+        "doubled": stakes_of(view) > 1,
     }
 
 

@@ -1,6 +1,7 @@
 """The play session: all that a table does, apart from showing it."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from gin_app.display.lessons import Lesson, lessons
 from gin_app.display.names import BOT, PERSON, YOU, title_of
 from gin_app.display.words import pretty_refusals
 from gin_app.session import questions
+from gin_app.session.bot import BotError
 from gin_app.session.lobby import Lobby, Seat
 from gin_app.session.position import Position, can_undo, position_of
 from gin_app.session.questions import Question
@@ -74,7 +76,7 @@ class Session:
         view = self._game.view(PERSON)
         with pretty_refusals():
             legal = choice_for(view, meant_move(move, view).move)
-        return legal and questions.before_move(view, legal, self._hinted)
+        return questions.before_move(view, legal, self._hinted) if legal else None
 
     def ways_to(self, move: int | str) -> Ways | None:
         """The melds to pick from, if `move` leaves a real choice. `play(move)` takes the first."""
@@ -83,7 +85,7 @@ class Session:
         with pretty_refusals():
             meant, melds, onto = meant_move(move, view)
         legal = None if melds or onto else choice_for(view, meant)
-        return legal and ways_to(view, legal)
+        return ways_to(view, legal) if legal else None
 
     def lay_off_all(self) -> None:
         """Make the layoffs that leave the least deadwood. They can be undone until "done"."""
@@ -117,7 +119,8 @@ class Session:
     def replace_bot(self) -> None:
         """Seat a stand-in for a bot that fails. The rest of the game is not counted."""
         self._require_move_of(BOT)
-        self._seat = self._lobby.with_stand_in(self._seat)
+        failing, self._seat = self._seat.bot, self._lobby.with_stand_in(self._seat)
+        self._tell_bot(failing.leave)
         self._store()
 
     def next_hand(self) -> None:
@@ -234,7 +237,9 @@ class Session:
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""
         self._seat.slot.release()
-        self._closed = True
+        if not self._closed:
+            self._closed = True
+            self._tell_bot(self._seat.bot.leave)
 
     def __enter__(self) -> Self:
         return self
@@ -269,7 +274,16 @@ class Session:
         self._coach = self._coach.for_another_game()
         self._store()
         self._lobby.put_away(old.slot, old.save)
+        self._tell_bot(old.bot.leave)
 
     def _store(self) -> None:
         self._hinted = None
         self.saved = self._lobby.store(self._seat)
+        self._tell_bot(lambda: self._seat.bot.hear_results(self._game))
+
+    def _tell_bot(self, telling: Callable[[], None]) -> None:
+        """Nothing waits on the answer, so a failure is only reported."""
+        try:
+            telling()
+        except BotError as error:
+            self._notify(str(error))

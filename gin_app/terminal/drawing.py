@@ -52,15 +52,12 @@ def row(screen: Screen, label: str, words: str) -> None:
     screen.say(f"{label:{LABEL}} {words}")
 
 
-def draw_position(
-    screen: Screen, position: Position, *, name_rules: bool, offer_last_game: bool
-) -> None:
+def draw_position(screen: Screen, position: Position, *, offer_last_game: bool = False) -> None:
     settings, (mine, theirs) = position.settings, position.scores
     score = f"{YOU} {mine}, {position.opponent} {theirs}, to {settings.target}"
     title = "Single hand" if settings.single_hands else f"Hand {position.hand_number}: {score}"
     screen.rule(title if position.counts else f"{title} (not counted)")
-    if name_rules:
-        screen.say(f"{position.rules}.", "dim")
+    screen.say(f"{position.rules}.", "dim")
     if position.score_card:
         _draw_ending(screen, position, position.score_card)
         onward = "New game" if position.game_card else "Next hand"

@@ -47,7 +47,6 @@ class TerminalTable:
         self._next_game: dict[str, Any] = {}
         self._typed_ahead: str | None = None  # A command given in place of an answer.
         self._stuck = False
-        self._named: tuple[str, int] | None = None  # The rules last named, and in which hand.
 
     def run(self) -> bool:
         """Play until the person leaves. False if the input ran out while the bot was failing."""
@@ -197,9 +196,7 @@ class TerminalTable:
         else:
             self._stuck, position = False, session.position()
             just_after = not position.hands_finished and session.last_game() is not None
-            named, self._named = self._named, (position.rules, position.hand_number)
-            fresh = named != self._named
-            drawing.draw_position(screen, position, name_rules=fresh, offer_last_game=just_after)
+            drawing.draw_position(screen, position, offer_last_game=just_after)
 
     def _let_bot_play(self) -> None:
         session, screen = self._session, self._screen

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from gin_env.core.earlier import KEPT
-from gin_env.core.engine import LAYING_OFF, PLAYING, new_games, next_hand
+from gin_env.core.engine import LAYING_OFF, PLAYING, Game, new_games, next_hand
 from gin_env.core.notation import NAMES, names
-from gin_env.core.scoring import stakes
 from gin_env.envs.aec import final_count_of
 from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
@@ -75,6 +74,10 @@ class RecordedGame:
         self._results += (h.result() for h in self._hands[len(self._results) : self.hands_played])
         return self._results
 
+    def ending(self, hand: int) -> Game:
+        """The engine's state as a finished hand left it, with any stand-ins."""
+        return self._hands[hand].game
+
     @property
     def mover(self) -> int | None:
         return self._hands[-1].mover if self._hands else None
@@ -136,11 +139,6 @@ class RecordedGame:
     @property
     def stock(self) -> int:
         return int(self._hands[-1].game.stock)
-
-    @property
-    def stakes(self) -> int:
-        game = self._hands[-1].game
-        return stakes(game.rules, game.deck[UPCARD_PLACE])
 
     @property
     def laid_down(self) -> ShownHand | None:

@@ -1,12 +1,14 @@
 """A user's class that fails, as the bot or as the adviser."""
 
 import re
+from typing import ClassVar
 
 import pytest
 
 from agents import AgentError
+from gin_app.display.names import title_of
 from gin_app.session import BotError, Session
-from tests.custom_agents import Broken, Cheat, Seedless
+from tests.custom_agents import Broken, Cheat, Copycat, Seedless
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_KNOCK, Flaky, name_of, sit
 
@@ -57,7 +59,7 @@ def test_a_bot_that_cannot_be_built_costs_no_game(home):
         assert session.position() == before
 
 
-@pytest.mark.parametrize("adviser", [Broken, Cheat, Seedless, "nowhere:Nobody"])
+@pytest.mark.parametrize("adviser", [Broken, Cheat, Copycat, Seedless, "nowhere:Nobody"])
 def test_play_goes_on_without_a_failing_adviser(home, adviser):
     scenes.save(home, scenes.NEAR_GIN)
     name = adviser if isinstance(adviser, str) else name_of(adviser)
@@ -70,3 +72,28 @@ def test_play_goes_on_without_a_failing_adviser(home, adviser):
             session.review()
         session.next_hand()
         assert session.position().scores == (92, 0)
+
+
+class Listening(Copycat):
+    heard: ClassVar[list] = []
+
+    def end_hand(self, end):
+        self.heard.append(end.points)
+
+    def close(self):
+        self.heard.append("closed")
+        raise RuntimeError("It would not leave.")
+
+
+def test_a_bot_hears_each_result_once_and_a_failure_to_close_stops_nothing():
+    with sit(Listening, seed=1, target=500) as session:
+        points = scenes.play_until(session, "hand_over").score_card.total[1]
+        assert Listening.heard == [points]
+    with sit(Listening) as session:  # A new instance is told again.
+        session.new_game("steady")
+        assert any("It would not leave" in notice for notice in session.notices())
+    assert Listening.heard == [points, "closed"] * 2
+
+
+def test_a_program_goes_by_its_whole_name():
+    assert title_of("exec=./bot --mode a:b") == "exec=./bot --mode a:b"

@@ -153,3 +153,15 @@ def test_a_record_with_unknown_cards_is_not_dealt_at_a_table(home):
     scenes.save(home, TWO_WAYS).write_text(text.replace("score", "note seed 1\nscore"))
     with sit() as session:
         assert "leaves cards unknown" in session.notices()[0]
+
+
+@pytest.mark.parametrize(("rule", "bonus"), [("big_gin no", 50), ("big_gin yes", 62)])
+def test_a_hint_gives_the_bonus_as_a_doubled_hand_pays_it(home, rule, bonus):
+    cards = ("Ah 2h 3h 4h 7c 7d 7h 5s 6s 7s", scenes.NEAR_GIN[1], "8s")
+    scenes.save(home, cards, ["A take"], heading=["rule spades_double yes", f"rule {rule}"])
+    with sit() as session:
+        hint = session.hint()
+        session.play(hint.move.action)
+        card = session.position().score_card
+    assert f" {bonus}" in hint.reason
+    assert card.total[1] == bonus + 2 * card.hands[1].deadwood

@@ -106,12 +106,12 @@ def test_a_save_edited_on_windows_resumes(home):
 
 def test_a_newer_releases_files_are_left_alone(home):
     path = scenes.save(home, NEAR_KNOCK)
-    files = {path: "gin-record 2\n", home / "statistics.json": '{"version": 2}'}
+    files = {path: "gin-record 3\n", home / "statistics.json": '{"version": 3}'}
     for file, text in files.items():
         file.write_text(text)
     with sit(single_hands=True) as session:
         play_until(session, "game_over")
-        assert ["version 2" in notice for notice in session.notices()] == [True, True]
+        assert ["version 3" in notice for notice in session.notices()] == [True, True]
     assert {file: file.read_text() for file in files} == files
 
 
