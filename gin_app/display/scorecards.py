@@ -7,8 +7,7 @@ from gin_app.display.names import whose
 from gin_app.display.words import counted, pretty
 from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import UNKNOWN
-from gin_env.records.unshown import UNCOUNTED
+from gin_env.records.model import UNCOUNTED, UNKNOWN
 from gin_env.results import HandResult, ShownHand, deadwood
 
 _DRAWS = {

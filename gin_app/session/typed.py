@@ -30,7 +30,7 @@ _KINDS = {word: kind for kind, words in _VERBS.items() for word in words}
 def meant_move(move: int | str, view: View) -> WrittenMove:
     """The move that an action or a text means now. It may still be illegal."""
     if isinstance(move, str):
-        words, melds, onto = part_from_melds(move.lower().replace(",", " ").split())
+        words, melds, onto = part_from_melds(re.sub(r",|\bon( the)?\b", " ", move.lower()).split())
         meant = _typed_move(" ".join(words), view)
         check_melds(meant.kind, melds, onto)
         return WrittenMove(meant, melds, onto)

@@ -15,7 +15,7 @@ from gin_app.session.ways import Way, Ways
 from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
 from gin_app.terminal.screen import WIDTH, Screen
-from gin_env.records.unshown import UNCOUNTED
+from gin_env.records.model import UNCOUNTED
 from gin_env.results import ShownHand
 
 LABEL = 9

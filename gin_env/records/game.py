@@ -12,7 +12,8 @@ from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records, kernel
-from gin_env.records.hand import copy_of
+from gin_env.records.hands.hand import copy_of
+from gin_env.records.hands.partial import PartialHand
 from gin_env.records.model import (
     SEATS,
     UNKNOWN,
@@ -24,7 +25,6 @@ from gin_env.records.model import (
     Record,
     Score,
 )
-from gin_env.records.partial import PartialHand
 from gin_env.results import FinalCount, HandResult, ShownHand
 from gin_env.view import View
 

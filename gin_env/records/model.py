@@ -13,6 +13,7 @@ from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_G
 VERSION = 2
 MAX_NOTES = 100
 UNKNOWN = "?"  # In place of a card that was not seen.
+UNCOUNTED = -1  # The deadwood of a hand that neither its cards nor the result settles.
 UPCARD_PLACE = 20  # In the deck. The cards dealt come before it, and the stock after.
 SEATS = "AB"
 IDS = {name: card for card, name in enumerate(NAMES)}

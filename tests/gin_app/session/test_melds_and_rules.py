@@ -81,7 +81,7 @@ def test_a_layoff_goes_where_it_is_put_until_it_is_undone(home):
         session.play(on_run.move)
         assert session.ways_to("9s") is None
         session.undo()
-        for move in ("8s set", "done"):
+        for move in ("Lay off 8♠ on the set", "done"):
             session.play(move)
         assert session.position().score_card.total[1] == 74
         (marked,) = (step for step in session.review() if step.instead and step.move.seat == 0)

@@ -54,7 +54,8 @@ class Player:
 
     def follow_the_hint(self):
         label = re.search(r"suggests: (.*)\.", self.type("h"))[1]
-        return self.type(re.sub(r", throwing| from the stock", "", label))
+        screen = self.type(re.sub(r", throwing| from the stock", "", label))
+        return self.type("1") if "Which melds" in screen else screen
 
     def _read(self):
         data = b""

@@ -11,10 +11,13 @@ from gin_env.core.notation import NAMES, parse_card, parse_cards
 from gin_env.core.rules import MAX_DEADWOOD
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records
-from gin_env.records.hand import Hand
+from gin_env.records.hands.hand import Hand
+from gin_env.records.hands.unseen import Unseen, with_stand_ins
+from gin_env.records.hands.unshown import counts_for, deadwoods, face_down, may_fit
 from gin_env.records.model import (
     SEATS,
     THROWS,
+    UNCOUNTED,
     UNKNOWN,
     CardNames,
     HandRecord,
@@ -22,8 +25,6 @@ from gin_env.records.model import (
     Move,
     Score,
 )
-from gin_env.records.unseen import Unseen, with_stand_ins
-from gin_env.records.unshown import UNCOUNTED, counts_for, deadwoods, face_down, may_fit
 from gin_env.records.writing import score_text
 from gin_env.results import HandResult
 

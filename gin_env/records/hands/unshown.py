@@ -13,7 +13,6 @@ from gin_env.core.scoring import OUTCOMES, UNDERCUT, score_knock, stakes
 from gin_env.records.model import UNKNOWN, UPCARD_PLACE, Score
 from gin_env.results import ShownHand
 
-UNCOUNTED = -1  # The deadwood of a hand that neither its cards nor the result settles.
 _MOST_TRIED = 5000  # Ways to fill a hand. With more, only the bounds are worked out.
 
 
