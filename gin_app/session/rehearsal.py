@@ -31,4 +31,5 @@ def rehearse(bot: Player, coach: Coach) -> None:
         game.play(Move.of(seat, sharp.act(observation), laying_off=game.laying_off))
     position_of(save, "")
     settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
+    _ = game.next_dealer
     lessons(game.record.rules, single_hand=False)
