@@ -51,7 +51,7 @@ def compare(
     rules: Rules | str = "birch-cove",
     seed: int = 0,
     workers: int | None = 1,
-    adjust: bool = True,
+    adjust: str = "auto",
     on_progress: Callable[[Comparison], None] = lambda so_far: None,
 ) -> Comparison:
     """Play until there is a verdict, or `games` games (50,000 by default) or `hands` single hands.

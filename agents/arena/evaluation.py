@@ -19,11 +19,11 @@ def evaluate(
     rules: Rules | str = "birch-cove",
     seed: int = 0,
     workers: int | None = 1,
-    adjust: bool = True,
+    adjust: str = "auto",
 ) -> MatchResult:
     """Play `games` games (4,000 by default) or `hands` single hands, and report on `agent`.
 
-    With `adjust`, the result also has a win rate with the luck of the cards taken out.
+    `adjust` is the effort spent on taking out the luck: "auto", "full", "quick" or "off".
     """
     match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
     results: list[MatchResult] = []

@@ -5,11 +5,17 @@ so its luck averages exactly zero, whoever plays and however wrong the values ar
 variance reduction of GNU Backgammon's rollouts, and AIVAT's term for chance (arXiv 1612.06915).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from agents.arena.intervals import Reals
+from agents.loading import find_player
+from agents.players import Player, ask
 from agents.scripted.player import Scripted
-from agents.search.forecasts import Worth, win_chances
+from agents.search.forecasts import Worth, roll_out, win_chances
+from agents.search.player import Searcher
+from agents.search.playouts import Playouts
 from agents.search.value_network import shipped_value_network
 from gin_env.core.actions import DRAW, PASS, TAKE
 from gin_env.core.cards import NO_CARD
@@ -18,26 +24,84 @@ from gin_env.core.rules import MAX_TURNS
 from gin_env.core.scoring import NOBODY
 from gin_env.jit import Ints, Records, kernel
 
+AUTO, FULL, QUICK, OFF = EFFORTS = "auto", "full", "quick", "off"
+MOST_IN_FULL = 2000  # Games. With more of them, quick players are better off playing than valuing.
 
-def luck_of_hands(ended: Records) -> Reals:
-    """For seat 0, in games whose hand is just over. The hands are played again, in copies."""
-    games, tables = ended[np.arange(len(ended))], np.arange(len(ended))
-    _take_back(games)
-    luck, chance_a_point = _luck_of_deals(games), Worth.of(games).chance_a_point
-    drawing = np.empty(len(games), np.int64)
-    while len(tables := drawing[: _play_to_next_draw(games, ended, tables, drawing)]):
-        points = shipped_value_network().before_draws(games, tables).luck
-        luck[tables] += points * chance_a_point[tables]
-        _draw(games, tables)
-    return luck
+
+def effort_for(players: Sequence[Player], games: int) -> str:
+    """What `AUTO` means. A script's games are too cheap for `FULL`, and a guest's moves unknown."""
+    known = [each for each in map(_known_policy, players) if each]
+    if len(known) < len(players) or all(isinstance(each, Scripted) for each in known):
+        return QUICK
+    return FULL if games <= MOST_IN_FULL or not all(p.batches_well for p in players) else QUICK
+
+
+def _known_policy(player: Player) -> Player | None:
+    """The player, or the network behind it, if that is quick to ask and has no memory."""
+    from agents.neural.options.player import OptionsPolicy  # Slow to import.
+
+    policy = player.network if isinstance(player, Searcher) else player
+    return policy if isinstance(policy, Scripted | OptionsPolicy) else None
+
+
+class Luck:
+    """For seat 0, at the tables of a room. `seated[table, seat]` is an index into `players`."""
+
+    def __init__(self, effort: str, players: Sequence[Player], seated: Ints) -> None:
+        self._seated, self._stand_ins = seated, []
+        if effort == FULL:
+            self._stand_ins = [_known_policy(each) or find_player("champion") for each in players]
+
+    def of_hands(self, room: Records, tables: Ints) -> Reals:
+        """The hand is just over at each of `tables`. It is played again, in a copy."""
+        ended, games, seated = _copies(room, tables), _copies(room, tables), self._seated[tables]
+        _take_back(games)
+        luck, worth = _luck_of_deals(games), Worth.of(games)
+        rows, drawing = np.arange(len(games)), np.empty(len(games), np.int64)
+        while len(rows := drawing[: _play_to_next_draw(games, ended, rows, drawing)]):
+            if self._stand_ins:
+                luck[rows] += self._by_trying_every_card(games, rows, seated, worth)
+            else:
+                points = shipped_value_network().before_draws(games, rows).luck
+                luck[rows] += points * worth.chance_a_point[rows]
+            _draw(games, rows)
+        return luck
+
+    def _by_trying_every_card(
+        self, games: Records, rows: Ints, seated: Ints, worth: Worth
+    ) -> Reals:
+        """Each card of the stock is drawn in turn, and the players move on to the next draw."""
+        stocks = games["stock"][rows]
+        each, firsts = np.repeat(rows, stocks), np.cumsum(stocks) - stocks
+        tries = _copies(games, each)
+        _draw_from_depths(tries, np.arange(len(each)) - np.repeat(firsts, stocks))
+        both = _BothSeats(self._stand_ins, seated[each], tries)
+        first_moves, its_worth = Playouts(tries, both).choose(), Worth(*(w[each] for w in worth))
+        chances = roll_out(tries, first_moves, both, -MAX_TURNS, its_worth).win_chances
+        luck: Reals = chances[firsts] - np.add.reduceat(chances, firsts, dtype=np.float64) / stocks
+        return luck
+
+
+class _BothSeats(Player):
+    def __init__(self, players: Sequence[Player], seated: Ints, games: Records) -> None:
+        super().__init__("both seats")
+        self._players, self._seated, self._movers = players, seated, games["mover"]
+
+    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
+        return ask(self._players, self._seated[tables, self._movers[tables]], sights, tables, keys)
 
 
 def _luck_of_deals(games: Records) -> Reals:
     """Half of the gap to the same deal with the two hands exchanged, which was just as likely."""
-    both = games[np.tile(np.arange(len(games)), 2)]
+    both = _copies(games, np.tile(np.arange(len(games)), 2))
     both["hands"][len(games) :] = games["hands"][:, ::-1]
     chances = win_chances(both, np.arange(len(both)), Scripted("beginner"))
     return (chances[: len(games)] - chances[len(games) :]).astype(np.float64) / 2
+
+
+def _copies(games: Records, rows: Ints) -> Records:
+    """NumPy copies bytes many times faster than it copies fields."""
+    return games.view(np.uint8).reshape(len(games), -1)[rows].view(games.dtype)[:, 0]
 
 
 @kernel
@@ -78,3 +142,11 @@ def _play_to_next_draw(games: Records, ended: Records, tables: Ints, drawing: In
 def _draw(games: Records, tables: Ints) -> None:
     for table in tables:
         play(games[table], DRAW)
+
+
+@kernel
+def _draw_from_depths(games: Records, depths: Ints) -> None:
+    for row in range(len(games)):
+        deck, top = games[row].deck, 52 - games[row].stock
+        deck[top], deck[top + depths[row]] = deck[top + depths[row]], deck[top]
+        play(games[row], DRAW)

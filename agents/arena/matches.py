@@ -4,21 +4,20 @@ Games come in pairs. Hand k of pair p is dealt from (purpose, seed, p, k) alone,
 games differ only in who sits where, which cancels much of the luck.
 """
 
-import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
-from agents.arena.luck import luck_of_hands
+from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
 from agents.players import Player
 from agents.room import Room
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import TRUNCATED, new_games
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.scoring import NOBODY, OUTCOMES
-from gin_env.errors import InputError, whole_number
+from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import Ints, Records
 
 MAX_GAMES = 10_000_000
@@ -44,8 +43,9 @@ class MatchResult:
     opponent_points_per_hand: float
     shares: dict[str, float]
     opponent_shares: dict[str, float]
-    adjusted_win_rate: float | None = None
-    adjusted_ci95: tuple[float, float] | None = None
+    # The same games are the same result, however their luck was valued.
+    adjusted_win_rate: float | None = field(default=None, compare=False)
+    adjusted_ci95: tuple[float, float] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,14 +57,17 @@ class Match:
     seed: int = 0
     single_hands: bool = False
     purpose: Purpose = Purpose.EVALUATION
-    adjust: bool = False  # Whether to estimate each game's luck.
+    adjust: str = OFF  # The effort spent on valuing each game's luck.
     batch_size: int | None = None  # Even, so that no pair is split.
 
     def between(self, agent: Player, opponent: Player) -> "Match":
-        """With a size of batch that suits these two. A network's sums can depend on that size."""
-        least, most = (500, BATCH) if agent.batches_well and opponent.batches_well else (2, 500)
+        """With what is left open settled for these two, and not by the number of workers."""
+        effort = effort_for((agent, opponent), self.size) if self.adjust == AUTO else self.adjust
+        least, most = (100, 500) if effort == FULL else (500, BATCH)
+        if not (agent.batches_well and opponent.batches_well):
+            least, most = 2, 500
         size = min(max(2 * (self.size // (2 * PIECES)), least), most)
-        return dataclasses.replace(self, batch_size=self.batch_size or size)
+        return replace(self, batch_size=self.batch_size or size, adjust=effort)
 
     def batches(self) -> Iterator[range]:
         """The games' indices. Game `i` is of pair `i // 2`, with the agent in seat `i % 2`."""
@@ -84,7 +87,7 @@ class Tally:
 
 
 def match_of(
-    *, games: int | None, hands: int | None, rules: Rules | str, seed: int, adjust: bool = False
+    *, games: int | None, hands: int | None, rules: Rules | str, seed: int, adjust: str = OFF
 ) -> Match:
     """An evaluation's terms, checked."""
     if games is not None and hands is not None:
@@ -95,7 +98,7 @@ def match_of(
         rules=as_rules(rules),
         seed=whole_number("seed", seed, 0),
         single_hands=hands is not None,
-        adjust=adjust,
+        adjust=one_of("way to adjust", adjust, EFFORTS),
     )
 
 
@@ -118,22 +121,23 @@ def play_batch(
     pairs, seats = np.divmod(np.arange(batch.start, batch.stop), 2)
     everywhere = np.arange(len(batch))
     endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
-    luck = np.zeros(len(batch))
+    seated, luck = np.stack([seats, 1 - seats], axis=1), np.zeros(len(batch))
+    judge = Luck(match.adjust, (agent, opponent), seated)
     with agent.fresh().closing() as one, opponent.fresh().closing() as other:
-        room = Room(games, [one, other], np.stack([seats, 1 - seats], axis=1))
+        room = Room(games, [one, other], seated)
         room.start_games(everywhere, pairs)
         for tables in room.play_games(everywhere):
             if after_hand:
                 after_hand(games, tables)
-            if match.adjust:
-                luck[tables] += luck_of_hands(games[tables]) * (1 - 2 * seats[tables])
+            if match.adjust != OFF:
+                luck[tables] += judge.of_hands(games, tables) * (1 - 2 * seats[tables])
             winners = games["hand_winner"][tables]
             sides = np.where(winners == NOBODY, 2, winners != seats[tables])
             np.add.at(endings, (sides, games["outcome"][tables]), 1)
             np.add.at(points, sides, games["points"][tables])
     results = np.where(games["winner"] == NOBODY, 0, np.where(games["winner"] == seats, 1, -1))
     truncated = int((games["status"] == TRUNCATED).sum())
-    return Tally(results, truncated, endings, points, luck if match.adjust else None)
+    return Tally(results, truncated, endings, points, None if match.adjust == OFF else luck)
 
 
 def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:

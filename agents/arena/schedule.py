@@ -23,6 +23,7 @@ Pairing: TypeAlias = tuple[int, int]
 
 class _Job(NamedTuple):
     pairing: Pairing
+    match: Match
     batches: list[range]
 
 
@@ -39,10 +40,10 @@ class Schedule:
     def __post_init__(self) -> None:
         for player in self.players:
             player.check_rules(self.match.rules)
-        self._batches = {
-            (a, b): list(self.match.between(self.players[a], self.players[b]).batches())
-            for a, b in self.pairings
+        self._terms = {
+            (a, b): self.match.between(self.players[a], self.players[b]) for a, b in self.pairings
         }
+        self._batches = {pairing: list(terms.batches()) for pairing, terms in self._terms.items()}
         self._tallies: dict[tuple[Pairing, range], Tally] = {}
         self._done, self._total = 0, sum(map(len, self._batches.values()))
 
@@ -73,26 +74,28 @@ class Schedule:
             one, other = (self.players[index] for index in job.pairing)
             with one.closing(), other.closing():
                 for batch in job.batches:
-                    self._keep(job.pairing, {batch: _play(one, other, self.match, batch)})
+                    self._keep(job.pairing, {batch: _play(one, other, job.match, batch)})
                     self._count()
             times.append(time.monotonic())
 
     def _jobs(self) -> Iterator[_Job]:
         for pairing, batches in self._batches.items():
             if any(isinstance(self.players[index], Program) for index in pairing):
-                yield _Job(pairing, batches)  # One process serves a whole match.
+                yield _Job(
+                    pairing, self._terms[pairing], batches
+                )  # One process serves a whole match.
             else:
-                yield from (_Job(pairing, [batch]) for batch in batches)
+                yield from (_Job(pairing, self._terms[pairing], [batch]) for batch in batches)
 
     def _share(self, jobs: Sequence[_Job], workers: int) -> None:
         # Workers get the players as loaded here, so a file that changes meanwhile does no harm.
         sent = [_packed(player) for player in self.players]
-        hand = dataclasses.replace(self.match, single_hands=True)
+        hand = dataclasses.replace(jobs[0].match, single_hands=True)
         for player in {type(player): player for player in self.players}.values():
             if not isinstance(player, Guest):  # Or each worker would compile the same kernels.
                 _play(player, player, hand, range(1))
         run_all(
-            [partial(_work, sent[a], sent[b], self.match, batches) for (a, b), batches in jobs],
+            [partial(_work, sent[a], sent[b], match, batches) for (a, b), match, batches in jobs],
             workers,
             lambda index, tallies: self._keep(jobs[index].pairing, tallies),
             lambda _: self._count(),

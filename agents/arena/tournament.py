@@ -55,7 +55,7 @@ def round_robin(
     rules: Rules | str = "birch-cove",
     seed: int = 0,
     workers: int | None = 1,
-    adjust: bool = True,
+    adjust: str = "quick",
     on_start: Callable[[int, int], None] = lambda agents, games: None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     on_stop: Callable[[Standings], None] = lambda finished: None,

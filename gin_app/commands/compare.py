@@ -25,7 +25,7 @@ def command(
     rules: RulesText = "birch-cove",
     seed: Seed = 0,
     workers: Workers = None,
-    adjust: Adjust = True,
+    adjust: Adjust = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear which agent is stronger, or that neither is by much."""
@@ -59,7 +59,7 @@ def command(
             if latest and as_json:
                 print(json.dumps({"a": a, "b": b, **dataclasses.asdict(latest)}))
             elif latest:
-                print(printable(_in_words(a, b, latest, unit, adjust)))
+                print(printable(_in_words(a, b, latest, unit, adjust != "off")))
 
 
 def _score(result: "Comparison") -> str:

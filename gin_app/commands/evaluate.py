@@ -23,7 +23,7 @@ AGENT = 'A built-in name, a checkpoint, my_module:MyAgent, or "exec=COMMAND".'
 RulesText = Annotated[str, Option(help="A preset, with any changes: oklahoma:target=150.")]
 Seed = Annotated[int, Option(help="Chooses the deals.")]
 Workers = Annotated[int | None, Option(help="Processes. [default: one a core]")]
-Adjust = Annotated[bool, Option(help="Estimate the luck of the cards, and take it out.")]
+Adjust = Annotated[str, Option(help="Effort on taking out the luck: auto, full, quick or off.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead.")]
 
 
@@ -35,7 +35,7 @@ def command(
     rules: RulesText = "birch-cove",
     seed: Seed = 0,
     workers: Workers = None,
-    adjust: Adjust = True,
+    adjust: Adjust = "auto",
     as_json: AsJson = False,
     record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
 ) -> None:

@@ -26,7 +26,7 @@ def command(
     rules: RulesText = "birch-cove",
     seed: Seed = 0,
     workers: Workers = None,
-    adjust: Adjust = True,
+    adjust: Adjust = "quick",
     plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -78,7 +78,7 @@ def test_swapping_the_agents_swaps_the_result():
 
 def test_the_batch_size_changes_nothing():
     match, players = (
-        Match(size=21, rules=Rules(), batch_size=4, adjust=True),
+        Match(size=21, rules=Rules(), batch_size=4, adjust="quick"),
         (Scripted("gentle"), Scripted("random")),
     )
     tallies = [play_batch(*players, match, batch) for batch in match.batches()]

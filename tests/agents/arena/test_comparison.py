@@ -33,7 +33,8 @@ def test_workers_change_neither_a_comparison_nor_an_evaluation(monkeypatch):
     monkeypatch.setattr(schedule, "WORTH_SHARING", 0)
     for play in (agents.compare, agents.evaluate):
         terms = {"games": 1600, "rules": SHORT}
-        assert play("sharp", "beginner", workers=2, **terms) == play("sharp", "beginner", **terms)
+        alone, shared = (play("sharp", "beginner", workers=n, **terms) for n in (1, 2))
+        assert vars(alone) == vars(shared)
 
 
 def test_a_small_match_starts_no_workers(monkeypatch):
