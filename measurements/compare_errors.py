@@ -12,7 +12,7 @@ from agents.arena.comparison import UNDECIDED, judge
 from agents.arena.matches import Tally, match_of, play_batch
 from agents.loading import find_player
 
-POOL, LOOK, CAP, RUNS = 4000, 200, 10_000, 1000
+POOL, LOOK, CAP, RUNS = 2000, 200, 10_000, 400
 CASES = [(0.5, 0.0), (0.5, 0.02), (0.52, 0.02), (0.55, 0.02)]  # The true score, and the margin.
 
 match = match_of(games=POOL, hands=None, rules="birch-cove", seed=3, adjust="quick")

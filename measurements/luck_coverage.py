@@ -12,10 +12,9 @@ from agents.arena.intervals import adjusted_interval, paired_interval
 from agents.arena.matches import match_of, play_batch
 from agents.loading import find_player
 
-BLOCKS, SIZE = 200, 100
+BLOCKS, SIZE = 200, 50
 TRIALS = [
     ("sharp", "steady", "games", "quick"),
-    ("patient", "gentle", "games", "quick"),
     ("eaai-simple", "patient", "hands", "quick"),
     ("random", "gentle", "hands", "quick"),
     ("champion", "gentle", "hands", "full"),

@@ -1,4 +1,7 @@
-"""How many games taking out the luck saves, and its cost: python -m measurements.luck_gain A B GAMES"""
+"""How many games taking out the luck saves, and what it costs.
+
+python -m measurements.luck_gain AGENT OPPONENT GAMES
+"""
 
 import sys
 import time
