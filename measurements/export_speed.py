@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 
-PLAY = "eval sharp --vs steady --hands 10000 --adjust off --workers 1"
+SIZE = " ".join(sys.argv[1:]) or "--hands 10000"
+PLAY = f"eval sharp --vs steady {SIZE} --adjust off --workers 1"
 
 with tempfile.TemporaryDirectory() as folder:
     record, out = f"{folder}/hands.gin", f"{folder}/hands.npz"

@@ -68,3 +68,13 @@ def test_a_client_collects_whole_games_and_both_seats_get_their_rewards(client, 
     for moves, returns in games:
         assert int(moves) > 100  # Several hands.
         assert sorted(json.loads(returns)) == [-1, 1]
+
+
+@pytest.mark.slow
+def test_a_clone_of_sharp_learns_from_an_exported_file_and_plays(gin, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gin("eval", "sharp", "--vs", "steady", "--games", 60, "--record", "sharp.gin")
+    assert gin("export", "sharp.gin", "--player", "sharp", "--out", "sharp.npz").code == 0
+    monkeypatch.setattr(sys, "argv", ["clone_sharp.py", "sharp.npz"])
+    runpy.run_path(str(EXAMPLES / "clone_sharp.py"), run_name="__main__")
+    assert against_gentle(gin, "examples.clone_sharp:Clone", 60)["wins"] > 30

@@ -190,7 +190,7 @@ def pack(rules: Rules) -> tuple[int, ...]:
     """The values of a `PackedRules` record."""
     return tuple(
         CHOICES[name].index(value) if name in CHOICES else int(value)
-        for name, value in dataclasses.asdict(rules).items()
+        for name, value in vars(rules).items()
     )
 
 

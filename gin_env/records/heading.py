@@ -68,7 +68,7 @@ class Heading:
                 raise InputError(f"'{keyword}' takes {wanted}.")
         if self._given.setdefault(what, number) != number:
             raise InputError(f"'{what}' is given twice.")
-        if keyword in ("rules", "rule"):
+        if keyword in ("rules", "rule") and self._changed_rules:
             heading = replace(heading, rules=replace(heading.rules, **self._changed_rules))
         self._record = heading
 

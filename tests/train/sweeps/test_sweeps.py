@@ -186,7 +186,17 @@ def test_a_run_that_fails_does_not_stop_the_others(copy):
 
 def test_a_budget_in_minutes_is_each_runs_own(tmp_path):
     timed = ["minutes=0.01", "evaluation.every=1e9", "save_seconds=60", "ppo.minibatch=32"]
-    quick, slow = sweep(tmp_path, vary=["ppo.epochs=1,16"], overrides=timed, seeds=1)
+    one, other = sweep(tmp_path, vary=["ppo.epochs=1,16"], overrides=timed, seeds=1)
     configs = [json.loads(path.read_text())["config"] for path in tmp_path.glob("*/*/run.json")]
     assert [(each["minutes"], each["steps"]) for each in configs] == [(0.01, None)] * 2
-    assert min(quick.steps, slow.steps) > 0
+    assert min(one.steps, other.steps) > 0
+
+
+@pytest.mark.slow
+def test_an_import_reaches_the_workers(gin, tmp_path):
+    config = Path(__file__).parents[3] / "examples" / "transformer.toml"
+    settings = ["steps=1", "ranks=1", "ppo.tables=8", "evaluation={games=2, final_games=0}"]
+    flags = ["--vary=model.width=4,8", "--seeds=1", "--workers=2", "--json", "--out", tmp_path]
+    flags += [f"--set={each}" for each in (*settings, "evaluation.opponents=beginner")]
+    done = gin("--import", "examples.transformer", "sweep", config, *flags)
+    assert [each["seeds"] for each in json.loads(done.out)["settings"]] == [[0], [0]]
