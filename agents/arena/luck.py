@@ -129,7 +129,7 @@ def _play_to_next_draw(games: Records, ended: Records, tables: Ints, drawing: In
             if game.drawn != NO_CARD:
                 if game.turns + 1 == MAX_TURNS or past.draws[game.turns + 1] == NO_CARD:
                     break  # The hand's last turn.
-                play(game, np.int64(past.throws[game.turns]))
+                play(game, np.int64(past.throws[game.turns]))  # type: ignore[arg-type]
             if past.draws[game.turns] != UPCARD:
                 drawing[count] = table
                 count += 1
