@@ -106,7 +106,7 @@ def test_advice_ignores_hidden_cards():
 
 def test_the_champion_is_small_and_beats_sharp():
     assert Path("checkpoints/champion.safetensors").stat().st_size < 5_000_000
-    assert agents.evaluate("champion", "sharp", games=400, seed=1).win_rate > 0.68
+    assert agents.evaluate("champion", "sharp", games=400, seed=1, adjust="off").win_rate > 0.68
 
 
 def test_a_version_1_checkpoint_still_gives_the_probabilities_it_gave():

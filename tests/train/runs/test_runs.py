@@ -29,7 +29,9 @@ def test_a_short_run_improves_on_its_start(tmp_path):
     settings = ["steps=3e5", "ranks=1", "ppo.tables=256", "ppo.minibatch=256", "evaluation.games=2"]
     best = train.run(train.load_config("quick", settings), tmp_path)
     start = min((tmp_path / "snapshots").iterdir())
-    before, after = (agents.evaluate(each, "steady", games=200) for each in (start, best))
+    before, after = (
+        agents.evaluate(each, "steady", games=200, adjust="off") for each in (start, best)
+    )
     assert before.win_rate < 0.2
     assert after.win_rate > 0.45
 
