@@ -37,6 +37,7 @@ def test_maskable_ppo_learns_from_a_few_updates_and_gin_eval_scores_it(gin, tmp_
     assert takes[melds].mean() > takes[~melds].mean() + 0.03
 
 
+@pytest.mark.slow
 def test_the_transformer_trains_and_plays(gin, tmp_path):
     source = (EXAMPLES / "transformer.py").read_text()
     assert len(source.splitlines()) <= 60
