@@ -15,7 +15,7 @@ WORLDS = 32
 def measure(opponent: str, size: int) -> None:
     late = (
         position
-        for position in positions([("champion", opponent)], share=0.12, seed=2026)
+        for position in positions([("champion", opponent)], share=0.25, seed=2026)
         if sum(event.move == "discard" for event in position.view.events) >= 8
     )
     sample = list(itertools.islice(late, size))
