@@ -19,9 +19,9 @@ import gin_env
 from agents.loading import find_player
 from agents.players import Player
 from agents.room import Room
-from agents.search.belief import find_belief
 from agents.search.playouts import Playouts
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import find_belief
+from agents.search.sampling.sampler import WorldSampler
 from agents.search.win_chances import win_chances_under
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import GAME, new_games

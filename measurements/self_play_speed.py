@@ -14,7 +14,7 @@ GAMES = 1000
 WORKER = f"""
 import inspect, sys, time, agents
 name = "champion-1" if "champion-1" in agents.loading.built_in_names() else "champion"
-plain = dict(adjust=False) if "adjust" in inspect.signature(agents.evaluate).parameters else dict()
+plain = dict(adjust="off") if "adjust" in inspect.signature(agents.evaluate).parameters else dict()
 for line in sys.stdin:
     start = time.process_time()
     result = agents.evaluate(name, name, games={GAMES} if int(line) else 2, seed=int(line), **plain)

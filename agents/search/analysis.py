@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.loading import AgentName, find_player
-from agents.search.belief import BeliefName, find_belief
 from agents.search.endings import ENDING_NAMES
 from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Race
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import BeliefName, find_belief
+from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.actions import KNOCK
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import DISCARDING

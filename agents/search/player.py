@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from agents.players import Player
-from agents.search.belief import find_belief
 from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Race
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import find_belief
+from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.chance import derive
 from gin_env.core.engine import LAYING_OFF
 from gin_env.errors import InputError, brief

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.players import Player
-from agents.search.belief import CHAINS
 from agents.search.endings import ENDINGS
 from agents.search.forecasts import Worth, roll_out
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import CHAINS
+from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.actions import KNOCK, TAKE
 from gin_env.jit import Ints
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from agents.loading import AgentName, find_player
 from agents.room import Room
-from agents.search.belief import BeliefName, find_belief
 from agents.search.endings import points_for_seat_0
 from agents.search.playouts import Playouts
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import BeliefName, find_belief
+from agents.search.sampling.sampler import WorldSampler
 from agents.search.win_chances import win_chances_under
 from gin_env.core.actions import as_action
 from gin_env.core.chance import Purpose, stream

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from agents.players import Player
-from agents.search.belief import CHAIN, SHAPES, run_chain, score_cards, start_chain
-from agents.search.clues import (
+from agents.search.playouts import Playouts
+from agents.search.sampling.belief import CHAIN, SHAPES, run_chain, score_cards, start_chain
+from agents.search.sampling.clues import (
     MOST_CARD_ROWS,
     ROLES,
     Clues,
@@ -18,7 +19,6 @@ from agents.search.clues import (
     hand_rows,
     roles_in,
 )
-from agents.search.playouts import Playouts
 from gin_env.core.cards import Cards, first
 from gin_env.core.chance import derive
 from gin_env.core.sight import Sight

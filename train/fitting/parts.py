@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from agents.loading import find_player
-from agents.search import belief, value_network, win_chances
+from agents.search import value_network, win_chances
+from agents.search.sampling import belief
 from agents.search.stored import SUFFIX, write_part
 from gin_env.errors import one_of, whole_number
 from train.fitting.belief import fit_belief

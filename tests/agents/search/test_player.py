@@ -44,7 +44,7 @@ def test_it_overrules_a_blunder_and_keeps_to_its_network_in_a_toss_up():
 
 def test_any_checkpoint_can_search_and_play_whole_hands():
     name = f"{find_checkpoint('champion')}+search@1"
-    result = agents.evaluate(name, "random", hands=4)
+    result = agents.evaluate(name, "random", hands=4, adjust="off")
     assert result.wins == 4
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import agents
 import gin_env
-from agents.search import belief
+from agents.search.sampling import belief
 from agents.search.stored import read_part, shipped_part, write_part
 from gin_env import InputError, View, deadwood
 from gin_env.envs.observation import LAYOUT, decode

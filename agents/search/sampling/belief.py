@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from agents.search.clues import (
+from agents.search.sampling.clues import (
     CARD_ROWS,
     HAND_ROWS,
     MOST_CARD_ROWS,

@@ -6,7 +6,7 @@ position, and the hand's moves are played again from its deal. The seat that saw
 
 import numpy as np
 
-from agents.search.clues import laid_off, offered_at
+from agents.search.sampling.clues import laid_off, offered_at
 from gin_env.core.actions import DRAW, KNOCK, PASS, TAKE
 from gin_env.core.cards import DECK, NO_CARD, Card, Cards, any_of, count, first, holds
 from gin_env.core.chance import derive

@@ -1,7 +1,7 @@
 """Worlds as compiled games: a hand from the belief model, and the game rebuilt around it."""
 
-from agents.search.belief import Belief, HandSampler
-from agents.search.rebuilding import checked_rebuild, rebuild
+from agents.search.sampling.belief import Belief, HandSampler
+from agents.search.sampling.rebuilding import checked_rebuild, rebuild
 from gin_env.core.chance import derive
 from gin_env.core.engine import OVER
 from gin_env.errors import InputError
