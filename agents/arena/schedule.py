@@ -69,8 +69,15 @@ class Schedule:
             pace = (times[-1] - times[1]) / (place - 1) if place > 1 and not may_end_early else 0
             is_long = max(pace * left, times[-1] - times[0]) > WORTH_SHARING
             if (at_once or is_long) and min(workers, left) > 1:
-                self._share(jobs[place:], workers)
-                return
+                try:
+                    sent = [_packed(player) for player in self.players]
+                except InputError:
+                    if at_once:
+                        raise
+                    workers = 1  # Sharing was our own idea, and is no reason to fail.
+                else:
+                    self._share(jobs[place:], sent, workers)
+                    return
             one, other = (self.players[index] for index in job.pairing)
             with one.closing(), other.closing():
                 for batch in job.batches:
@@ -80,16 +87,14 @@ class Schedule:
 
     def _jobs(self) -> Iterator[_Job]:
         for pairing, batches in self._batches.items():
+            terms = self._terms[pairing]
             if any(isinstance(self.players[index], Program) for index in pairing):
-                yield _Job(
-                    pairing, self._terms[pairing], batches
-                )  # One process serves a whole match.
+                yield _Job(pairing, terms, batches)  # One process serves a whole match.
             else:
-                yield from (_Job(pairing, self._terms[pairing], [batch]) for batch in batches)
+                yield from (_Job(pairing, terms, [batch]) for batch in batches)
 
-    def _share(self, jobs: Sequence[_Job], workers: int) -> None:
-        # Workers get the players as loaded here, so a file that changes meanwhile does no harm.
-        sent = [_packed(player) for player in self.players]
+    def _share(self, jobs: Sequence[_Job], sent: Sequence["_Packed"], workers: int) -> None:
+        """Workers get the players as loaded here, so a file that changes meanwhile does no harm."""
         hand = dataclasses.replace(jobs[0].match, single_hands=True)
         for player in {type(player): player for player in self.players}.values():
             if not isinstance(player, Guest):  # Or each worker would compile the same kernels.

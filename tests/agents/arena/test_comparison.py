@@ -7,6 +7,7 @@ import agents
 from agents.arena import schedule
 from agents.arena.intervals import anytime_interval
 from gin_env import InputError
+from tests.custom_agents import Whimsical
 
 SHORT = "birch-cove:target=30"
 
@@ -41,6 +42,14 @@ def test_a_small_match_starts_no_workers(monkeypatch):
     agents.evaluate("sharp", "gentle", hands=2)
     monkeypatch.setattr(schedule, "run_all", None)
     assert agents.evaluate("sharp", "gentle", hands=1500, workers=8).played == 1500
+
+
+def test_a_class_that_no_worker_could_import_is_evaluated_here(monkeypatch):
+    class Local(Whimsical):
+        pass
+
+    monkeypatch.setattr(schedule, "WORTH_SHARING", 0)
+    assert agents.evaluate(Local, "gentle", hands=8, workers=2).played == 8
 
 
 def test_the_interval_holds_at_every_look():
