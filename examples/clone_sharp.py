@@ -1,6 +1,6 @@
 """Teach the example transformer to play as Sharp does, from Sharp's recorded moves.
 
-gin eval sharp --vs steady --games 2000 --record sharp.gin
+gin eval sharp --vs steady --games 1000 --record sharp.gin
 gin export sharp.gin --player sharp --out sharp.npz
 python -m examples.clone_sharp sharp.npz
 gin eval examples.clone_sharp:Clone
