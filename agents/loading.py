@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from agents.neural.levels import NETWORK, TEMPERATURES, Level
 from agents.neural.registry import OPTIONS
 from agents.outside.classes import Instance, class_player, import_class
 from agents.outside.programs import PREFIX, Program
@@ -35,7 +36,7 @@ def load(agent: AgentName, seed: int = 0) -> Agent:
 
 
 def built_in_names() -> list[str]:
-    return [*LEVELS, *shipped("checkpoints", SUFFIX)]
+    return [*LEVELS, *shipped("checkpoints", SUFFIX), *TEMPERATURES]
 
 
 def names_a_class(name: str) -> bool:
@@ -60,6 +61,8 @@ def find_player(agent: AgentName) -> Player:
     name = os.fspath(agent)
     if name in LEVELS:
         return Scripted(name)
+    if name in TEMPERATURES:
+        return Level(name, _policy(NETWORK), TEMPERATURES[name])
     if isinstance(agent, str) and names_a_class(name):
         return Program(name) if name.startswith(PREFIX) else import_class(name)
     return with_search(name, _policy) or _policy(name)
@@ -82,6 +85,8 @@ def read_checkpoint(name: str) -> "Checkpoint":
 
     if name in LEVELS:
         raise InputError(f"{name} is a script, not a checkpoint.")
+    if name in TEMPERATURES:
+        raise InputError(f"{name} is {NETWORK} made to err, and has no checkpoint of its own.")
     if not _starts_as_a_checkpoint(path := find_checkpoint(name)):
         raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
     return Checkpoint.read(path)
