@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from gin_app.commands import (
+    analyse,
     bench,
     compare,
     evaluate,
@@ -39,6 +40,7 @@ app.command("serve")(serve.command)
 app.command("export")(export.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
+app.command("analyse")(analyse.command)
 app.command("info")(info.command)
 app.command("bench")(bench.command)
 

@@ -1,0 +1,46 @@
+"""`gin analyse`."""
+
+import dataclasses
+import json
+from typing import Annotated
+
+from typer import Option
+
+from gin_app.console import announce_compiling
+from gin_app.output import printing_results
+
+
+def command(
+    hand: Annotated[str, Option(help="Eleven cards ask for a throw, and ten for a draw.")],
+    pile: Annotated[str, Option(help="The discard pile, bottom first.")] = "",
+    they_took: Annotated[str, Option(help="Cards that they picked up, and still hold.")] = "",
+    stock: Annotated[int | None, Option(help="The cards left in the stock.")] = None,
+    scores: Annotated[str | None, Option(metavar="A,B", help="Yours, then theirs.")] = None,
+    rules: Annotated[str, Option(help="A preset, or PRESET:rule=value,...")] = "birch-cove",
+    single_hand: Annotated[bool, Option("--single-hand", help="Price in points.")] = False,
+    budget: Annotated[int | None, Option(help="The work to do. More thinks longer.")] = None,
+    cards: Annotated[bool, Option("--cards", help="Show where the cards may be.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Price every move of a position, typed from memory."""
+    from gin_app.coach.positions import analyse_position
+    from gin_app.terminal.pricing import draw_position
+    from gin_app.terminal.screen import Screen
+    from gin_env.text import read_number
+
+    announce_compiling()
+    position = analyse_position(
+        hand,
+        pile,
+        they_took=they_took,
+        stock=stock,
+        scores=None if scores is None else [read_number(x.strip()) for x in scores.split(",")],
+        rules=rules,
+        single_hand=single_hand,
+        budget=budget,
+    )
+    with printing_results():
+        if as_json:
+            print(json.dumps(dataclasses.asdict(position)))
+        else:
+            draw_position(Screen(), position, cards=cards)

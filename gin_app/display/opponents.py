@@ -1,0 +1,46 @@
+"""The built-in opponents, each with its rating and a few words. docs/coach.md has the method."""
+
+from dataclasses import dataclass
+
+from gin_app.display.names import title_of
+
+LEAST_DECISIONS = 20  # Fewer say next to nothing of a level.
+
+_KNOWN = {  # The rating and the words.
+    "random": (None, "throws any card"),
+    "beginner": (1500, "throws his highest loose card, and knocks at once"),
+    "gentle": (1400, "careless with his throws, and slow to knock"),
+    "steady": (1770, "plays his own hand well, and ignores yours"),
+    "sharp": (1790, "counts the cards, and holds back what you want"),
+    "patient": (1770, "knocks early, or else waits for gin"),
+    "eaai-simple": (1720, "a research baseline that goes for low deadwood"),
+    "champion": (2000, "the trained network at its best"),
+    "level-1": (1400, "keeps its melds, and little more"),
+    "level-2": (1486, "often throws the wrong loose card"),
+    "level-3": (1571, "a casual player"),
+    "level-4": (1657, "sound when the choice is plain"),
+    "level-5": (1743, "a club regular"),
+    "level-6": (1829, "slips only in close decisions"),
+    "level-7": (1914, "seldom slips"),
+    "level-8": (2000, "as strong as the champion"),
+}
+# The loss per real decision of levels 1 to 8, on a line fitted to their ratings.
+LOSSES = (0.0100, 0.0088, 0.0076, 0.0064, 0.0052, 0.0040, 0.0028, 0.0016)
+
+
+@dataclass(frozen=True)
+class Opponent:
+    name: str
+    title: str
+    rating: int | None
+    words: str
+
+
+def described(name: str) -> Opponent:
+    return Opponent(name, title_of(name), *_KNOWN.get(name, (None, "not rated")))
+
+
+def played_like(loss_per_decision: float, decisions: int) -> str | None:
+    """The level whose loss is nearest."""
+    gaps = [abs(loss - loss_per_decision) for loss in LOSSES]
+    return f"level-{gaps.index(min(gaps)) + 1}" if decisions >= LEAST_DECISIONS else None
