@@ -18,6 +18,7 @@ from gin_app.commands import (
     play,
     replay,
     serve,
+    stats,
     sweep,
     tournament,
     train,
@@ -41,6 +42,7 @@ app.command("export")(export.command)
 app.command("play")(play.command)
 app.command("replay")(replay.command)
 app.command("analyse")(analyse.command)
+app.command("stats")(stats.command)
 app.command("info")(info.command)
 app.command("bench")(bench.command)
 

@@ -36,7 +36,7 @@ def fit(games=500):
 
 def tournament(games):
     names = [name for name in built_in_names() if name != "random"]  # Which wins no game.
-    ratings = agents.round_robin(names, games=games, seed=2026).ratings
+    ratings = agents.round_robin(names, games=games, seed=2026, adjust="off").ratings
     shift = TOP - ratings[names.index("champion")].rating
     for each in sorted(ratings, key=lambda each: each.rating):
         print(f"{each.agent:12} {each.rating + shift:5.0f} ± {np.ptp(each.ci95) / 2:.0f}")

@@ -67,7 +67,7 @@ def report(prices, decisions, given_up, gaps):
 def main(rounds):
     decisions, given_up = {name: decisions_of(name) for name in PLAYERS}, {}
     for name in PLAYERS:
-        match = agents.evaluate(name, "champion", games=MATCH, seed=2026)
+        match = agents.evaluate(name, "champion", games=MATCH, seed=2026, adjust="off")
         given_up[name] = f"{50 - 100 * match.win_rate:.1f} ± {50 * np.ptp(match.ci95):.1f}"
     prices, gaps, coin = {name: [] for name in PLAYERS}, [], random.Random(0)
     for start in range(0, rounds * A_ROUND, A_ROUND):

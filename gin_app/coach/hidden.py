@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.loading import find_player
-from agents.search.belief import find_belief
 from agents.search.forecasts import Worth, roll_out
 from agents.search.playouts import Playouts
-from agents.search.sampler import WorldSampler
+from agents.search.sampling.belief import find_belief
+from agents.search.sampling.sampler import WorldSampler
 from agents.search.value_network import shipped_value_network
 from agents.search.win_chances import win_chances_under
 from gin_env.core.chance import Purpose, stream

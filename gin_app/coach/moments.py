@@ -1,5 +1,6 @@
 """A record's moves, each as its player met it, and the verdict on one."""
 
+import functools
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +10,6 @@ from gin_app.coach.hidden import luck_of_deal, luck_of_draw
 from gin_app.coach.prices import Price, price
 from gin_env.records import Move, Record
 from gin_env.records.game import step_through
-from gin_env.records.model import THROWS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Moment:
     observation: dict[str, Any]
     dealt: dict[str, Any] | None  # With a seat's first move: what it saw as the hand began.
 
-    @property
+    @functools.cached_property
     def key(self) -> str:
         """The same for any two moments that must get the same verdict."""
         facts = self.observation["observation"].tobytes() + repr(self.move[1:]).encode()
@@ -49,7 +49,7 @@ def moments(record: Record, first: int = 1, last: int | None = None) -> Iterator
         number = len(game.hand.moves)
         if number == 0:
             dealt = {seat: game.observe(seat) for seat in range(2) if game.knows(seat)}
-        if game.knows(move.seat) and (move.card or move.kind not in THROWS):
+        if game.knows(move.seat) and not move.lacks_card:
             yield Moment(
                 hand=game.hands_played + 1,
                 number=number,

@@ -75,14 +75,16 @@ class Appraisal:
         worse = next(each for each in self._values if each.action == action)
         return contrast(self.view, worse, self._values[0])
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether there is a runner-up, and it is surely worse than the best."""
+        least = in_unit(NOTHING, self.in_points)
+        return any(each.price > max(SURE * each.error, least) for each in self.options[1:2])
+
     def why_best(self) -> str:
-        """What sets the best move apart from the runner-up."""
-        if len(self.options) == 1:
-            return ""
-        second = self.options[1]
-        if second.price <= max(SURE * second.error, in_unit(NOTHING, self.in_points)):
-            return "The first two are too close to call."
-        return self.why_not(second.action)
+        if self.is_clear:
+            return self.why_not(self.options[1].action)
+        return "The first two are too close to call." * (len(self.options) > 1)
 
     def _option(self, value: MoveValue) -> Option:
         best = self._values[0]

@@ -8,7 +8,7 @@ from gin_app.coach.contrasts import spoken
 from gin_app.coach.moments import Moment, Verdict, moments
 from gin_app.coach.prices import Option
 from gin_app.display.costs import GRADES, KINDS, amount
-from gin_app.display.names import YOU, player_title, voice
+from gin_app.display.names import YOU, names_in, voice
 from gin_app.display.opponents import played_like
 from gin_env.core.engine import new_games
 from gin_env.errors import InputError
@@ -95,7 +95,7 @@ def review_game(
     for done, moment in enumerate(found, start=1):
         verdicts.append((moment, moment.judge(budget)))
         on_progress(done, len(found))
-    return report(record, [player_title(name) for name in record.players], verdicts)
+    return report(record, names_in(RecordedGame(record)), verdicts)
 
 
 def report(

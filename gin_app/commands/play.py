@@ -32,7 +32,9 @@ def command(
     reveal: Annotated[
         bool, Option("--reveal", help="Show the bot's hand and odds. The game is not counted.")
     ] = False,
-    adviser: Annotated[str, Option(help="The agent behind hints and reviews.")] = "",
+    adviser: Annotated[
+        str, Option(help="An agent to give hints and reviews, in place of the coach.")
+    ] = "",
     port: Annotated[
         int | None,
         Option(min=0, max=65535, help="For --web: by default the last one used. 0 finds any."),
@@ -57,6 +59,7 @@ def command(
 
         announce_compiling()
         with Session(vs, seed=seed, reveal=reveal, new=new, adviser=adviser, **settings) as session:
+            session.think_ahead()
             if web:
                 from gin_app.web.server import serve
 

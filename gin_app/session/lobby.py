@@ -2,6 +2,7 @@
 
 import functools
 import random
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names, find_player, names_a_class
 from agents.players import Player
-from gin_app.display.names import BOT, lasting_name, title_of
+from gin_app.display.names import BOT, lasting_name, part_from_search, title_of
 from gin_app.session.bot import Bot
 from gin_app.store.folder import Folder, Slot
 from gin_app.store.saves import Save, check_seed, seed_dealt_by
@@ -94,7 +95,7 @@ class Lobby:
 
     def store(self, seat: Seat) -> bool:
         """Save the game and count its finished hands. False if the disk refuses the save."""
-        saved = False
+        saved, seat.save.name, seat.save.played_at = False, seat.slot.path.stem, time.time()
         try:
             write_atomically(seat.slot.path, seat.save.text().encode())
             saved = True
@@ -123,7 +124,8 @@ class Lobby:
         """A name that the caller did not give may be from a file, and so never imports code."""
         if name in self.named:
             return find_player(self.named[name])
-        return find_player(name if name in built_in_names() else Path(name).absolute())
+        built_in = part_from_search(name)[0] in built_in_names()
+        return find_player(name if built_in else Path(name).absolute())
 
     def _count(self, slot: Slot, save: Save) -> None:
         if save.counts and save.game.results:

@@ -1,9 +1,12 @@
 """A game that nobody sees. Kernels compile or load at first use, and that should not be a move."""
 
+from itertools import islice
+
 from agents.players import Player
 from agents.scripted.player import Scripted
 from gin_app.coach.advisers import is_stateless
 from gin_app.coach.hints import Coach, odds_of
+from gin_app.coach.moments import moments
 from gin_app.display.lessons import lessons
 from gin_app.session.position import position_of
 from gin_app.session.ways import ways_to
@@ -21,6 +24,9 @@ def rehearse(bot: Player, coach: Coach) -> None:
     save = Save.start(Settings(target=1), _SEED, revealed=False)
     game = save.game
     sharp = Scripted("sharp").agent(0)
+    searches = coach.prices_moves
+    if searches:  # Its hints are slow, and a few cheap verdicts below load the same kernels.
+        coach = Coach("champion")
     # A user's class is asked only about real games.
     coach = coach.for_another_game() if is_stateless(coach.player) else Coach("sharp")
     while (seat := game.mover) is not None:
@@ -32,4 +38,6 @@ def rehearse(bot: Player, coach: Coach) -> None:
     position_of(save, "")
     settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
     _ = game.next_dealer
+    for moment in islice(moments(game.record), 8 * searches):
+        moment.judge(budget=1)
     lessons(game.record.rules, single_hand=False)

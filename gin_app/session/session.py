@@ -7,24 +7,29 @@ from typing import Any, Self
 
 from agents.loading import AgentName, built_in_names
 from gin_app.coach.advisers import best_layoff
-from gin_app.coach.hints import Coach, Hint
-from gin_app.coach.review import Review, Step, review
-from gin_app.display.choices import Choice, choice_for
+from gin_app.coach.hidden import Whereabouts
+from gin_app.coach.hints import Hint
+from gin_app.coach.review import Review, Step
+from gin_app.display.choices import choice_for
 from gin_app.display.lessons import Lesson, lessons
 from gin_app.display.names import BOT, PERSON, YOU, title_of
 from gin_app.display.words import pretty_refusals
 from gin_app.session import questions
 from gin_app.session.bot import BotError
+from gin_app.session.coaching import Coaching, Line
 from gin_app.session.lobby import Lobby, Seat
 from gin_app.session.position import Position, can_undo, position_of
+from gin_app.session.practice import Practice
 from gin_app.session.questions import Question
 from gin_app.session.rehearsal import rehearse
 from gin_app.session.typed import meant_move
 from gin_app.session.ways import Ways, ways_to
 from gin_app.store.folder import default_home
+from gin_app.store.saves import Save
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import Unfinished, unfinished_games
 from gin_app.store.statistics import Standing
+from gin_app.study.study import Study
 from gin_env.core.actions import PASS
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.records.game import RecordedGame
@@ -51,15 +56,16 @@ class Session:
         **settings: Any,
     ) -> None:
         self._notices: list[str] = []
-        self._coach = Coach(adviser)
-        self._last_coach = self._coach.for_another_game()
-        self._hinted: Choice | None = None  # In this position.
         self._lobby = Lobby(Path(home or default_home()), seed, self._notify, reveal=reveal)
         self.home = self._lobby.folder.home
+        self._coaching = Coaching(adviser, self.home, self._notify)
+        self.tutor = self._coaching.tutor
+        self.practice = Practice(self.tutor.history)
         if opponent is not None:
             settings["opponent"] = self._lobby.introduce(opponent)
         self._seat, self._closed = self._lobby.open(settings, new=new), False
         self._store()
+        self._lobby.statistics.gather()
 
     # Moves. A refused one raises an `InputError` that says why, and changes nothing.
 
@@ -76,7 +82,7 @@ class Session:
         view = self._game.view(PERSON)
         with pretty_refusals():
             legal = choice_for(view, meant_move(move, view).move)
-        return questions.before_move(view, legal, self._hinted) if legal else None
+        return questions.before_move(view, legal, self._coaching.hinted) if legal else None
 
     def ways_to(self, move: int | str) -> Ways | None:
         """The melds to pick from, if `move` leaves a real choice. `play(move)` takes the first."""
@@ -104,6 +110,8 @@ class Session:
                 "Nothing to undo. Only a pickup from the pile or a layoff can be taken back."
             )
         self._game.take_back()
+        if self._coaching.helped:  # What it showed bears on the move before.
+            self._coaching.note_help(self._seat.save)
         self._store()
 
     @property
@@ -176,7 +184,12 @@ class Session:
 
     @property
     def adviser(self) -> str:
-        return self._coach.title
+        return self._coaching.coach.title
+
+    @property
+    def prices_moves(self) -> bool:
+        """Whether hints and reviews are the coach's, and not those of an `adviser`."""
+        return self._coaching.coach.prices_moves
 
     @property
     def opponents(self) -> list[str]:
@@ -192,11 +205,22 @@ class Session:
         save = self._lobby.last_game
         return position_of(save, title_of(save.settings.opponent)) if save else None
 
-    def hint(self) -> Hint:
+    def hint(self, *, longer: bool = False) -> Hint:
         self._require_move_of(PERSON)
-        hint = self._coach.hint(self._game, PERSON)
-        self._hinted = hint.move
-        return hint
+        return self._coaching.hint(self._seat.save, longer=longer)
+
+    def cards(self) -> tuple[Whereabouts, ...]:
+        """Where each card is or is likely to be. It counts as a hint."""
+        self._require_move_of(PERSON)
+        return self._coaching.cards(self._seat.save)
+
+    def verdict(self) -> Line | None:
+        """After a hand, the coach's line on the score card. It never waits for prices."""
+        return self._coaching.verdict(self._save())
+
+    def study(self, *, last_game: bool = False) -> Study:
+        """This game or the last, for its summary and its priced reviews."""
+        return self.tutor.study_of(self._save(last_game))
 
     def review(self, hand: int | None = None) -> tuple[Step, ...]:
         """The steps of a finished hand of this game, counted from 1: by default the latest."""
@@ -204,12 +228,8 @@ class Session:
 
     def review_hand(self, hand: int | None = None, *, last_game: bool = False) -> Review:
         """As `review`, with the hand's result. It may be a hand of the last game."""
-        if not last_game:
-            return review(self._game, hand, self.names, self._coach, self.settings.sort)
-        if not (save := self._lobby.last_game):
-            raise InputError("No earlier game was finished.")
-        names = YOU, title_of(save.settings.opponent)
-        return review(save.game, hand, names, self._last_coach, self.settings.sort)
+        save, sort = self._save(last_game), self.settings.sort
+        return self._coaching.review(save, hand, sort, last_game=last_game)
 
     def lessons(self) -> list[Lesson]:
         """The rules of this game, for a beginner."""
@@ -231,14 +251,22 @@ class Session:
 
     def warm_up(self) -> None:
         """Load now whatever would later hold up a move, a hint or a score card."""
-        rehearse(self._seat.bot.player, self._coach)
+        rehearse(self._seat.bot.player, self._coaching.coach)
         self.last_game()
+
+    def think_ahead(self) -> None:
+        """From now on, have the moves priced in the background as they are made."""
+        if self.prices_moves:
+            self.tutor.start_thinking()
+            self.tutor.follow(self._save())
 
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""
         self._seat.slot.release()
         if not self._closed:
             self._closed = True
+            self.tutor.stop_thinking()
+            self._lobby.statistics.gather()
             self._tell_bot(self._seat.bot.leave)
 
     def __enter__(self) -> Self:
@@ -251,6 +279,12 @@ class Session:
     def _game(self) -> RecordedGame:
         self._require_open()
         return self._seat.save.game
+
+    def _save(self, last_game: bool = False) -> Save:
+        self._require_open()
+        if not (save := self._lobby.last_game if last_game else self._seat.save):
+            raise InputError("No earlier game was finished.")
+        return save
 
     def _require_open(self) -> None:
         if self._closed:
@@ -269,16 +303,14 @@ class Session:
 
     def _move_to(self, seat: Seat) -> None:
         old, self._seat = self._seat, seat
-        if old.save.game.over:
-            self._last_coach = self._coach
-        self._coach = self._coach.for_another_game()
+        self._coaching.another_game(old.save)
         self._store()
         self._lobby.put_away(old.slot, old.save)
         self._tell_bot(old.bot.leave)
 
     def _store(self) -> None:
-        self._hinted = None
         self.saved = self._lobby.store(self._seat)
+        self._coaching.moved(self._seat.save)
         self._tell_bot(lambda: self._seat.bot.hear_results(self._game))
 
     def _tell_bot(self, telling: Callable[[], None]) -> None:

@@ -65,6 +65,10 @@ class Folder:
         """Those that were put away, less those that wait to go on. The latest played first."""
         return _latest_first({*self._games.glob(f"*{SUFFIX}")} - {*self._put_aside()})
 
+    def all_games(self) -> list[Path]:
+        """The latest played first."""
+        return _latest_first([*self._saves.glob(f"*{SUFFIX}"), *self._games.glob(f"*{SUFFIX}")])
+
     def unfinished(self) -> list[Path]:
         """Every game that may be able to go on. The latest played first."""
         return _latest_first([*self.saves(), *self._put_aside()])

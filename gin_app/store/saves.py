@@ -30,6 +30,8 @@ class Save:
     seed: int
     revealed: bool = False
     stand_in: bool = False  # Whether another bot has ever played in the opponent's place.
+    name: str = ""  # Of its file.
+    played_at: float = 0.0
 
     @staticmethod
     def start(settings: Settings, seed: int, *, revealed: bool) -> "Save":
@@ -44,6 +46,10 @@ class Save:
         game, *others = islice(read_games(path), 2)
         if others:
             raise InputError(f"{path} holds more than one game.")
+        return replace(Save.of(game, path), name=path.stem, played_at=path.stat().st_mtime)
+
+    @staticmethod
+    def of(game: RecordedGame, path: object) -> "Save":
         record, opponent = game.record, game.record.players[BOT]
         if not game.is_whole:
             raise InputError(f"{path} leaves cards unknown, so it is for gin replay, not for play.")
@@ -87,10 +93,14 @@ class Save:
         self.game.deal([NAMES[card] for card in deck], dealer)
 
     def text(self) -> str:
+        return to_text(self.record)
+
+    @property
+    def record(self) -> Record:
         notes = {"seed": self.seed, "pace": self.settings.pace, "sort": self.settings.sort}
         flags = {"revealed": self.revealed, "stand-in": self.stand_in}
         notes |= {name: "yes" for name, raised in flags.items() if raised}
-        return to_text(replace(self.game.record, notes={k: str(v) for k, v in notes.items()}))
+        return replace(self.game.record, notes={k: str(v) for k, v in notes.items()})
 
 
 def check_seed(seed: object) -> int:

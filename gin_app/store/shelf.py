@@ -1,12 +1,13 @@
-"""The games that are not at this table: those that can go on, and the last one finished."""
+"""The games that are not at this table: those that can go on, and past ones."""
 
 import contextlib
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from gin_app.display.names import YOU, title_of
+from gin_app.display.names import BOT, PERSON, YOU, title_of
 from gin_app.display.rulebook import rules_title
 from gin_app.store.folder import Folder
 from gin_app.store.saves import Save
@@ -19,33 +20,50 @@ class Unfinished:
     label: str
 
 
+@dataclass(frozen=True)
+class PastGame:
+    name: str
+    label: str
+    path: str
+
+
 def unfinished_games(folder: Folder, but: Path) -> list[Unfinished]:
     """The latest played first."""
-    others = (path for path in folder.unfinished() if path != but)
+    others = sound(path for path in folder.unfinished() if path != but)
+    return [Unfinished(save.name, _label(save)) for _, save in others if not save.game.over]
+
+
+def past_games(folder: Folder, most: int) -> list[PastGame]:
+    """The latest that have a finished hand to review."""
+    played = ((path, save) for path, save in sound(folder.all_games()) if save.game.hands_played)
     return [
-        Unfinished(path.stem, _label(save, played))
-        for path, save, played in _sound(others)
-        if not save.game.over
+        PastGame(save.name, f"{_outcome(save)}: {_label(save)}", str(path))
+        for path, save in islice(played, most)
     ]
 
 
 def last_finished(folder: Folder) -> Save | None:
-    return next((save for _, save, _ in _sound(folder.past_games()) if save.game.over), None)
+    return next((save for _, save in sound(folder.past_games()) if save.game.over), None)
 
 
-def _sound(paths: Iterable[Path]) -> Iterator[tuple[Path, Save, float]]:
-    """Each save that can be read, with the time of its latest move."""
+def sound(paths: Iterable[Path]) -> Iterator[tuple[Path, Save]]:
+    """Each save that can be read."""
     for path in paths:
         with contextlib.suppress(InputError, OSError):
-            yield path, Save.load(path), path.stat().st_mtime
+            yield path, Save.load(path)
 
 
-def _label(save: Save, played: float) -> str:
+def _outcome(save: Save) -> str:
+    outcomes = {PERSON: "Won", BOT: "Lost", None: "Drawn"}
+    return outcomes[save.game.winner] if save.game.over else "Unfinished"
+
+
+def _label(save: Save) -> str:
     opponent, (mine, theirs) = title_of(save.settings.opponent), save.game.scores
     standing = f"{YOU} {mine}, {opponent} {theirs}, to {save.settings.target}"
     facts = [
         f"A single hand against {opponent}" if save.settings.single_hands else standing,
         rules_title(save.settings.rules) + ", revealed" * save.revealed,
-        time.strftime("%d %b %H:%M", time.localtime(played)),
+        time.strftime("%d %b %H:%M", time.localtime(save.played_at)),
     ]
     return "; ".join(facts)

@@ -1,5 +1,10 @@
-"""How the person has fared against each opponent."""
+"""How the person has fared against each opponent.
 
+A finished hand writes a small tally of its own game, so that its time does not grow with the
+history. Tallies are gathered into the book whenever that is read.
+"""
+
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,7 +59,7 @@ class _Book(BaseModel):
 class Statistics:
     def __init__(self, home: Path, notify: Callable[[str], None]) -> None:
         self._path, self._notify = home / "statistics.json", notify
-        self._damaged = home / "damaged"
+        self._damaged, self._tallies = home / "damaged", home / "tallies"
         self._lock = FileLock(home / "statistics.lock", timeout=10, thread_local=False)
 
     def count(self, name: str, opponent: str, game: RecordedGame) -> None:
@@ -73,11 +78,15 @@ class Statistics:
             points=mine,
             points_against=theirs,
         )
+        tally = _Book(version=VERSION, games={name: entry})
         with self._lock:
-            book = self._read()
-            if book is not None and book.games.get(name) != entry:
-                book.games[name] = entry
-                write_atomically(self._path, book.model_dump_json(indent=1).encode())
+            self._tallies.mkdir(exist_ok=True)
+            write_atomically(self._tallies / f"{name}.json", tally.model_dump_json().encode())
+
+    def gather(self) -> None:
+        """Bring the book up to date. If the disk refuses, the tallies wait."""
+        with contextlib.suppress(OSError), self._lock:
+            self._read()
 
     def standings(self) -> list[Standing]:
         with self._lock:
@@ -105,19 +114,39 @@ class Statistics:
         return None if book.games else "No hand has been counted yet."
 
     def _read(self) -> _Book | None:
+        if (book := self._load(self._path)) is None:
+            return None
+        tallies = {
+            path: tally for path in self._tallies.glob("*.json") if (tally := self._load(path))
+        }
+        for tally in tallies.values():
+            book.games |= tally.games
+        with contextlib.suppress(OSError):
+            if tallies:
+                write_atomically(self._path, book.model_dump_json(indent=1).encode())
+            for path in tallies:
+                path.unlink(missing_ok=True)
+        return book
+
+    def _load(self, path: Path) -> _Book | None:
         """None for a newer release's file, which must be left as it is."""
-        if not self._path.exists():
+        if not path.exists():
             return _Book(version=VERSION)
         try:
-            return _Book.model_validate_json(decode_text(self._path.read_bytes()))
+            return _Book.model_validate_json(decode_text(path.read_bytes()))
         except (ValidationError, InputError) as error:
             version = _newer_version(error)
         if version is None:
-            moved = move_into(self._damaged, self._path)
-            self._notify(f"The statistics were damaged, and start afresh. They are now {moved}.")
+            moved = move_into(self._damaged, path)
+            lost = (
+                "statistics were damaged, and start afresh"
+                if path == self._path
+                else "figures of one game were damaged"
+            )
+            self._notify(f"The {lost}. They are now {moved}.")
             return _Book(version=VERSION)
         self._notify(
-            f"{self._path} is of version {version}, and this release reads up to {VERSION}. "
+            f"{path} is of version {version}, and this release reads up to {VERSION}. "
             "It is left as it is, and these games are not counted."
         )
         return None

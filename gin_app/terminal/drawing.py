@@ -14,6 +14,7 @@ from gin_app.session import Hint, Position
 from gin_app.session.ways import Way, Ways
 from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
+from gin_app.terminal.pricing import draw_options
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_env.records.model import UNCOUNTED
 from gin_env.results import ShownHand
@@ -52,7 +53,9 @@ def row(screen: Screen, label: str, words: str) -> None:
     screen.say(f"{label:{LABEL}} {words}")
 
 
-def draw_position(screen: Screen, position: Position, *, offer_last_game: bool = False) -> None:
+def draw_position(
+    screen: Screen, position: Position, *, offer_last_game: bool = False, verdict: str | None = None
+) -> None:
     settings, (mine, theirs) = position.settings, position.scores
     score = f"{YOU} {mine}, {position.opponent} {theirs}, to {settings.target}"
     title = "Single hand" if settings.single_hands else f"Hand {position.hand_number}: {score}"
@@ -60,9 +63,16 @@ def draw_position(screen: Screen, position: Position, *, offer_last_game: bool =
     screen.say(f"{position.rules}.", "dim")
     if position.score_card:
         _draw_ending(screen, position, position.score_card)
+        if verdict:
+            screen.say(verdict)
         onward = "New game" if position.game_card else "Next hand"
         screen.say(f"[n] {onward}  [r] Review  [q] Quit  [?] Help", "cyan")
         return
+    draw_cards_in_play(screen, position)
+    screen.say(packed(_offers(position) + ["[last] Last game"] * offer_last_game), "cyan")
+
+
+def draw_cards_in_play(screen: Screen, position: Position) -> None:
     screen.say(position.news)
     for odds in filter(None, position.revealed.decisions if position.revealed else ()):
         screen.say(f"  Its odds: {odds_text(odds)}")
@@ -78,19 +88,22 @@ def draw_position(screen: Screen, position: Position, *, offer_last_game: bool =
     fitting = [choice.card for choice in position.choices if choice.kind == "layoff"]
     row(screen, "Your hand", hand_text(position.hand, [position.drawn, *fitting]))
     screen.say(position.prompt, "bold")
-    screen.say(_packed(_offers(position) + ["[last] Last game"] * offer_last_game), "cyan")
 
 
-def _offers(position: Position) -> list[str]:
+def moves_offered(position: Position) -> list[str]:
     """Each kind of legal move, with what to type for it."""
     offers: dict[str, str] = {}
     for choice in position.choices:
         offers.setdefault(choice.kind, _offer(choice))
+    return list(offers.values())
+
+
+def _offers(position: Position) -> list[str]:
     extras = ["[a] Lay off all"] * (position.layoffs_save > 0) + ["[u] Undo"] * position.can_undo
-    return [*offers.values(), *extras, "[h] Hint", "[?] Help"]
+    return [*moves_offered(position), *extras, "[h] Hint", "[?] Help"]
 
 
-def _packed(offers: list[str]) -> str:
+def packed(offers: list[str]) -> str:
     """As few lines as will hold the offers whole."""
     lines = offers[:1]
     for offer in offers[1:]:
@@ -167,6 +180,10 @@ def odds_text(odds: Sequence[Odds]) -> str:
 def draw_hint(screen: Screen, hint: Hint, verb: str = "suggests") -> None:
     screen.say(f"{hint.adviser} {verb}: {hint.move.label}.", "bold yellow")
     screen.say(hint.reason)
+    if hint.options:
+        draw_options(screen, hint.options, hint.in_points)
+        screen.say("[think] Think longer  [cards] Where the cards are", "cyan")
+        return
     if hint.odds:
         screen.say(f"Its top moves: {odds_text(hint.odds)}.")
     if hint.win_chance is not None:

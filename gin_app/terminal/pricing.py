@@ -7,10 +7,12 @@ from rich.table import Table
 from gin_app.coach.hidden import Whereabouts
 from gin_app.coach.positions import PricedPosition
 from gin_app.coach.prices import Option
-from gin_app.coach.reports import PricedMove, Report, SeatReport
-from gin_app.display.costs import KINDS, amount, graded
-from gin_app.display.opponents import described
+from gin_app.coach.reports import PricedMove, Report
+from gin_app.display.costs import amount
+from gin_app.display.names import whose
 from gin_app.display.words import SYMBOLS, counted
+from gin_app.study.figures import seat_rows, week_rows
+from gin_app.study.tutor import Week
 from gin_app.terminal.screen import Screen
 from gin_env.core.notation import RANKS
 
@@ -65,30 +67,13 @@ def draw_cards(screen: Screen, cards: Sequence[Whereabouts]) -> None:
 
 def draw_summary(screen: Screen, report: Report) -> None:
     screen.say(report.answer, "bold")
-    if not (seats := [seat for seat in report.seats if seat.seen]):
-        return
-    screen.say(f"\n{report.seats[0].name}: the chance of winning")
-    _draw_graph(screen, report)
-    columns = [_column(seat, report.in_points) for seat in seats]
-    rows = [(label, *(column[label] for column in columns)) for label in columns[0]]
-    screen.show(figures(screen, ("", *(seat.name for seat in seats)), rows))
+    if rows := seat_rows(report):
+        screen.say(f"\n{whose(report.seats[0].name)} chance of winning")
+        _draw_graph(screen, report)
+        screen.show(figures(screen, rows[0], rows[1:]))
     for seat in report.seats:
         if not seat.seen:
             screen.say(f"{seat.name} is not reviewed, for want of the cards.")
-
-
-def _column(seat: SeatReport, in_points: bool) -> dict[str, str]:
-    marks = [graded(grade, number) for grade, number in seat.grades.items() if number]
-    level = described(seat.played_like) if seat.played_like else None
-    return {
-        "Luck of the cards": amount(seat.luck, in_points, signed=True),
-        "Given up in play": amount(seat.loss, in_points),
-        **{f"  in {kind}s": amount(seat.kinds[kind].loss, in_points) for kind in KINDS},
-        "Real decisions": str(seat.decisions),
-        "Loss per decision": amount(seat.loss_per_decision, in_points, digits=2),
-        "Marked": "\n".join(marks) or "nothing",
-        **({} if in_points else {"Played like": level.title if level else "too few moves"}),
-    }
 
 
 def _draw_graph(screen: Screen, report: Report) -> None:
@@ -110,9 +95,9 @@ def _draw_graph(screen: Screen, report: Report) -> None:
 def draw_worst(screen: Screen, report: Report, seat: int, most: int) -> None:
     worst = report.worst(seat)
     screen.rule(f"{report.seats[seat].name}: {counted(len(worst), 'marked move')}")
-    for move in worst[:most]:
-        screen.say(f"Hand {move.hand}, move {move.number + 1}. {verdict(move, report.in_points)}")
-        screen.say(f"  {move.reason}", "dim")
+    for place, move in enumerate(worst[:most], start=1):
+        screen.say(f"[{place}] Hand {move.hand}. {verdict(move, report.in_points)}")
+        screen.say(move.reason, "dim")
     if len(worst) > most:
         screen.say(f"And {len(worst) - most} that cost less.")
 
@@ -120,3 +105,9 @@ def draw_worst(screen: Screen, report: Report, seat: int, most: int) -> None:
 def verdict(move: PricedMove, in_points: bool) -> str:
     cost = amount(move.price, in_points)
     return f"{move.label}: {move.grade}, cost {cost}. Best: {move.options[0].label}."
+
+
+def draw_weeks(screen: Screen, weeks: Sequence[Week]) -> None:
+    if rows := week_rows(weeks):
+        screen.rule("Your loss per decision, less moves made after a hint")
+        screen.show(figures(screen, rows[0], rows[1:]))

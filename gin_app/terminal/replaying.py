@@ -1,39 +1,24 @@
 """`gin replay`: a record in words."""
 
-import functools
 from collections.abc import Sequence
 from itertools import groupby
 
 from gin_app.coach.hints import Coach
 from gin_app.coach.review import Review, review
 from gin_app.display.hands import arranged
-from gin_app.display.names import player_title
+from gin_app.display.names import YOU, names_in, summary
 from gin_app.display.rulebook import rules_title
 from gin_app.display.scorecards import game_card, score_card
 from gin_app.display.words import counted, deeds
+from gin_app.study.study import Study
+from gin_app.terminal import pricing
+from gin_app.terminal.coaching import WORST_SHOWN, work_out
 from gin_app.terminal.drawing import cards, draw_game_card, draw_score_card, hand_text, row
 from gin_app.terminal.reviewing import draw_step
 from gin_app.terminal.screen import Screen
 from gin_env.records import HandRecord
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import SEATS, UPCARD_PLACE
-
-_title = functools.cache(player_title)  # A long file names the same few players throughout.
-
-
-def names_in(game: RecordedGame) -> list[str]:
-    names = [_title(name) for name in game.heading.players]
-    return names if names[0] != names[1] else [f"{names[0]} {seat}" for seat in SEATS]
-
-
-def summary(game: RecordedGame) -> str:
-    names, count = names_in(game), game.final_count
-    totals, seat = (count.totals, count.winner) if count else (game.scores, game.winner)
-    winner = "no winner" if seat is None else f"{names[seat]} won"
-    return (
-        f"{names[0]} {totals[0]}, {names[1]} {totals[1]} after "
-        f"{counted(game.hands_played, 'hand')}: {winner if game.over else 'unfinished'}"
-    )
+from gin_env.records.model import UPCARD_PLACE
 
 
 def draw_game(screen: Screen, game: RecordedGame, coach: Coach | None) -> None:
@@ -84,3 +69,20 @@ def _draw_review(screen: Screen, reviewed: Review) -> None:
         if len(judged) < len(own):
             moves = counted(len(own) - len(judged), "move")
             screen.say(f"Not reviewed, for want of the cards: {moves} by {name}.")
+
+
+def draw_priced_game(screen: Screen, game: RecordedGame) -> None:
+    """The summary, and each seat's worst moves in their positions. A person gets only their own."""
+    work_out(study := Study(game.record, names_in(game)))
+    screen.rule(summary(game))
+    report = study.report()
+    pricing.draw_summary(screen, report)
+    for seat in (0,) if study.names[0] == YOU else (0, 1):
+        if report.seats[seat].seen:
+            worst = report.worst(seat)
+            shown = f"; the {WORST_SHOWN} worst follow" * (len(worst) > WORST_SHOWN)
+            screen.say(
+                f"\n{study.names[seat]}: {counted(len(worst), 'marked move')}{shown}.", "bold"
+            )
+            for move in worst[:WORST_SHOWN]:
+                draw_step(screen, study.review(move.hand), move.number)

@@ -45,6 +45,10 @@ class Screen:
     def say(self, words: object = "", style: str = "") -> None:
         self.show(self.text(words, style))
 
+    def say_whole(self, words: object, style: str = "") -> None:
+        """On one line however long, so that it can be copied."""
+        self._console.print(self.text(words, style), soft_wrap=True)
+
     def show(self, thing: RenderableType) -> None:
         self._console.print(thing)
 

@@ -8,8 +8,7 @@ from gin_app.session import BotError, Session
 from gin_app.session.questions import Question
 from gin_app.session.ways import Ways
 from gin_app.store.settings import COMFORTS, PACES
-from gin_app.terminal import drawing
-from gin_app.terminal.reviewing import step_through
+from gin_app.terminal import coaching, drawing, pricing
 from gin_app.terminal.screen import Screen
 from gin_app.terminal.teaching import draw_lessons, draw_presets
 from gin_env.errors import InputError, one_of, whole_number
@@ -20,11 +19,14 @@ d            Draw from the stock         t        Take the top of the pile
 k, knock 7h  Knock                       g, b     Gin; big gin
 a            Lay off all that helps      n        Done laying off; next hand
 u            Undo a pickup or a layoff   s        Sort by runs or sets first
-h            Hint                        r, r 2   Review a finished hand
+h, think     Hint; a longer think        r, r 2   Review a finished hand
+cards        Where the cards may be      summary  This game: play and luck
+past         Review a past game          practise Play your mistakes again
 last         The last game's result      r last   Review it (or: r last 2)
 games        Your unfinished games       new      Start a new game
 rules        Learn the rules in play     presets  The rules to choose from
-stats        Statistics                  q        Quit: the game is saved
+opponents    The opponents' ratings      stats    Statistics
+q            Quit: the game is saved
 
 8s set       Lay off on the set, where the card also fits a run
 knock Qh melds 5s 6s 7s / 8c 8d 8h       Knock with your own melds
@@ -83,8 +85,17 @@ class TerminalTable:
                 screen.say(HELP)
             case ["h" | "hint"]:
                 drawing.draw_hint(screen, session.hint())
+            case ["think"] | ["think", "longer"]:
+                drawing.draw_hint(screen, session.hint(longer=True))
+            case ["cards"]:
+                pricing.draw_cards(screen, session.cards())
+            case ["opponents"]:
+                coaching.draw_opponents(screen, session)
+            case ["past"]:
+                coaching.past_games(screen, session)
             case ["stats" | "statistics"]:
                 drawing.draw_statistics(screen, session.statistics(), session.statistics_remark())
+                pricing.draw_weeks(screen, session.tutor.weeks())
             case ["rules"]:
                 draw_lessons(screen, session.lessons())
             case ["presets"]:
@@ -113,9 +124,15 @@ class TerminalTable:
             case ["s" | "sort"]:
                 session.adjust(sort="sets" if session.settings.sort == "runs" else "runs")
             case ["r" | "review", "last", *hand]:
-                step_through(self._screen, session.review_hand(_number(*hand), last_game=True))
+                coaching.review(self._screen, session, _number(*hand), last_game=True)
             case ["r" | "review", *hand]:
-                step_through(self._screen, session.review_hand(_number(*hand)))
+                coaching.review(self._screen, session, _number(*hand), last_game=False)
+            case ["summary"]:
+                coaching.review_game(self._screen, session.study(), session.settings.sort)
+            case ["past", number]:
+                coaching.past_games(self._screen, session, _number(number))
+            case ["practise" | "practice"]:
+                coaching.practise(self._screen, session)
             case ["resume", number]:
                 self._resume(_number(number))
             case ["replace"]:
@@ -196,7 +213,8 @@ class TerminalTable:
         else:
             self._stuck, position = False, session.position()
             just_after = not position.hands_finished and session.last_game() is not None
-            drawing.draw_position(screen, position, offer_last_game=just_after)
+            verdict = coaching.score_card_line(screen, session)
+            drawing.draw_position(screen, position, offer_last_game=just_after, verdict=verdict)
 
     def _let_bot_play(self) -> None:
         session, screen = self._session, self._screen

@@ -3,7 +3,6 @@
 No handler waits while it uses the session, so requests take effect one at a time.
 """
 
-import json
 import mimetypes
 import secrets
 from dataclasses import asdict
@@ -19,20 +18,17 @@ from starlette.staticfiles import StaticFiles
 
 from gin_app.display.house_rules import house_rules
 from gin_app.display.names import title_of
+from gin_app.display.opponents import described
 from gin_app.display.rulebook import comparison, preset_summary, preset_title, rules_title
 from gin_app.session import Session
 from gin_app.store.settings import PACES
+from gin_app.study.figures import week_rows
+from gin_app.web.bodies import MAX_BODY, json_reply
+from gin_app.web.coaching import CoachApi
 from gin_app.web.commands import read_command
 from gin_app.web.guard import Guard
 from gin_env.core.rules import MAX_TARGET, PRESETS, nearest_preset
 from gin_env.errors import InputError
-
-MAX_BODY = 8192
-
-
-def _json(content: object, status: int = 200) -> Response:
-    """In ASCII, since a file's name need not be valid Unicode."""
-    return Response(json.dumps(content), status, media_type="application/json")
 
 
 class _Api:
@@ -41,35 +37,30 @@ class _Api:
         self._revision = secrets.token_hex(8)
 
     async def state(self, _request: Request) -> Response:
-        return _json(self._state())
+        return json_reply(self._state())
 
     async def command(self, request: Request) -> Response:
         """Carry out a command, unless the game has moved on since the page last saw it."""
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-            return _json({"error": "Send JSON."}, 415)
+            return json_reply({"error": "Send JSON."}, 415)
         command = read_command(await request.body())
         if command.revision != self._revision:
-            return _json(self._state(), 409)
+            return json_reply(self._state(), 409)
         if objection := command.carry_out(self._session):
-            return _json(self._state() | objection)
+            return json_reply(self._state() | objection)
         self._revision = secrets.token_hex(8)
-        return _json(self._state())
+        return json_reply(self._state())
 
-    async def hint(self, _request: Request) -> Response:
-        return _json({"revision": self._revision, "hint": asdict(self._session.hint())})
-
-    async def review(self, request: Request) -> Response:
-        last_game = request.query_params.get("game") == "last"
-        review = self._session.review_hand(request.path_params["hand"], last_game=last_game)
-        steps = [asdict(step) | {"move": step.move._asdict()} for step in review.steps]
-        return _json(asdict(review) | {"steps": steps})
+    async def hint(self, request: Request) -> Response:
+        hint = self._session.hint(longer="longer" in request.query_params)
+        return json_reply({"revision": self._revision, "hint": asdict(hint)})
 
     async def last_game(self, _request: Request) -> Response:
         position = self._session.last_game()
-        return _json(position and asdict(position))
+        return json_reply(position and asdict(position))
 
     async def statistics(self, _request: Request) -> Response:
-        return _json([asdict(standing) for standing in self._session.statistics()])
+        return json_reply([asdict(standing) for standing in self._session.statistics()])
 
     async def menu(self, _request: Request) -> Response:
         session, in_play = self._session, self._session.settings.rules
@@ -77,9 +68,11 @@ class _Api:
             name: asdict(rules) | {"title": preset_title(name), "summary": preset_summary(name)}
             for name, rules in PRESETS.items()
         }
-        return _json(
+        return json_reply(
             {
                 "opponents": [[name, title_of(name)] for name in session.opponents],
+                "about": {name: asdict(described(name)) for name in session.opponents},
+                "weeks": week_rows(session.tutor.weeks()),
                 "presets": presets,
                 "house_rules": [asdict(rule) for rule in house_rules()],
                 "in_play": asdict(in_play) | {"preset": nearest_preset(in_play)},
@@ -91,7 +84,7 @@ class _Api:
         )
 
     async def rules(self, _request: Request) -> Response:
-        return _json(
+        return json_reply(
             {
                 "in_play": rules_title(self._session.settings.rules),
                 "lessons": [asdict(lesson) for lesson in self._session.lessons()],
@@ -106,12 +99,14 @@ class _Api:
             "revision": self._revision,
             "notices": session.notices(),
             "has_last_game": session.last_game() is not None,
+            "prices_moves": session.prices_moves,
+            "verdict": (line := session.verdict()) and asdict(line),
             **asdict(session.position()),
         }
 
 
 async def _refuse(_request: Request, error: Exception) -> Response:
-    return _json({"error": str(error)}, 500 if isinstance(error, OSError) else 400)
+    return json_reply({"error": str(error)}, 500 if isinstance(error, OSError) else 400)
 
 
 def create_app(session: Session) -> Starlette:
@@ -126,11 +121,11 @@ def create_app(session: Session) -> Starlette:
             Route("/api/state", api.state),
             Route("/api/command", api.command, methods=["POST"], max_body_size=MAX_BODY),
             Route("/api/hint", api.hint),
-            Route("/api/review/{hand:int}", api.review),
             Route("/api/last-game", api.last_game),
             Route("/api/statistics", api.statistics),
             Route("/api/menu", api.menu),
             Route("/api/rules", api.rules),
+            *CoachApi(session).routes(),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
         middleware=[Middleware(Guard)],

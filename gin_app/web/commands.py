@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from gin_app.session import Session
+from gin_app.web.bodies import first_fault
 from gin_env.errors import InputError, one_of
 
 
@@ -100,5 +101,4 @@ def read_command(body: bytes) -> Command:
     try:
         return _COMMAND.validate_json(body)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{' '.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise first_fault(error) from None

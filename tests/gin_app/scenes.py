@@ -47,6 +47,14 @@ def bot_knocked(home, **more):
     return save(home, LAYING_OFF, KNOCKED, dealer="A", **more)
 
 
+def blundered(home, **more):
+    """A finished hand in which the person had gin, and threw the 7d of a set instead."""
+    moves = ["A take", "A discard 7d", "B take", "B discard Kd", "A draw", "A discard Kh"]
+    moves += ["B draw", "B discard Ks", "A draw", "A discard Qh", "B draw", "B discard 7d"]
+    moves += ["A take", "A knock As"]
+    return save(home, NEAR_GIN, moves, stock="Kh Ks Qh Js", **more)
+
+
 def near_the_wall(home, stock):
     """The person is to draw, with an odd number of cards in the stock, and could then knock."""
     cards = ("As 2s 3s 4c 4d 4h 6h 7h 8h 2d", *NEAR_KNOCK[1:2], "Kc")
@@ -57,8 +65,8 @@ def near_the_wall(home, stock):
 
 
 def sit(*opponent, **options):
-    """A session whose adviser needs no torch."""
-    return Session(*opponent, adviser="sharp", **options)
+    """A session whose adviser answers at once."""
+    return Session(*opponent, **{"adviser": "sharp", **options})
 
 
 def cards_of(hand):

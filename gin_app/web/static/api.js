@@ -33,7 +33,8 @@ async function request(path, options) {
 
 export const get = (path) => request(path);
 
-export function send(command) {
-  const headers = { "Content-Type": "application/json" };
-  return request("command", { method: "POST", headers, body: JSON.stringify(command) });
-}
+const postAs = (type, path, body) => request(path, { method: "POST", headers: { "Content-Type": type }, body });
+
+export const post = (path, content) => postAs("application/json", path, JSON.stringify(content));
+export const upload = (path, bytes) => postAs("application/octet-stream", path, bytes);
+export const send = (command) => post("command", command);

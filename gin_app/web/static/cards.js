@@ -71,6 +71,7 @@ export function spoken([rank, suit]) {
 
 /** A card face up. With `onclick` it is a button. `marks` are both its classes and its labels. */
 export function card(name, { marks = {}, onclick, ...attributes } = {}) {
+  if (name === "?") return el("div", { class: "card back", role: "img", "aria-label": "an unknown card" });
   const remarks = classes(marks).split(" ").filter(Boolean);
   return el(
     onclick ? "button" : "div",
@@ -96,7 +97,7 @@ export function mat(cards, look, label, ...extras) {
 /** Each meld on its own mat, then the loose cards with their count. */
 export function mats({ melds, loose, deadwood }, label, draw = (name) => card(name)) {
   const kind = (meld) => (meld[0][0] === meld[1][0] ? "Set" : "Run");
-  const badge = el("span", { class: "badge" }, `Deadwood ${deadwood}`);
+  const badge = !loose.includes("?") && el("span", { class: "badge" }, `Deadwood ${deadwood}`);
   return el(
     "div",
     { class: "mats", role: "group", "aria-label": label },

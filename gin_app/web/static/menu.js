@@ -13,7 +13,7 @@ function offer(select, options, chosen) {
   select.value = chosen;
 }
 
-function statistics(standings, remark) {
+function statistics(standings, { statistics_remark: remark, weeks: [columns, ...weeks] }) {
   const rows = standings.map((each) => [
     each.title,
     `${each.games_won} of ${each.games}`,
@@ -24,7 +24,30 @@ function statistics(standings, remark) {
     each.points_against,
   ]);
   const headings = ["Against", "Games won", "Hands won", "Gins", "Under\u00adcuts", "Your points", "Their points"];
-  return [remark && el("p", {}, remark), rows.length > 0 && el("div", { class: "scroll" }, grid(headings, rows))];
+  return [
+    remark && el("p", {}, remark),
+    rows.length > 0 && el("div", { class: "scroll" }, grid(headings, rows)),
+    columns && [el("h3", {}, "Your loss per decision, less moves made after a hint"), el("div", { class: "scroll" }, grid(columns, weeks))],
+  ];
+}
+
+function coaching(act) {
+  const file = byId("record");
+  file.value = "";
+  file.onchange = () => file.files[0] && act.openRecord(file.files[0]);
+  const offers = { "Past games": act.pastGames, "Practise my mistakes": act.practise, "Set up a position": act.setUp, "Open a record": () => file.click() };
+  return Object.entries(offers).map(([label, action]) => button(label, action, { name: label, look: "plain" }));
+}
+
+/** The weakest first, each with its rating. */
+function offerOpponents(about, chosen) {
+  const rated = Object.values(about).toSorted((a, b) => (a.rating ?? 0) - (b.rating ?? 0));
+  offer(fields.opponent, rated.map(({ name, title, rating }) => [name, rating ? `${title} (${rating})` : title]), chosen);
+  fields.opponent.onchange = () => {
+    const { title, words } = about[fields.opponent.value];
+    byId("opponent-words").textContent = `${title}: ${words}.`;
+  };
+  fields.opponent.onchange();
 }
 
 function otherGames(unfinished, hasLastGame, act) {
@@ -39,7 +62,7 @@ function otherGames(unfinished, hasLastGame, act) {
 
 function fillNewGame(settings, menu, act) {
   const { preset } = menu.in_play;
-  offer(fields.opponent, menu.opponents, settings.opponent);
+  offerOpponents(menu.about, settings.opponent);
   offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), preset);
   offerHouseRules(menu.house_rules, menu.in_play, menu.presets[preset]);
   fields.big_gin.checked = settings.big_gin;
@@ -81,8 +104,9 @@ export function openMenu({ settings, has_last_game }, menu, standings, act) {
   fields.pace.onchange = () => act.adjust({ pace: Number(fields.pace.value) });
   fields.sort.onchange = () => act.adjust({ sort: fields.sort.value });
   fillNewGame(settings, menu, act);
+  byId("coaching").replaceChildren(...coaching(act));
   byId("games").replaceChildren(el("div", {}, otherGames(menu.unfinished, has_last_game, act)));
-  byId("statistics").replaceChildren(el("div", {}, statistics(standings, menu.statistics_remark)));
+  byId("statistics").replaceChildren(el("div", {}, statistics(standings, menu)));
   byId("close-menu").onclick = closeMenu;
   openDialog(dialog);
 }

@@ -1,6 +1,7 @@
 // A finished hand, move by move, with both hands open.
 import { card, mats } from "./cards.js";
 import { button, classes, el } from "./dom.js";
+import { amount, gradeTag, link, optionList } from "./prices.js";
 import { drawScoreCard } from "./scorecard.js";
 import { advice, knockedHand, piles, seat } from "./table.js";
 
@@ -14,10 +15,15 @@ function handOf(step, at, names) {
   });
 }
 
-function timeline({ steps, at, names }, act) {
+function timeline({ steps, at, names, priced }, act) {
   const mark = (step, place) =>
     el("span", {
-      class: classes({ now: place === at, differs: step.instead, own: step.move.seat === 0 }),
+      class: classes({
+        now: place === at,
+        own: step.move.seat === 0,
+        differs: step.instead && !priced,
+        [step.price?.grade]: step.price?.grade && step.move.seat === 0,
+      }),
       title: `${place + 1}. ${names[step.move.seat]}`,
       onclick: () => act.stepTo(place),
     });
@@ -26,21 +32,42 @@ function timeline({ steps, at, names }, act) {
 
 const resultOf = ({ title, total, winner }) => (winner === null ? title : `${title}, for\u00a0${total[1]}`);
 
-export function verdictOf({ steps, at, adviser, score_card }) {
+const opinionOf = ({ instead }, adviser) =>
+  instead ? advice(instead, "would have played") : el("p", { class: "prompt" }, `${adviser} agrees.`);
+
+function costOf({ grade, price, options, action }, inPoints) {
+  if (grade) return `It cost ${amount(price, inPoints)}. Best: ${options[0].label}.`;
+  return options[0].action === action ? "The best move." : "Close to the best, as far as the coach can tell.";
+}
+
+function priceOf({ price, judged }, inPoints, act) {
+  if (!price) return el("p", { class: "prompt" }, judged ? "The only move." : "Not reviewed, for want of the cards.");
+  return el(
+    "aside",
+    { class: `advice ${price.grade ?? "right"}`, "aria-label": "The price" },
+    el("p", {}, price.grade && [gradeTag(price.grade), " "], el("b", {}, `${costOf(price, inPoints)} `), price.reason),
+    optionList(price.options, inPoints, price.action),
+    el("p", { class: "chance" }, link("Where the cards are", act.cards, "W")),
+  );
+}
+
+export function verdictOf({ steps, at, adviser, score_card, priced, in_points }) {
   if (at === steps.length) return `${resultOf(score_card)}.`;
-  const { text, instead } = steps[at];
+  const { text, instead, price } = steps[at];
+  if (priced) return price ? `${text} ${price.grade ?? ""} ${costOf(price, in_points)} ${price.reason}` : text;
   return `${text} ${adviser} ${instead ? `would have played: ${instead.move.label}` : "agrees"}.`;
 }
 
 export function drawReview({ review }, act) {
-  const { steps, at, names, adviser, hand, score_card } = review;
+  const { steps, at, names, adviser, hand, score_card, priced, worst } = review;
   const go = (label, place, key, look = "quiet") =>
     button(label, () => act.stepTo(place), { key, look, repeats: true, disabled: place < 0 });
   const close = button("Close review", act.closeReview, { key: "Escape R" });
   // The score card is the page after the last move.
   if (at === steps.length) return drawScoreCard({ score_card }, go("Back", at - 1, "ArrowLeft", "plain"), close);
   const step = steps[at];
-  const jump = steps.findIndex((each, place) => place > at && each.instead);
+  const nextWorst = worst[(worst.indexOf(at) + 1) % worst.length] ?? -1;
+  const jump = priced ? nextWorst : steps.findIndex((each, place) => place > at && each.instead);
   const hands = Array.from({ length: review.hands_finished }, (_, index) =>
     el("option", { value: index + 1, selected: index + 1 === hand }, `Hand ${index + 1}`),
   );
@@ -69,9 +96,7 @@ export function drawReview({ review }, act) {
     el(
       "div",
       { class: "guide" },
-      step.instead
-        ? advice(step.instead, "would have played")
-        : el("p", { class: "prompt" }, `${adviser} agrees.`),
+      priced ? priceOf(step, review.in_points, act) : opinionOf(step, adviser),
     ),
     el("section", { class: `seat mine ${active(0)}` }, handOf(step, 0, names)),
     el(
@@ -80,7 +105,8 @@ export function drawReview({ review }, act) {
       timeline(review, act),
       go("Back", at - 1, "ArrowLeft"),
       go("Forward", at + 1, "ArrowRight"),
-      go("Next difference", jump, "J"),
+      go(priced ? "Next worst" : "Next difference", jump === at ? -1 : jump, "J"),
+      priced && button("Summary", () => act.summary(), { key: "S", look: "quiet" }),
     ),
   ];
 }

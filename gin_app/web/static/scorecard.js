@@ -31,11 +31,12 @@ export function tally({ title, winner, names, hands, lines, total }, heading = "
   );
 }
 
-export function drawScoreCard({ score_card, game_card, repeat }, ...buttons) {
+export function drawScoreCard({ score_card, game_card, repeat, verdict }, ...buttons) {
   return el(
     "section",
     { class: "sheet score-card", "aria-label": "Score card" },
     el("div", { class: "counts" }, tally(score_card), game_card && finalCount(game_card)),
+    verdict && el("p", { class: "verdict" }, verdict.text),
     repeat && el("p", { class: "repeat" }, "The same deals again: ", el("code", {}, repeat)),
     el("div", { class: "choices" }, buttons),
   );
@@ -46,5 +47,7 @@ export function drawEnding({ position, lastGame }, act) {
   const onward = lastGame
     ? button("Back to the table", act.closeLastGame, { key: "Escape L", look: "gold" })
     : button(position.game_card ? "New game" : "Next hand", act.nextHand, { key: "N", look: "gold" });
-  return drawScoreCard(lastGame ?? position, button("Review the hand", act.review, { key: "R", look: "plain" }), onward);
+  const wholeGame = position.prices_moves && (lastGame ?? position).game_card;
+  const [label, review] = wholeGame ? ["Review the game", act.summary] : ["Review the hand", act.review];
+  return drawScoreCard(lastGame ?? position, button(label, review, { key: "R", look: "plain" }), onward);
 }

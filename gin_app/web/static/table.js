@@ -1,6 +1,7 @@
 // The table during a hand. It draws what the server sent, and offers only the moves listed there.
 import { back, card, mat, mats, spoken } from "./cards.js";
 import { button, classes, el, percent } from "./dom.js";
+import { link, optionList } from "./prices.js";
 
 export function seat(look, name, tags, ...contents) {
   const plate = el(
@@ -41,7 +42,7 @@ export function piles(stock, pile, { onStock, onPile, hinted, knocked } = {}) {
     "div",
     { class: "piles" },
     heap("stock", `Stock, ${stock} cards`, onStock, `Stock ${stock}`, back()),
-    heap("pile", `Discard pile, ${top ? spoken(top) : "empty"}`, onPile, "Pile", [shown, knocked && back()]),
+    heap("pile", `Discard pile, ${top === "?" ? "an unknown card" : top ? spoken(top) : "empty"}`, onPile, "Pile", [shown, knocked && back()]),
   );
 }
 
@@ -55,6 +56,16 @@ export function oddsList(odds) {
       el("b", {}, percent(probability)),
     );
   return odds.length > 0 && el("ul", { class: "odds" }, odds.map(line));
+}
+
+function pricedAdvice({ move, reason, options, in_points }, act) {
+  return el(
+    "aside",
+    { class: "advice", "aria-label": "Advice" },
+    el("p", {}, el("b", {}, `${move.label}. `), reason),
+    optionList(options, in_points),
+    el("p", { class: "chance" }, link("Think longer", act.thinkLonger, "I"), link("Where the cards are", act.cards, "W")),
+  );
 }
 
 export function advice(hint, verb) {
@@ -166,9 +177,10 @@ export function promptOf({ position, lifted }) {
   return `${throwing.label}? That ${outcome}.`;
 }
 
-function guide(state) {
+function guide(state, act) {
   const { hint, refusal, failure } = state;
   if (failure ?? refusal) return el("p", { class: "advice objection" }, failure ?? refusal);
+  if (hint?.options.length) return pricedAdvice(hint, act);
   return hint ? advice(hint, "suggests") : el("p", { class: "prompt" }, promptOf(state));
 }
 
@@ -201,7 +213,7 @@ export function drawTable(state, act) {
       heaps,
       state.failure ? recovery(act) : offers(state, act),
     ),
-    el("div", { class: "guide" }, guide(state)),
+    el("div", { class: "guide" }, guide(state, act)),
     person(state, act),
     tools(state, act),
   ];

@@ -56,7 +56,7 @@ def test_a_seed_repeats_its_slips_and_another_does_not():
 
 def test_higher_levels_win_more():
     for weaker, stronger in (("level-1", "level-4"), ("level-4", "level-8")):
-        assert agents.evaluate(stronger, weaker, games=100).ci95[0] > 0.6
+        assert agents.evaluate(stronger, weaker, games=100, adjust="off").ci95[0] > 0.6
 
 
 def test_a_level_has_no_checkpoint_to_search_with():

@@ -12,7 +12,7 @@ from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_KNOCK, cards_of, play_until
 
 
-@pytest.mark.parametrize("adviser", ["sharp", "champion"])
+@pytest.mark.parametrize("adviser", ["sharp", "champion", None])
 def test_a_hint_ignores_hidden_cards(tmp_path, adviser):
     hints = []
     for theirs in (NEAR_KNOCK[1], "Ac 2c 3c 5s 6s 7s Jd Qd Kh Ks"):
@@ -27,7 +27,7 @@ def test_a_hint_ignores_hidden_cards(tmp_path, adviser):
 
 def test_a_network_gives_its_odds_and_the_chance_of_winning(home):
     scenes.save(home, NEAR_KNOCK, ["A take"])
-    with Session() as session:
+    with Session(adviser="champion") as session:
         hint = session.hint()
         assert hint.move.action == agents.load("champion").act(session._game.observe(0))
     shares = [odds.probability for odds in hint.odds]
@@ -73,7 +73,7 @@ def test_the_order_of_layoffs_is_no_mistake(home):
 
 
 def test_the_champion_agrees_with_its_own_play():
-    with Session("champion", seed=1, single_hands=True) as session:
+    with Session("champion", adviser="champion", seed=1, single_hands=True) as session:
         play_until(session, "game_over")
         steps = session.review()
     assert len(steps) > 2
@@ -82,7 +82,7 @@ def test_the_champion_agrees_with_its_own_play():
 
 def test_a_review_says_whose_move_and_chance_it_is_and_how_the_hand_ended(home):
     scenes.save(home, scenes.NEAR_GIN, ["A pass", "B take", "B discard 2c", "A draw"], stock="5s")
-    with Session() as session:
+    with Session(adviser="champion") as session:
         session.play("gin")
         session.next_hand()
         review = session.review_hand()

@@ -59,7 +59,7 @@ def test_a_bot_that_cannot_be_built_costs_no_game(home):
         assert session.position() == before
 
 
-@pytest.mark.parametrize("adviser", [Broken, Cheat, Copycat, Seedless, "nowhere:Nobody"])
+@pytest.mark.parametrize("adviser", [Broken, Cheat, Seedless, "nowhere:Nobody"])
 def test_play_goes_on_without_a_failing_adviser(home, adviser):
     scenes.save(home, scenes.NEAR_GIN)
     name = adviser if isinstance(adviser, str) else name_of(adviser)

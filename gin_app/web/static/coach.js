@@ -1,0 +1,98 @@
+// What can be asked of the coach. A `page` is shown in place of the table, and a review over that.
+import { get, post, upload } from "./api.js";
+import { closeMenu } from "./menu.js";
+import { notify } from "./notices.js";
+import { drawPractice } from "./practice.js";
+import { showCards } from "./prices.js";
+import { drawSetUp, emptySetUp, question } from "./set-up.js";
+import { drawGames, drawSummary } from "./summary.js";
+
+const MAX_RECORD = 1_000_000;
+const VERDICT = { ms: 400, tries: 40 };
+
+export function coachActions(state, show, client) {
+  let wish = 0; // Each request for a review cancels the one before.
+  const of = (game) => `?game=${encodeURIComponent(game)}`;
+  const gameShown = () => state.review?.game ?? (state.lastGame ? "last" : "");
+  const turnPage = (page) => {
+    closeMenu();
+    wish++;
+    show({ page, review: null, waiting: null });
+  };
+
+  /** Ask until the server has priced enough to answer, and show how far it has come. */
+  function priced(path, onReady, mine = ++wish) {
+    client.ask(async () => {
+      const reply = await get(path).catch((error) => {
+        if (state.waiting !== null) show({ waiting: null });
+        throw error;
+      });
+      if (mine !== wish) return;
+      if (reply.progress === undefined) return onReady(reply);
+      show({ waiting: reply.progress });
+      priced(path, onReady, mine);
+    });
+  }
+
+  const act = {
+    turnPage,
+    closePage: () => turnPage(state.page?.from ?? null),
+    stopWaiting: () => (wish++, show({ waiting: null })),
+    /** A hand opens on the person's worst move in it, unless `at` says where. */
+    review(hand = (state.lastGame ?? state.position).hands_finished, game = gameShown(), at) {
+      priced(`review/${hand}${of(game)}`, (review) =>
+        show({ waiting: null, review: { ...review, game, at: at ?? review.worst[0] ?? 0 } }),
+      );
+    },
+    summary(game = gameShown()) {
+      const from = state.page?.draw === drawGames ? state.page : state.page?.from;
+      priced(`summary${of(game)}`, (summary) => turnPage({ draw: drawSummary, ...summary, game, from }));
+    },
+    cards() {
+      const { hand, at, game } = state.review ?? {};
+      client.ask(async () => showCards(await get(state.review ? `cards/${hand}/${at}${of(game)}` : "cards")));
+    },
+    pastGames: () => client.ask(async () => turnPage({ draw: drawGames, title: "Past games", games: await get("past-games") })),
+    openRecord(file) {
+      if (file.size > MAX_RECORD) return notify("The page opens records of up to 1 MB. For a longer one, use gin replay.");
+      client.ask(async () => {
+        const games = await upload("record", await file.arrayBuffer());
+        turnPage(games.length > 1 ? { draw: drawGames, title: file.name, games } : null);
+        if (games.length === 1) act.summary(games[0].game);
+      });
+    },
+    setUp: () => turnPage({ draw: drawSetUp, ...emptySetUp() }),
+    analyse: (setUp) =>
+      client.ask(async () => {
+        const found = await post("analyse", question(setUp));
+        if (state.page !== setUp) return;
+        turnPage({ ...setUp, found });
+        document.querySelector(".set-up > :last-child").scrollIntoView({ block: "nearest" });
+      }),
+    practise: () =>
+      client.ask(async () => {
+        const puzzle = await get("practice");
+        if (puzzle.nothing) notify(puzzle.nothing, { brief: true });
+        turnPage(puzzle.nothing ? null : { draw: drawPractice, ...puzzle });
+      }),
+    answer: (puzzle, move) =>
+      client.ask(async () => {
+        if (state.page !== puzzle) return; // A second tap.
+        const { refusal, ...answer } = await post("answer", { number: puzzle.number, move });
+        if (state.page === puzzle) turnPage({ ...puzzle, lifted: null, refusal, answer: !refusal && answer });
+      }),
+    /** The score card's line is filled in as soon as the hand's last moves are priced. */
+    async awaitVerdict() {
+      const { revision } = state.position;
+      for (let tries = VERDICT.tries; tries && state.position.verdict?.ready === false; tries--) {
+        await new Promise((resolve) => setTimeout(resolve, VERDICT.ms));
+        if (state.position.revision !== revision) return;
+        const verdict = await get("verdict").catch(() => null);
+        if (!verdict?.ready || state.position.revision !== revision) continue;
+        state.position.verdict = verdict;
+        document.querySelector(".verdict")?.replaceChildren(verdict.text);
+      }
+    },
+  };
+  return act;
+}

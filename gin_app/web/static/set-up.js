@@ -1,0 +1,71 @@
+// A position, set up by tapping cards.
+import { button, el } from "./dom.js";
+import { DECK, cardGrid, optionList, pretty, square } from "./prices.js";
+import { page } from "./summary.js";
+
+// Each part of the position: its label, and its place in the grid's colours.
+const PARTS = { hand: ["Your hand", "hand"], pile: ["The pile", "pile"], they_took: ["They took", "opponent"] };
+const HELP = {
+  hand: "Tap ten cards for a draw, or eleven for a throw, with the one just drawn last.",
+  pile: "Tap the cards that you remember, from the bottom up to the upcard.",
+  they_took: "Tap the cards that they picked up and still hold.",
+};
+
+export const emptySetUp = () => ({ part: "hand", hand: [], pile: [], they_took: [], stock: "", mine: "", theirs: "" });
+
+/** What the server is asked. An empty field is left for it to assume. */
+export function question({ hand, pile, they_took, stock, mine, theirs }) {
+  const scores = mine || theirs ? [Number(mine), Number(theirs)] : null;
+  return { hand, pile, they_took, stock: stock ? Number(stock) : null, scores };
+}
+
+function tapped(setUp, name) {
+  const changes = Object.fromEntries(Object.keys(PARTS).map((part) => [part, setUp[part].filter((each) => each !== name)]));
+  if (!setUp[setUp.part].includes(name)) changes[setUp.part].push(name);
+  return changes;
+}
+
+function result({ refusal, moves, in_points, reason, assumed, cards }) {
+  if (refusal) return el("p", { class: "advice objection", role: "alert" }, refusal);
+  return el(
+    "div",
+    { class: "result" },
+    el("div", { class: "columns" },
+      el("div", {}, el("h3", {}, in_points ? "Points from this hand" : "Your chance of winning the game"), optionList(moves, in_points)),
+      el("div", {}, el("p", { class: "answer" }, reason), el("h3", {}, "Assumed"), el("p", { class: "note" }, assumed.join(" "))),
+    ),
+    el("details", {}, el("summary", {}, "Where the cards are"), cardGrid(cards)),
+  );
+}
+
+export function drawSetUp({ page: setUp, position }, act) {
+  const change = (changes) => act.turnPage({ ...setUp, ...changes, found: null });
+  const tab = ([part, [label]]) =>
+    button(`${label} ${setUp[part].length}`, () => act.turnPage({ ...setUp, part }), { name: part, look: part === setUp.part ? "gold" : "plain" });
+  const draw = (name) => {
+    const part = Object.keys(PARTS).find((each) => setUp[each].includes(name));
+    const caption = { hand: "yours", pile: "pile", they_took: "theirs" }[part] ?? "";
+    return square(name, PARTS[part]?.[1] ?? "", caption, { onclick: () => change(tapped(setUp, name)) });
+  };
+  const field = (label, name, placeholder) => {
+    const oninput = ({ target }) => (setUp[name] = target.value);
+    return el("label", {}, label, el("input", { type: "number", min: 0, value: setUp[name], placeholder, "data-name": name, oninput }));
+  };
+  return page(
+    "set-up",
+    "Set up a position",
+    act.closePage,
+    el("div", { class: "tabs" }, Object.entries(PARTS).map(tab)),
+    el("p", { class: "note" }, setUp[setUp.part].map(pretty).join(" ") || HELP[setUp.part]),
+    el("div", { class: "squares", role: "group", "aria-label": "The 52 cards" }, DECK.map(draw)),
+    el(
+      "div",
+      { class: "fields" },
+      field("Stock", "stock", "any"),
+      !position.settings.single_hands && [field("Your score", "mine", "0"), field("Their score", "theirs", "0")],
+      button("Clear", () => change(emptySetUp()), { name: "clear", look: "plain" }),
+      button("Price the moves", () => act.analyse(setUp), { name: "analyse", look: "gold" }),
+    ),
+    setUp.found && result(setUp.found),
+  );
+}
