@@ -25,15 +25,12 @@ from gin_env.core.scoring import NOBODY
 from gin_env.jit import Ints, Records, kernel
 
 AUTO, FULL, QUICK, OFF = EFFORTS = "auto", "full", "quick", "off"
-MOST_IN_FULL = 2000  # Games. With more of them, quick players are better off playing than valuing.
 
 
-def effort_for(players: Sequence[Player], games: int) -> str:
-    """What `AUTO` means. A script's games are too cheap for `FULL`, and a guest's moves unknown."""
-    known = [each for each in map(_known_policy, players) if each]
-    if len(known) < len(players) or all(isinstance(each, Scripted) for each in known):
-        return QUICK
-    return FULL if games <= MOST_IN_FULL or not all(p.batches_well for p in players) else QUICK
+def effort_for(players: Sequence[Player]) -> str:
+    """What `AUTO` means. Unless they search, players are better off playing than being valued."""
+    searching = any(isinstance(each, Searcher) for each in players)
+    return FULL if searching and all(map(_known_policy, players)) else QUICK
 
 
 def _known_policy(player: Player) -> Player | None:

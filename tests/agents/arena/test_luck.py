@@ -84,17 +84,16 @@ def test_more_effort_narrows_the_interval_and_leaves_the_plain_figures():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "games", "effort"),
+    ("one", "other", "effort"),
     [
-        ("champion", "sharp", 2000, "full"),
-        ("champion", "sharp", 4000, "quick"),
-        ("champion+search", "champion", 4000, "full"),
-        ("steady", "sharp", 100, "quick"),
-        ("champion", Copycat, 100, "quick"),
+        ("champion", "sharp", "quick"),
+        ("champion+search", "champion", "full"),
+        ("steady", "sharp", "quick"),
+        ("champion", Copycat, "quick"),
     ],
 )
-def test_auto_spends_effort_where_the_manual_says(one, other, games, effort):
-    assert luck.effort_for([find_player(one), find_player(other)], games) == effort
+def test_auto_spends_effort_where_the_manual_says(one, other, effort):
+    assert luck.effort_for([find_player(one), find_player(other)]) == effort
 
 
 def test_the_command_shows_both_figures(gin):
