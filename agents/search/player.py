@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from agents.players import Player
+from agents.search.early_knocker import chance_of_early_knocker, gain_against_one
 from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Race
-from agents.search.sampling.belief import find_belief
+from agents.search.sampling.belief import CHAINS, find_belief
 from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.chance import derive
 from gin_env.core.engine import LAYING_OFF
@@ -19,6 +20,8 @@ BUDGET = 10_000
 # Before search, a move that the network passed over is taken to be worse than its choice by
 # PASSED_OVER points, give or take SPREAD. The move is made if search turns that belief round.
 PASSED_OVER, SPREAD = 1.5, 2.0
+UNLIKELY = 0.05  # A chance of an early knocker that is not worth a second opinion.
+WORK_A_SECOND_OPINION = 32  # For each of its worlds. It takes about the budget again.
 LEAST_GAIN = 1e-4  # In a game that is as good as over, nothing is worth a change.
 
 
@@ -66,4 +69,11 @@ class Searcher(Player):
             race.running = np.union1d(race.running, [0])  # Its gap to the leader decides.
         gaps = race.gaps(measure, 0)
         gains = gaps.means - pull * gaps.errors**2
-        return int(race.actions[gains.argmax()]) if gains.max() > LEAST_GAIN else choice
+        best, knocker = gains.argmax(), chance_of_early_knocker(sight)
+        action, gain = int(race.actions[best]), gains[best]
+        if gain > LEAST_GAIN and knocker > UNLIKELY:
+            size = max(self._budget // WORK_A_SECOND_OPINION, CHAINS)
+            other, error = gain_against_one(sampler, size, self.network, action, choice)
+            variance = ((1 - knocker) * gaps.errors[best]) ** 2 + (knocker * error) ** 2
+            gain = (1 - knocker) * gaps.means[best] + knocker * other - pull * variance
+        return action if gain > LEAST_GAIN else choice

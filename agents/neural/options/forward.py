@@ -57,8 +57,11 @@ class Forward:
     def _logits(self, features: Features) -> Floats:
         logits = np.empty((len(features.counts), MAX_OPTIONS), np.float32)
         scratch = aligned(4 * _CHUNK * MAX_OPTIONS, self._widest).reshape(4, -1, self._widest)
-        rows = features.position, features.options, features.counts
-        _forward(*self._context, *self._option, self._score, *rows, scratch, logits)
+        context, option = self._context, self._option
+        _forward(
+            context.weights, context.plan, option.weights, option.plan, self._score,
+            features.position, features.options, features.counts, scratch, logits,
+        )  # fmt: skip
         return logits
 
 

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 import agents
+import gin_env
 from agents.loading import find_checkpoint, find_player
 from agents.players import Player
+from agents.search.early_knocker import chance_of_early_knocker
 from agents.search.player import Searcher
 from gin_env import InputError
+from gin_env.envs.observation import decode
 from tests.agents.search.scenes import to_throw
 from tests.helpers import action, dealt, play
 from tests.test_examples import EXAMPLES
@@ -40,6 +43,17 @@ def test_it_overrules_a_blunder_and_keeps_to_its_network_in_a_toss_up():
     seen = to_throw("As 2s 3s 4c 4d 4h 9c 9d 9h Kc", "Kd", rules="straight")
     for card in ("Kc", "Kd"):
         assert Searcher("searcher", Stubborn(card), 3000).agent(0).act(seen) == action(card)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_it_tells_an_early_knocker_by_how_their_hands_ended(version):
+    def chance(outcome, points):
+        env, earlier = gin_env.env(version=version), [(outcome, False, 9, points, (20, 0))] * 2
+        scores = {"scores": (0, 2 * points), "hands_won": (0, 2)}
+        env.reset(seed=0, options={"earlier_hands": earlier, **scores})
+        return chance_of_early_knocker(decode(env.observe("player_0"))[0])
+
+    assert chance("knock", 12) > 0.8 > 0.1 > chance("gin", 45)
 
 
 def test_any_checkpoint_can_search_and_play_whole_hands():
