@@ -1,8 +1,9 @@
 """Are the prices true? python -m measurements.prices [ROUNDS]
 
-Each player meets the champion. Every round prices 40 of each player's decisions, drawn at random
-from whole games, so a game's summed price is their mean times the decisions in a game. Some moves
-marked mistake or worse are rolled out to the end of the hand beside the best, in fresh worlds.
+Each player meets the champion. Every round prices 20 of each player's decisions, and three times as
+many of Steady's. They are drawn at random from whole games, so a game's summed price is their mean
+times the decisions in a game. Some moves marked mistake or worse are rolled out to the end of the
+hand beside the best, in fresh worlds.
 """
 
 import random
@@ -18,7 +19,7 @@ from gin_app.coach.prices import price
 from measurements.positions import mean_and_interval
 
 PLAYERS = ("gentle", "steady", "sharp", *TEMPERATURES)
-GAMES, MATCH, A_ROUND, WORLDS, CHECKED = 60, 2000, 40, 4096, 1 / 3
+GAMES, MATCH, A_ROUND, WORLDS, CHECKED = 40, 1000, 20, 4096, 1 / 2
 
 
 def decisions_of(name):
@@ -70,8 +71,9 @@ def main(rounds):
         match = agents.evaluate(name, "champion", games=MATCH, seed=2026, adjust="off")
         given_up[name] = f"{50 - 100 * match.win_rate:.1f} ± {50 * np.ptp(match.ci95):.1f}"
     prices, gaps, coin = {name: [] for name in PLAYERS}, [], random.Random(0)
-    for start in range(0, rounds * A_ROUND, A_ROUND):
-        for name in PLAYERS:
+    for _ in range(rounds):
+        for name in (*PLAYERS, "steady", "steady"):
+            start = len(prices[name])
             for observation, action in decisions[name][start : start + A_ROUND]:
                 prices[name].append(priced := price(observation, action))
                 if priced.grade in ("mistake", "blunder") and coin.random() < CHECKED:
@@ -80,4 +82,4 @@ def main(rounds):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 10)
+    main(int(sys.argv[1]) if sys.argv[1:] else 30)

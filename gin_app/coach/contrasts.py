@@ -51,7 +51,7 @@ def contrast(view: View, worse: MoveValue, better: MoveValue) -> str:
             f"{_ENDINGS[name][1]} {worse.endings[name]:.0%} of the time after {after_this}, "
             f"and {better.endings[name]:.0%} after {after_that}."
         )
-    elif (points := better.points - worse.points) >= 0.05:
+    elif not facts and (points := better.points - worse.points) >= 0.05:
         facts.append(
             f"On average the hand is {points:.1f} points worse for $you after {after_this} "
             f"than after {after_that}."

@@ -66,8 +66,7 @@ def analyse_position(
         assumed.append(f"The stock has {view.stock} cards, which is what the pile leaves.")
     if theirs := [str(e.card) for e in view.events if e[:2] == (False, "discard")]:
         assumed.append(f"They threw {' '.join(theirs)}, and you took nothing that they threw.")
-        took = "what they took in their latest turns" if taken else "no card from the pile"
-        assumed.append(f"They hold {took}.")
+        assumed.append("Their pickups came last." if taken else "They took nothing from the pile.")
     else:
         assumed.append("It is the first turn of the hand, and they dealt.")
     if heading.rules.oklahoma or heading.rules.spades_double:

@@ -76,6 +76,10 @@ class Report:
     graph: tuple[Point, ...]
     answer: str  # To "did I play badly, or was I unlucky?", for the first seat that was seen.
 
+    @property
+    def first_seen(self) -> int:
+        return _first_seen(self.seats)
+
     def worst(self, seat: int = 0) -> list[PricedMove]:
         """That seat's graded moves, the dearest first."""
         graded = (move for move in self.moves if move.seat == seat and move.grade)
@@ -112,7 +116,7 @@ def report(
         )
         for seat in range(2)
     )
-    hero = int(seats[1].seen and not seats[0].seen)
+    hero = _first_seen(seats)
     return Report(
         in_points=record.single_hand,
         seats=seats,
@@ -120,6 +124,11 @@ def report(
         graph=_graph(record, [move for move in moves if move.seat == hero]),
         answer=_answer(seats[hero], seats[1 - hero], record.single_hand),
     )
+
+
+def _first_seen(seats: Sequence[SeatReport]) -> int:
+    """The seat from which the game is told."""
+    return int(seats[1].seen and not seats[0].seen)
 
 
 def priced_move(moment: Moment, verdict: Verdict, names: Sequence[str]) -> PricedMove | None:

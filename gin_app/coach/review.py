@@ -46,7 +46,7 @@ class Review:
     score_card: ScoreCard
     priced: bool = False
     in_points: bool = False
-    worst: tuple[int, ...] = ()  # The places of the first seat's marked steps, the dearest first.
+    worst: tuple[int, ...] = ()  # The first seen seat's marked steps, the dearest first.
 
 
 def review(
@@ -76,7 +76,8 @@ def priced_review(
         best = choice(then.view(move.seat), price.options[0].action)
         return Hint(COACH, best, price.reason, whose=whose(names[move.seat])), price
 
-    own = [price for price in prices.values() if price and price.grade and price.seat == PERSON]
+    seat = min((moment.move.seat for moment, _ in verdicts), default=PERSON)
+    own = [price for price in prices.values() if price and price.grade and price.seat == seat]
     return replace(
         _review(game, hand, names, COACH, remarks, sort),
         priced=True,

@@ -1,6 +1,7 @@
 """The coach's figures as rows of text, the same at both tables. The first row is the headings."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from gin_app.coach.reports import Report, SeatReport
 from gin_app.display.costs import KINDS, amount, graded
@@ -38,14 +39,14 @@ def week_rows(weeks: Sequence[Week]) -> Rows:
 
     rows: Rows = [
         (
-            week.monday,
+            date.fromisoformat(week.monday).strftime("%d %b"),
             str(week.decisions),
             *(loss(value, week) for value in (week.loss, *week.kinds.values())),
             _level(week.played_like),
         )
         for week in weeks[-WEEKS_SHOWN:]
     ]
-    headings = "Week of", "Decisions", "All", *(f"{kind.title()}s" for kind in KINDS), "Like"
+    headings = "Week of", "Moves", "All", *(f"{kind.title()}s" for kind in KINDS), "Like"
     return [headings, *rows] if rows else []
 
 

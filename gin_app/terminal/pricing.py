@@ -16,7 +16,7 @@ from gin_app.study.tutor import Week
 from gin_app.terminal.screen import Screen
 from gin_env.core.notation import RANKS
 
-GRAPH_WIDTH, GRAPH_ROWS = 72, 7
+GRAPH_WIDTH, GRAPH_ROWS = 72, 11
 _PLACES = {"hand": "you", "pile": "-", "opponent": "they"}
 
 

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from gin_app.coach.positions import analyse_position
-from gin_app.display.names import names_in, summary
+from gin_app.display.names import names_in, summary, whose
 from gin_app.session import Session
 from gin_app.session.practice import NOTHING_DUE
 from gin_app.study.figures import seat_rows
@@ -87,7 +87,8 @@ class CoachApi:
                 "answer": report.answer,
                 "graph": [asdict(point) for point in report.graph],
                 "rows": seat_rows(report),
-                "worst": [asdict(move) for move in report.worst()],
+                "worst": [asdict(move) for move in report.worst(report.first_seen)],
+                "whose": whose(study.names[report.first_seen]),
                 "hands_finished": study.hands_finished,
             }
         )

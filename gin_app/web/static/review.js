@@ -15,14 +15,14 @@ function handOf(step, at, names) {
   });
 }
 
-function timeline({ steps, at, names, priced }, act) {
+function timeline({ steps, at, names, priced, worst }, act) {
   const mark = (step, place) =>
     el("span", {
       class: classes({
         now: place === at,
         own: step.move.seat === 0,
         differs: step.instead && !priced,
-        [step.price?.grade]: step.price?.grade && step.move.seat === 0,
+        [step.price?.grade]: worst.includes(place),
       }),
       title: `${place + 1}. ${names[step.move.seat]}`,
       onclick: () => act.stepTo(place),

@@ -46,7 +46,7 @@ function graph({ graph: points, worst, names }, open) {
   );
 }
 
-function worstMoves({ worst, in_points, names }, open) {
+function worstMoves({ worst, in_points, whose }, open) {
   const line = (move) =>
     button(
       [
@@ -60,7 +60,7 @@ function worstMoves({ worst, in_points, names }, open) {
   return el(
     "div",
     { class: "worst-moves" },
-    el("h3", {}, names[0] === "You" ? "Your worst moves" : `${names[0]}’s worst moves`),
+    el("h3", {}, `${whose} worst moves`),
     worst.length ? worst.slice(0, WORST_SHOWN).map(line) : el("p", {}, "No move was marked."),
   );
 }
