@@ -253,7 +253,7 @@ def test_focus_stays_in_the_hand_after_a_throw(table, home):
 def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
     page = table(pace=0)
     press(page, "m")
-    page.get_by_label("Opponent").select_option("Gentle")
+    page.get_by_label("Opponent").select_option("gentle")
     page.locator("[name=preset]").select_option(label="Straight gin")
     expect(page.locator("#preset-summary")).to_contain_text("only gin will do")
     expect(page.get_by_label("Big gin")).to_be_checked()

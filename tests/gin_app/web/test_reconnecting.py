@@ -53,7 +53,7 @@ def test_the_first_request_after_a_restart_is_carried_out(browser, home):
         assert (server.session.settings.pace, page.locator(".trouble").count()) == (0.3, 0)
 
         server.restart()
-        page.get_by_label("Opponent").select_option("Gentle")
+        page.get_by_label("Opponent").select_option("gentle")
         named(page, "New game").click()
         press(settled(page), "y")
         expect(page.locator(".plate .name")).to_have_text("Gentle")
