@@ -16,6 +16,7 @@ import gin_env
 from agents.arena.intervals import paired_interval
 from agents.neural.levels import TEMPERATURES
 from gin_app.coach.prices import price
+from gin_app.display.opponents import described
 from measurements.positions import mean_and_interval
 
 PLAYERS = ("gentle", "steady", "sharp", *TEMPERATURES)
@@ -46,6 +47,15 @@ def true_gap(observation, priced):
     return priced.played.price, float((best - played).mean())
 
 
+def against_ratings(losses):
+    """How mean losses, by player, rank beside the ratings; and each level's on a fitted curve."""
+    ratings, means = [described(name).rating for name in losses], list(losses.values())
+    ranks = np.argsort(np.argsort([ratings, np.negative(means)]))
+    curve = np.polyfit(ratings, np.log(np.maximum(means, 1e-4)), 1)
+    fitted = np.exp(np.polyval(curve, [described(name).rating for name in TEMPERATURES]))
+    return f"rank correlation {np.corrcoef(ranks)[0, 1]:.2f}; LOSSES = {fitted.round(4).tolist()}"
+
+
 def report(prices, decisions, given_up, gaps):
     for name, priced in prices.items():
         losses, a_game = 100 * np.array([p.loss for p in priced]), len(decisions[name]) / GAMES
@@ -55,6 +65,7 @@ def report(prices, decisions, given_up, gaps):
             f"loss {mean_and_interval(losses, 2)}, summed {mean_and_interval(losses * a_game, 0)}, "
             f"with the gaps within their error {mean_and_interval(whole * a_game, 0)}"
         )
+    print(against_ratings({name: np.mean([p.loss for p in each]) for name, each in prices.items()}))
     if len(gaps) > 1:
         said, found = 100 * np.array(gaps).T
         low, high = paired_interval(np.repeat(found > 0, 2).astype(np.int64))

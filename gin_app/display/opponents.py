@@ -24,8 +24,8 @@ _KNOWN = {  # The rating and the words.
     "level-7": (1906, "seldom slips"),
     "level-8": (1997, "as strong as the champion"),
 }
-# The loss per real decision of levels 1 to 8, on a line fitted to their ratings.
-LOSSES = (0.0100, 0.0088, 0.0076, 0.0064, 0.0052, 0.0040, 0.0028, 0.0016)
+# The loss per real decision of levels 1 to 8, as `measurements.prices` fits it to the ratings.
+LOSSES = (0.0103, 0.0087, 0.0073, 0.0061, 0.0048, 0.0039, 0.0033, 0.0026)
 
 
 @dataclass(frozen=True)
