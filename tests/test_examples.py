@@ -58,6 +58,7 @@ def test_the_custom_agent_is_twenty_lines_and_beats_gentle(gin):
 
 
 @pytest.mark.parametrize("client", ["torchrl", "tianshou"])
+@pytest.mark.slow
 def test_a_client_collects_whole_games_and_both_seats_get_their_rewards(client, tmp_path):
     if not importlib.util.find_spec(client) and os.environ.get("CI") != "true":
         pytest.skip(f"{client} is not installed: pip install '.[clients]'")

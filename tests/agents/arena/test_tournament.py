@@ -24,6 +24,7 @@ def test_each_pairing_is_the_match_that_eval_plays():
     assert sharp.ci95[0] > gentle.rating > random.ci95[1]
 
 
+@pytest.mark.slow
 def test_any_number_of_workers_gives_the_same_result():
     field, progress = ["gentle", "champion", Whimsical], []
     alone = round_robin(
@@ -51,6 +52,7 @@ def test_a_runs_folder_stands_for_its_snapshots_in_order(tmp_path):
         ("Doomed", ChildProcessError, "A worker process died"),
     ],
 )
+@pytest.mark.slow
 def test_a_workers_failure_is_reported_without_waiting_for_the_others(
     culprit, error, message, monkeypatch
 ):

@@ -7,6 +7,7 @@ pytest.importorskip("pyspiel")
 from tests import oracle
 
 
+@pytest.mark.slow
 def test_open_spiel_has_the_same_moves_and_points():
     counts = oracle.replay("standard", 150) + oracle.replay("oklahoma", 150)
     endings = (*oracle.ENDINGS, oracle.FIFTY_TAKES, oracle.LONG_CHAIN)
