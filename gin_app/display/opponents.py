@@ -25,7 +25,7 @@ _KNOWN = {  # The rating and the words.
     "level-8": (1997, "as strong as the champion"),
 }
 # The loss per real decision of levels 1 to 8, as `measurements.prices` fits it to the ratings.
-LOSSES = (0.0103, 0.0087, 0.0073, 0.0061, 0.0048, 0.0039, 0.0033, 0.0026)
+LOSSES = (0.01, 0.0083, 0.0069, 0.0056, 0.0044, 0.0034, 0.0029, 0.0023)
 
 
 @dataclass(frozen=True)
