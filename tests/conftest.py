@@ -7,7 +7,10 @@ import pytest
 @pytest.fixture
 def gin(monkeypatch, capsys):
     """Run the `gin` command in this process. The result has `.code`, `.out` and `.err`."""
+    from agents.neural import registry
     from gin_app.cli import main
+
+    monkeypatch.setattr(registry, "_imported", [])  # A real command's `--import` ends with it.
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["gin", *map(str, arguments)])
