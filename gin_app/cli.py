@@ -3,7 +3,6 @@
 import builtins
 import io
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -49,6 +48,8 @@ app.command("bench")(bench.command)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"gin-rummy-lab {version('gin-rummy-lab')}")
         raise typer.Exit
 
