@@ -50,7 +50,7 @@ def scripted_move(level: int, sight: Sight, key: int) -> int:
     knock, left = best_knock(sight)
     if left <= _knocks_with(level, sight):
         return knock
-    return _throw(level, sight, key)
+    return throw(level, sight, key)
 
 
 @kernel
@@ -83,7 +83,7 @@ def _knocks_with(level: int, sight: Sight) -> int:
 
 
 @kernel
-def _throw(level: int, sight: Sight, key: int) -> Card:
+def throw(level: int, sight: Sight, key: int) -> Card:
     if level == RANDOM:
         return any_of(sight.playable, key)
     if level == EAAI_SIMPLE:

@@ -17,7 +17,7 @@ Shorts: TypeAlias = NDArray[np.uint16]
 Floats: TypeAlias = NDArray[np.float32]
 Records: TypeAlias = NDArray[Any]  # An array whose dtype was made by `layout`.
 
-_ITEMS: dict[Any, type] = {Ints: np.int64, Bytes: np.int8, Shorts: np.uint16}
+_ITEMS: dict[Any, type] = {Ints: np.int64, Bytes: np.int8, Shorts: np.uint16, Floats: np.float32}
 
 
 def kernel(function: F, *, inline: bool = False) -> F:

@@ -4,11 +4,14 @@ from pathlib import Path
 
 from agents.loading import find_player, names_a_class, without_search
 from agents.players import Player
-from train.config.schema import START, Config
+from agents.scripted.varied import Varied
+from train.config.schema import START, VARIED, Config
 
 
 def find_opponent(name: str, config: Config) -> Player:
     """A checkpoint is read from the run's own copy, once there is one."""
+    if name == VARIED:
+        return Varied(name)
     network = name if names_a_class(name) else without_search(name)
     source = str(config.start_from) if network == START else network
     if source in config.checkpoints:

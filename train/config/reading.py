@@ -18,7 +18,7 @@ from gin_env.errors import InputError, unknown
 from train.config.checks import check_headings, problems, validate
 from train.config.manifest import MANIFEST, Manifest
 from train.config.mixes import MIXES, default_mix, move_the_built_in_model, spell_out
-from train.config.schema import PAST, SELF, START, Config, Ppo
+from train.config.schema import PAST, SELF, START, VARIED, Config, Ppo
 from train.config.text import parse_toml, parse_value, read_text
 
 _OTHER_BUDGET = {"steps": "minutes", "minutes": "steps"}
@@ -169,6 +169,7 @@ def _with_files_found(config: Config) -> Config:
             files[name] = config.file(name).absolute()
         except InputError:
             if name in config.opponents and not (looks_like_a_path(name) or os.path.exists(name)):  # noqa: PTH110
-                raise unknown("agent", name, [SELF, PAST, START, *built_in_names()]) from None
+                known = [SELF, PAST, START, VARIED, *built_in_names()]
+                raise unknown("agent", name, known) from None
             raise
     return config.with_files(files)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -19,6 +19,7 @@ VERSION = 1
 SELF = "self"  # The learner, learning in both seats.
 PAST = "past"  # One of its own snapshots.
 START = "start"  # The checkpoint that it started from, frozen.
+VARIED = "varied"  # A script whose style is drawn anew for each game.
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Shares = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], Field(max_length=32)]
@@ -30,6 +31,7 @@ class Ppo(Settings):
     epochs: Whole = Field(default=1, ge=1, le=16)
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     final_learning_rate: Fraction = 2e-5
+    optimizer: Literal["adam", "muon"] = "adam"
     entropy: Fraction = 0.05
     final_entropy: Fraction = 0.005
     keep_obvious: float = Field(default=0.2, ge=0.01, le=1)
@@ -96,7 +98,7 @@ class Config(Settings):
     @property
     def checkpoints(self) -> list[str]:
         """The names in this config that stand for files."""
-        others = (SELF, PAST, START, *LEVELS)
+        others = (SELF, PAST, START, VARIED, *LEVELS)
         networks = (without_search(name) for name in self.agents if not names_a_class(name))
         names = [name for name in dict.fromkeys(networks) if name not in others]
         return names if self.start_from in (None, *names) else [*names, str(self.start_from)]

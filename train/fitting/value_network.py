@@ -20,8 +20,8 @@ from gin_env.core.chance import derive
 from gin_env.core.engine import DISCARDING, DRAWING, new_games
 from gin_env.core.rules import Rules
 from gin_env.jit import Floats, Ints, Records, kernel
-from train.fitting.muon import Muon
 from train.fitting.self_play import endless_deals
+from train.learning.muon import Muon
 
 TABLES = 2048
 MINIBATCH = 2048

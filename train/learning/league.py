@@ -28,6 +28,7 @@ LEVEL_KINDS = {
     "sharp": 5,
     "patient": 6,
     "eaai-simple": 7,
+    "varied": 11,
 }
 
 

@@ -17,6 +17,7 @@ from train.errors import TrainingError
 from train.learning.league import League, Snapshot
 from train.learning.minibatches import shuffled, thin
 from train.learning.objective import Objective, update
+from train.learning.optimizer import optimizer_for
 from train.learning.origin import choose_device, first_learner, parent_of
 from train.learning.rollouts import Rollouts
 from train.learning.stopwatch import Stopwatch
@@ -32,7 +33,7 @@ class Trainer:
         self.steps = self.updates = 0
         self.evaluated_at = -1  # Steps.
         self._rollouts = Rollouts(config, team.rank, self.learner, self.league, self.stopwatch)
-        self._optimizer = torch.optim.Adam([self.learner.weights], betas=(0.9, 0.99), fused=True)
+        self._optimizer = optimizer_for(self.learner, config.ppo)
         self._examiners = [find_opponent(name, config) for name in config.evaluation.opponents]
         self._parent_knew = bool((parent := parent_of(config)) and parent.knows_win_chance)
 

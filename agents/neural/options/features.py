@@ -4,15 +4,15 @@ An option is a card to throw, described by the ten cards that it leaves. While d
 counts as the eleventh card: option 0 leaves it, and the others take it and throw something else.
 A knock is one more option. Suits are never named, so the policy treats them nearly alike.
 
-Checkpoints name `VERSION`. After any change to a feature here, or in `belief` or `outlook`, old
-checkpoints need the old code kept under their version.
+These are version 1's columns. Checkpoints have learned them, so no feature here, or in `belief` or
+`outlook`, may change. A later version adds columns: see `versions`.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from agents.neural.options.belief import PATTERN_SPACE, guess, their_throw
+from agents.neural.options.belief import their_throw
 from agents.neural.options.outlook import CHANCES, holding, outlook, total, total_by_rank
 from agents.scripted.judgement import best_knock
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
@@ -20,9 +20,8 @@ from gin_env.core.cards import ACES, VALUES, Card, Cards, above, below, count, f
 from gin_env.core.engine import DISCARDING, OFFERING, UPCARD
 from gin_env.core.melds import MORE_THAN_ANY_HAND, deadwood, deadwood_by_throw, fitting, loose_cards
 from gin_env.core.sight import Sight, is_legal, is_my_turn, unseen
-from gin_env.jit import Floats, Ints, Records, inlined, kernel
+from gin_env.jit import Floats, Ints, inlined, kernel, layout
 
-VERSION = 1
 MAX_OPTIONS = 8
 THROWS_AFTER_TAKING = 3
 OPTION_FEATURES = 40
@@ -50,79 +49,44 @@ class Features(NamedTuple):
     counts: Ints
     actions: Ints  # By decision and option.
 
-    @staticmethod
-    def empty(size: int) -> "Features":
-        return Features(
-            np.empty((size, POSITION_FEATURES), np.float32),
-            np.empty((size * MAX_OPTIONS, OPTION_FEATURES), np.float32),
-            np.empty(size, np.int64),
-            np.empty((size, MAX_OPTIONS), np.int64),
-        )
-
     def actions_for(self, choices: Ints) -> Ints:
         """The action that each decision's chosen option stands for."""
         return self.actions[np.arange(len(choices)), choices]
 
 
-def describe(
-    sights: Records, tables: Ints, belief: tuple[Floats, Floats], out: Features
-) -> Features:
-    """The features of the decision at each of `tables`, written into the start of `out`."""
-    guesses, chances = np.empty((2, 52), np.float32), np.empty(CHANCES, np.float32)
-    patterns, left = np.zeros(1, PATTERN_SPACE), np.empty(52, np.int64)
-    position, options, counts, actions = out
-    used = _describe(
-        sights,
-        tables,
-        *belief,
-        guesses,
-        chances,
-        patterns,
-        left,
-        position,
-        options,
-        counts,
-        actions,
-    )
-    size = len(tables)
-    return Features(position[:size], options[:used], counts[:size], actions[:size])
+class Workings:
+    """What describing a decision finds on the way. Later versions of the features read it."""
+
+    guesses: Annotated[Floats, 2, 52]
+    chances: Annotated[Floats, CHANCES]
+    left: Annotated[Ints, 52]  # The deadwood after each throw.
+    # By option.
+    thrown: Annotated[Ints, MAX_OPTIONS]
+    loose: Annotated[Ints, MAX_OPTIONS]
+    outs: Annotated[Ints, MAX_OPTIONS]
+    gin_outs: Annotated[Ints, MAX_OPTIONS]
+
+
+WORKING_SPACE = layout(Workings)
 
 
 @kernel
-def _describe(
-    sights: Records,
-    tables: Ints,
-    embedding: Floats,
-    head: Floats,
-    guesses: Floats,
-    chances: Floats,
-    patterns: Records,
-    left: Ints,
-    position_rows: Floats,
-    option_rows: Floats,
-    counts: Ints,
-    actions: Ints,
+def describe_decision(
+    sight: Sight, eleven: Cards, work: Workings, position: Floats, options: Floats, actions: Ints
 ) -> int:
-    used = 0
-    for row in range(len(tables)):
-        sight = sights[tables[row]]
-        eleven = sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
-        guess(sight, eleven, embedding, head, patterns[0], guesses)
-        _weigh_draws(sight, guesses, chances)
-        size = counts[row] = _list_options(sight, eleven, left, actions[row])
-        options = option_rows[used : used + size]
+    """Write the rows, given `work.guesses`, and say how many options there are."""
+    _weigh_draws(sight, work.guesses, work.chances)
+    size = _list_options(sight, eleven, work.left, actions)
+    for option in range(size):
+        _describe_option(sight, eleven, actions[option], work, option, options[option])
+        for column in range(_COMPARED):
+            gap = options[option, column] - options[0, column]
+            options[option, _COMPARED + column] = within(4.0 * gap, 3.0)
+    _describe_position(sight, eleven, work.guesses, options[0], position)
+    if sight.phase != DISCARDING:
         for option in range(size):
-            action = actions[row, option]
-            _describe_option(sight, eleven, action, guesses, chances, options[option])
-            for column in range(_COMPARED):
-                gap = options[option, column] - options[0, column]
-                options[option, _COMPARED + column] = _within(4.0 * gap, 3.0)
-        _describe_position(sight, eleven, guesses, options[0], position_rows[row])
-        if sight.phase != DISCARDING:
-            for option in range(size):
-                actions[row, option] = TAKE if option else PASS if sight.phase == OFFERING else DRAW
-        used += size
-    return used
+            actions[option] = TAKE if option else PASS if sight.phase == OFFERING else DRAW
+    return size
 
 
 @kernel
@@ -168,13 +132,16 @@ def _list_options(sight: Sight, eleven: Cards, left: Ints, actions: Ints) -> int
 
 @inlined
 def _describe_option(
-    sight: Sight, eleven: Cards, action: int, guesses: Floats, chances: Floats, row: Floats
+    sight: Sight, eleven: Cards, action: int, work: Workings, option: int, row: Floats
 ) -> None:
+    guesses, chances = work.guesses, work.chances
     card = first(eleven) if action == BIG_GIN else action % KNOCK
     kept, hidden = holding(eleven ^ 1 << card), unseen(sight)
     held, held_loose = guesses[0], guesses[1]  # Of my own cards: wanted, and what it would save.
     points, loose, ends = kept.deadwood, kept.loose, fitting(kept.runs, kept.sets)
     ahead = outlook(kept, hidden, chances, sight.knock_limit)
+    work.thrown[option], work.loose[option] = card, loose
+    work.outs[option], work.gin_outs[option] = ahead.outs, ahead.gin_outs
     pairs, singles = _promise(card, loose, chances)
     same_rank, in_suit = ACES << card % 13 ^ 1 << card, above(1 << card) | below(1 << card)
     refused = sight.they_threw | sight.they_passed
@@ -190,7 +157,7 @@ def _describe_option(
         count(loose) / 3, 1.0 * (points <= sight.knock_limit), 1.0 * (count(loose) <= 1),
         (points - kept.without_worst) / 10, 5 * total(chances, ends & hidden),
         2 * total(held_loose, ahead.outs), 3 * total(held_loose, ahead.gin_outs),
-        _worth(held, loose) / 5,  # What I might lay off.
+        worth(held, loose) / 5,  # What I might lay off.
         # The card thrown.
         4.0 * held[card], 10.0 * held_loose[card], VALUES[card] / 5 - 1, 10 * pairs, 100 * singles,
         count(same_rank & refused) / 2, count(in_suit & refused) / 2,
@@ -199,14 +166,14 @@ def _describe_option(
         1.0 * (card == sight.drawn), 1.0 * holds(refused, card),
         # The kind of move.
         1.0 * (not holds(sight.hand, card)), 1.0 * knocking, knocking * points / 5,
-        _worth(held_loose, ends & hidden * knocking) / 3,  # What they might lay off.
+        worth(held_loose, ends & hidden * knocking) / 3,  # What they might lay off.
         knocking * count(ends & sight.they_hold) / 1,
     ))
     # fmt: on
 
 
 @inlined
-def _worth(weights: Floats, cards: Cards) -> float:
+def worth(weights: Floats, cards: Cards) -> float:
     points = 0.0
     while cards:
         points += weights[first(cards)] * VALUES[first(cards)]
@@ -244,7 +211,7 @@ def _promise(card: Card, loose: Cards, chances: Floats) -> tuple[float, float]:
 def _describe_position(
     sight: Sight, eleven: Cards, guesses: Floats, first_option: Floats, row: Floats
 ) -> None:
-    their_points = _worth(guesses[1], unseen(sight))
+    their_points = worth(guesses[1], unseen(sight))
     at = _describe_stage(sight, row)
     at = _describe_score(sight, their_points, row, at)
     at = _describe_hands(sight, eleven, guesses, their_points, row, at)
@@ -281,10 +248,10 @@ def _describe_score(sight: Sight, their_points: float, row: Floats, at: int) -> 
         max(50 - need, 0) / 25, max(50 - they_need, 0) / 25,
         max(25 - need, 0) / 12, max(25 - they_need, 0) / 12,
         max(10 - need, 0) / 5, max(10 - they_need, 0) / 5,
-        _within((they_need - need) / 40, 2.5), _within((won - lost) * rules.line_bonus / 75, 3.0),
+        within((they_need - need) / 40, 2.5), within((won - lost) * rules.line_bonus / 75, 3.0),
         # Would a knock, or gin, end the game?
-        _within((their_points - need) / 15, 2.0),
-        _within((their_points + rules.gin_bonus - need) / 15, 2.0),
+        within((their_points - need) / 15, 2.0),
+        within((their_points + rules.gin_bonus - need) / 15, 2.0),
         # Their style: small wins come from knocking, and large ones from waiting for gin.
         min(won, 5) / 2, min(lost, 5) / 2, min(my_mean, 60) / 25, min(their_mean, 60) / 25,
         1.0 * (lost > 0) * (not goes_gin), 1.0 * goes_gin,
@@ -333,7 +300,7 @@ def _pickups(sight: Sight) -> tuple[int, int, int, Cards]:
 
 
 @kernel
-def _within(value: float, limit: float) -> float:
+def within(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 

@@ -1,25 +1,86 @@
 """Every released version of the built-in network's features. A checkpoint names the one it reads.
 
-A version is never changed or removed. To change a feature, add one.
+A version is never changed or removed. To change a feature, add one. Version 1 is `features`.
+Version 2 has the same columns, and then those of `foresight` and `habits`.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from agents.neural.options import features
-from agents.neural.options.features import Features
-from gin_env.jit import Floats, Ints, Records
+import numpy as np
+
+from agents.neural.options import features, foresight, habits
+from agents.neural.options.belief import PATTERN_SPACE, guess
+from agents.neural.options.features import (
+    MAX_OPTIONS,
+    OPTION_FEATURES,
+    POSITION_FEATURES,
+    Features,
+    describe_decision,
+)
+from agents.neural.options.foresight import look_further
+from agents.neural.options.habits import describe_habits
+from agents.neural.options.prospects import PROSPECT_SPACE
+from gin_env.core.engine import DISCARDING
+from gin_env.jit import Floats, Ints, Records, kernel
+
+_HABITS_AT = POSITION_FEATURES + foresight.POSITION_FEATURES
+_SCRATCH = PATTERN_SPACE, features.WORKING_SPACE, PROSPECT_SPACE
 
 
 class FeatureSet(NamedTuple):
+    version: int
     position_size: int
     option_size: int
-    empty: Callable[[int], Features]
-    describe: Callable[[Records, Ints, tuple[Floats, Floats], Features], Features]
+
+    def empty(self, size: int) -> Features:
+        return Features(
+            np.empty((size, self.position_size), np.float32),
+            np.empty((size * MAX_OPTIONS, self.option_size), np.float32),
+            np.empty(size, np.int64),
+            np.empty((size, MAX_OPTIONS), np.int64),
+        )
+
+    def describe(
+        self, sights: Records, tables: Ints, belief: tuple[Floats, Floats], out: Features
+    ) -> Features:
+        """The features of the decision at each of `tables`, written into the start of `out`."""
+        scratch = (np.zeros(1, space) for space in _SCRATCH)
+        used = _describe(self.version, sights, tables, *belief, *scratch, *out)
+        size = len(tables)
+        return Features(
+            out.position[:size], out.options[:used], out.counts[:size], out.actions[:size]
+        )
 
 
 FEATURES = {
-    features.VERSION: FeatureSet(
-        features.POSITION_FEATURES, features.OPTION_FEATURES, Features.empty, features.describe
-    )
+    1: FeatureSet(1, POSITION_FEATURES, OPTION_FEATURES),
+    2: FeatureSet(2, _HABITS_AT + habits.FEATURES, OPTION_FEATURES + foresight.OPTION_FEATURES),
 }
+
+
+@kernel
+def _describe(
+    version: int,
+    sights: Records,
+    tables: Ints,
+    embedding: Floats,
+    head: Floats,
+    patterns: Records,
+    workings: Records,
+    prospects: Records,
+    positions: Floats,
+    option_rows: Floats,
+    counts: Ints,
+    actions: Ints,
+) -> int:
+    used, work = 0, workings[0]
+    for row in range(len(tables)):
+        sight, position, options = sights[tables[row]], positions[row], option_rows[used:]
+        eleven = sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
+        guess(sight, eleven, embedding, head, patterns[0], work.guesses)
+        size = counts[row] = describe_decision(sight, eleven, work, position, options, actions[row])
+        if version >= 2:
+            look_further(sight, eleven, work, prospects[0], position, options[:size])
+            describe_habits(sight, position[_HABITS_AT:])
+        used += size
+    return used

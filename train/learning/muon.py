@@ -21,14 +21,16 @@ class Muon:
         for matrix, momentum in zip(self._matrices, self._momenta, strict=True):
             assert matrix.grad is not None
             momentum.mul_(MOMENTUM).add_(matrix.grad)
-            step = _orthogonal(matrix.grad.add_(momentum, alpha=MOMENTUM))
+            step = orthogonal(matrix.grad.add_(momentum, alpha=MOMENTUM))
             matrix.mul_(1 - learning_rate * weight_decay).sub_(step, alpha=learning_rate)
             matrix.grad = None
 
 
-def _orthogonal(wide: Tensor) -> Tensor:
+def orthogonal(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps, which bring each singular value near to 1."""
-    x: Tensor = wide / (wide.norm() + 1e-9)
+    if matrix.shape[0] > matrix.shape[1]:  # The smaller Gram matrix is less work.
+        return orthogonal(matrix.T).T
+    x: Tensor = matrix / (matrix.norm() + 1e-9)
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
