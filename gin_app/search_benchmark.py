@@ -17,7 +17,8 @@ WORLDS = 1024
 
 
 def _self_play() -> Iterator[int]:
-    champion, games = find_player("champion"), new_games(HANDS, gin_env.Rules())
+    """By the first champion, so that the row compares with any release."""
+    champion, games = find_player("champion-1"), new_games(HANDS, gin_env.Rules())
     for number, game in enumerate(games):
         start_game(game, number)
     while True:

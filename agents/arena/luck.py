@@ -25,12 +25,15 @@ from gin_env.core.scoring import NOBODY
 from gin_env.jit import Ints, Records, kernel
 
 AUTO, FULL, QUICK, OFF = EFFORTS = "auto", "full", "quick", "off"
+SHORT_MATCH = 2000  # Games. A longer one has a narrow interval anyway, and `FULL` takes minutes.
 
 
-def effort_for(players: Sequence[Player]) -> str:
-    """What `AUTO` means. Unless they search, players are better off playing than being valued."""
+def effort_for(players: Sequence[Player], games: int) -> str:
+    """What `AUTO` means. The value network knows a network's play far better than a script's."""
+    if not all(map(_known_policy, players)) or all(isinstance(each, Scripted) for each in players):
+        return QUICK
     searching = any(isinstance(each, Searcher) for each in players)
-    return FULL if searching and all(map(_known_policy, players)) else QUICK
+    return FULL if searching or games <= SHORT_MATCH else QUICK
 
 
 def _known_policy(player: Player) -> Player | None:

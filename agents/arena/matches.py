@@ -62,7 +62,7 @@ class Match:
 
     def between(self, agent: Player, opponent: Player) -> "Match":
         """With what is left open settled for these two, and not by the number of workers."""
-        effort = effort_for((agent, opponent)) if self.adjust == AUTO else self.adjust
+        effort = effort_for((agent, opponent), self.size) if self.adjust == AUTO else self.adjust
         least, most = (100, 500) if effort == FULL else (500, BATCH)
         if not (agent.batches_well and opponent.batches_well):
             least, most = 2, 500

@@ -24,7 +24,7 @@ WORK = {
     "aec-v1": "AEC env, version 1",
     "batched-v1": "Batched engine, version 1",
     "vector-v1": "Vector env, version 1",
-    "champion": "The champion against itself",
+    "champion": "champion-1 against itself",
     "worlds": "Worlds from the belief model",
     "rollouts": "The champion's rollouts",
     "analyses": "Analyses at the default budget",

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents.files import check_format, write_atomically
-from agents.loading import SUFFIX
+from agents.loading import SUFFIX, find_checkpoint
 from agents.neural.registry import home_of
 from gin_env.errors import InputError
-from train.config.schema import Config
+from train.config.schema import CHAMPION, FIRST_CHAMPION, Config
 from train.config.text import parse_json, read_text
 
 FORMAT = "gin-run"
@@ -48,6 +48,8 @@ class Manifest:
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""
+        if self.inputs is None and CHAMPION in config.checkpoints:
+            return config.with_files({CHAMPION: find_checkpoint(FIRST_CHAMPION)})
         kept = [name for name in config.checkpoints if name in (self.inputs or ())]
         if config.model and config.model.model_dump() == self.settings.get("model"):
             config = config.with_model_home(self.module)

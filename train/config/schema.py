@@ -21,6 +21,8 @@ PAST = "past"  # One of its own snapshots.
 START = "start"  # The checkpoint that it started from, frozen.
 VARIED = "varied"  # A script whose style is drawn anew for each game.
 
+CHAMPION, FIRST_CHAMPION = "champion", "champion-1"  # Release 0.1 called the second `champion`.
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Shares = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], Field(max_length=32)]
 
@@ -34,6 +36,7 @@ class Ppo(Settings):
     optimizer: Literal["adam", "muon"] = "adam"
     entropy: Fraction = 0.05
     final_entropy: Fraction = 0.005
+    log_barrier: Fraction = 0  # As a share of the entropy bonus.
     keep_obvious: float = Field(default=0.2, ge=0.01, le=1)
     clip: float = Field(default=0.2, gt=0, le=1)
     gae_lambda: Fraction = 0.7
@@ -104,6 +107,9 @@ class Config(Settings):
         return names if self.start_from in (None, *names) else [*names, str(self.start_from)]
 
     def file(self, name: str) -> Path:
+        has_old_shape = self.network and self.network.features == 1
+        if name == self.start_from == CHAMPION and has_old_shape and name not in self._files:
+            name = FIRST_CHAMPION  # The only one that a config with those features can mean.
         try:
             return self._files.get(name) or find_checkpoint(name)
         except (OSError, RuntimeError) as error:  # Too long a name, or ~ of nobody.

@@ -17,7 +17,7 @@ from train.learning.learner import Learner
 from train.learning.rollouts import Experience
 
 # The curves' names, as run folders store them.
-POLICY, VALUE = "loss/policy", "loss/value"
+POLICY, VALUE, LOG_BARRIER = "loss/policy", "loss/value", "loss/log_barrier"
 WIN_CHANCE, GAME_VALUE = "loss/win_chance", "loss/standing"
 ENTROPY, KL, CLIP_FRACTION = "policy/entropy", "policy/kl", "policy/clip_fraction"
 
@@ -56,6 +56,7 @@ class Objective:
             entropy_coefficient=self._entropy_coefficient,
         )
         loss += settings.win_chance_weight * mean.get(WIN_CHANCE, 0) + mean[GAME_VALUE]
+        loss += settings.log_barrier * self._entropy_coefficient * mean.get(LOG_BARRIER, 0)
         loss += sum(mean[name] for name in review.losses)
         return loss, {name: each.detach() for name, each in mean.items()}
 
@@ -74,6 +75,8 @@ class Objective:
             KL: kl,
             CLIP_FRACTION: clipped,
         }
+        if self.settings.log_barrier:
+            terms[LOG_BARRIER] = ppo.log_barrier(review.log_probs)
         if review.win_logits is not None:
             win_loss = cross_entropy(review.win_logits, tensor(seen.win_chances[rows]))
             terms[WIN_CHANCE] = win_loss * tensor(seen.is_even[rows])

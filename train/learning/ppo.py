@@ -7,6 +7,7 @@ these are losses, so their signs are turned.
 import torch
 from torch import Tensor
 
+from agents.neural.policy import IMPOSSIBLE
 from gin_env.jit import Floats, Ints, kernel
 
 MAX_LOG_RATIO = 20  # An overflow in `exp` would make the gradient NaN.
@@ -28,6 +29,16 @@ def value_loss(value: Tensor, target: Tensor) -> Tensor:
 def entropy(log_probs: Tensor) -> Tensor:
     """S of eq. 9, from [decisions, moves]."""
     return -(log_probs.exp() * log_probs).sum(1)
+
+
+def log_barrier(log_probs: Tensor) -> Tensor:
+    """Not in the paper: the mean of -log p over the possible moves, from [decisions, moves].
+
+    The entropy's pull on a move fades with its chance, so a move that was once written off is never
+    tried again. This pull does not fade (Agarwal et al. 2021, arXiv 1908.00261).
+    """
+    possible = log_probs > IMPOSSIBLE / 2
+    return -(log_probs * possible).sum(1) / possible.sum(1)
 
 
 def ppo_loss(

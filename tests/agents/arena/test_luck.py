@@ -84,16 +84,17 @@ def test_more_effort_narrows_the_interval_and_leaves_the_plain_figures():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "effort"),
+    ("one", "other", "games", "effort"),
     [
-        ("champion", "sharp", "quick"),
-        ("champion+search", "champion", "full"),
-        ("steady", "sharp", "quick"),
-        ("champion", Copycat, "quick"),
+        ("champion", "sharp", 2000, "full"),
+        ("champion", "sharp", 2002, "quick"),
+        ("champion+search", "champion", 4000, "full"),
+        ("steady", "sharp", 100, "quick"),
+        ("champion", Copycat, 100, "quick"),
     ],
 )
-def test_auto_spends_effort_where_the_manual_says(one, other, effort):
-    assert luck.effort_for([find_player(one), find_player(other)]) == effort
+def test_auto_spends_effort_where_the_manual_says(one, other, games, effort):
+    assert luck.effort_for([find_player(one), find_player(other)], games) == effort
 
 
 def test_the_command_shows_both_figures(gin):

@@ -6,6 +6,7 @@ import train
 from agents.shipped import shipped
 from gin_env import InputError, Rules
 from train.config.schema import PAST, SELF
+from train.runs.start import check
 
 CLEAN = '# Caf\u00e9 rules\nsteps = 1000000\nrules = "classic"\n\n[ppo]\nclip = 0.1\n'
 
@@ -239,6 +240,14 @@ def test_naming_another_model_drops_the_files_own():
     assert train.load_config("mlp", ["model=mlp", "model.depth=2"]).model.settings["depth"] == 2
     config = train.load_config("mlp", ["model.name=options", "model.reader=3"])
     assert (config.model, config.network.reader) == (None, 3)
+
+
+def test_a_start_from_the_champion_in_the_first_ones_shape_means_that_one(tmp_path):
+    start = 'steps = 1\nstart_from = "champion"\n'
+    shape = "[network]\nreader = 32\ntable = [96, 64]\noption = [64, 48]\ncritic = [96, 48]\n"
+    for text, meant in ((start, "champion"), (start + shape, "champion-1")):
+        (path := tmp_path / "old.toml").write_text(text)
+        assert check(train.load_config(path)).file("champion").stem == meant
 
 
 def test_a_recipe_given_a_start_takes_its_shape_and_goes_gently():

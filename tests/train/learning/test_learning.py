@@ -10,13 +10,14 @@ from safetensors.torch import load_file
 
 import agents
 import train
-from agents.neural.options.features import POSITION_FEATURES
 from tests.train import small
 from train.config.schema import Ppo
 from train.learning import ppo
 from train.learning.league import League, share_out
 from train.learning.minibatches import thin
 from train.learning.objective import Objective, update
+from train.learning.optimizer import optimizer_for
+from train.learning.origin import first_learner
 from train.learning.ppo import estimate_advantages
 from train.learning.rollouts import Rollouts
 from train.learning.trainer import Trainer
@@ -55,6 +56,32 @@ def test_the_clip_stops_credit_but_not_blame():
 def test_entropy_ignores_impossible_options():
     log_probs = torch.tensor([[0.0, 0.0, -1e9], [0.0, -1e9, -1e9]]).log_softmax(1)
     assert ppo.entropy(log_probs).tolist() == pytest.approx([math.log(2), 0])
+
+
+def test_the_log_barrier_still_pulls_on_a_move_that_the_entropy_has_let_go():
+    logits = torch.tensor([[0.0, -30.0, -1e9]], requires_grad=True)
+    barrier, entropy = (
+        torch.autograd.grad(term(logits.log_softmax(1)), logits)[0][0].tolist()
+        for term in (ppo.log_barrier, ppo.entropy)
+    )
+    assert barrier == pytest.approx([0.5, -0.5, 0])
+    assert entropy == pytest.approx([0, 0, 0], abs=1e-9)
+
+
+def test_muon_steps_alike_in_every_direction_of_a_layer_and_leaves_the_rest_to_adam():
+    steps = {}
+    for name in ("adam", "muon"):
+        config = small.config(f"ppo.optimizer={name}", "network.table=[16]")
+        learner = first_learner(config, torch.device("cpu"))
+        layer = learner.network.position[0]
+        before = layer.weight.clone(), layer.bias.clone()
+        noise = torch.randn(len(learner.weights), generator=torch.Generator().manual_seed(0))
+        learner.weights.grad = 1 + noise  # One direction is far the steepest.
+        optimizer_for(learner, config.ppo).step()
+        sizes = torch.linalg.svdvals(layer.weight - before[0])
+        steps[name] = sizes.max() / sizes.min(), layer.bias - before[1]
+    assert steps["muon"][0] < 2 < 3 < steps["adam"][0]
+    assert torch.equal(steps["muon"][1], steps["adam"][1])
 
 
 def test_advantages_follow_each_seat_even_when_it_moves_twice_running():
@@ -133,7 +160,7 @@ def test_the_policys_loss_ignores_what_only_the_critic_sees(trainer, experience)
 
     copies = {name: getattr(experience, name).copy() for name in ("features", "decisions")}
     scrambled = dataclasses.replace(experience, **copies)
-    np.random.default_rng(0).shuffle(scrambled.features[:, POSITION_FEATURES:])
+    np.random.default_rng(0).shuffle(scrambled.features[:, trainer.learner.network.position_size :])
     scrambled.decisions["luck"] = 9
     before, after = measures(experience), measures(scrambled)
     assert [name for name in before if before[name] != after[name]] == ["loss/value"]
@@ -155,9 +182,9 @@ def test_the_gradient_is_clipped_to_the_configs_norm(beginner):
 
 def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
     names = ["self", "random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple"]
-    names += ["past", "examples.custom_agent:Greedy", "champion"]
+    names += ["past", "examples.custom_agent:Greedy", "champion", "varied"]
     league = League(small.config(f"opponents={names}"), trainer.learner)
-    assert league.kinds.tolist() == list(range(11))
+    assert league.kinds.tolist() == list(range(12))
 
 
 @pytest.mark.parametrize("privileged", [True, False])

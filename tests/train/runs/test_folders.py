@@ -164,6 +164,16 @@ def test_an_old_run_takes_its_copies_when_it_is_first_resumed(run):
     assert small.same_runs(Path("old"), whole)
 
 
+def test_the_champion_of_an_old_run_is_still_the_one_that_it_began_with():
+    whole = train.run(small.config("opponents.champion-1=4"), "whole").parent
+    stop_early(small.config("opponents.champion-1=4"), "old")
+    as_release_0_1_wrote_it(Path("old"))
+    manifest = Path("old/run.json")
+    manifest.write_text(manifest.read_text().replace("champion-1", "champion"))
+    train.resume("old")
+    assert small.same_runs(Path("old"), whole)
+
+
 def test_a_run_json_imports_a_class_only_if_it_is_named_again(gin):
     name = "tests.custom_agents:Whimsical"
     train.run(config := small.config(f"opponents.{name}=4", "steps=1"), "run")
