@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from agents.outside.guests import Seat
 from agents.players import Player
 from agents.scripted.player import Scripted
 from gin_env.envs.observation import decode
@@ -53,7 +54,7 @@ class _ScriptAdviser:
         return Opinion(int(_tries(self._player, observation, 1)[0]))
 
 
-class _InstanceAdviser:
+class InstanceAdviser:
     """An agent that may have a memory, such as a user's class."""
 
     def __init__(self, player: Player) -> None:
@@ -62,11 +63,15 @@ class _InstanceAdviser:
     def opinion(self, observation: Mapping[str, Any]) -> Opinion:
         return Opinion(self._agent.act(observation))
 
+    def close(self) -> None:
+        if isinstance(self._agent, Seat):
+            self._agent.close()
+
 
 def adviser_from(player: Player) -> Adviser:
     if isinstance(player, Weighing):
         return _NetworkAdviser(player)
-    return _ScriptAdviser(player) if isinstance(player, Scripted) else _InstanceAdviser(player)
+    return _ScriptAdviser(player) if isinstance(player, Scripted) else InstanceAdviser(player)
 
 
 def is_stateless(player: Player) -> bool:

@@ -1,5 +1,6 @@
 """Hints: an adviser's move, with a reason."""
 
+import contextlib
 import copy
 import functools
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,14 @@ from typing import Any
 from agents.loading import AgentName, find_player
 from agents.players import Player
 from gin_app.coach import prices
-from gin_app.coach.advisers import Adviser, Opinion, adviser_from, best_layoff, likely_moves
+from gin_app.coach.advisers import (
+    Adviser,
+    InstanceAdviser,
+    Opinion,
+    adviser_from,
+    best_layoff,
+    likely_moves,
+)
 from gin_app.coach.contrasts import spoken
 from gin_app.coach.prices import LEADERS, Appraisal, Option
 from gin_app.coach.reasons import reason
@@ -56,6 +64,20 @@ class Coach:
         coach = copy.copy(self)
         coach._advisers = {}
         return coach
+
+    def end_game(self) -> None:
+        """Close the instances of a user's class, or a program's games."""
+        advisers, self._advisers = self._advisers.values(), {}
+        with contextlib.ExitStack() as closing:
+            for adviser in advisers:
+                if isinstance(adviser, InstanceAdviser):
+                    closing.callback(adviser.close)
+
+    def close(self) -> None:
+        """Also stop a program's process, which the coaches of other games share."""
+        if self._load.cache_info().currsize:
+            with self.player.closing():
+                self.end_game()
 
     def hint(self, game: RecordedGame, seat: int, name: str = YOU, *, longer: bool = False) -> Hint:
         """For `seat`, which is to move, and whose player is called `name`."""

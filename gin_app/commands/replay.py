@@ -1,6 +1,7 @@
 """`gin replay`."""
 
 import json
+from contextlib import closing, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
@@ -53,7 +54,8 @@ def command(
         if review and not coach and chosen.hands_played:
             draw_priced_game(screen, chosen)
         else:
-            draw_game(screen, chosen, coach)
+            with closing(coach) if coach else nullcontext():
+                draw_game(screen, chosen, coach)
     elif coach or review:
         raise InputError(f"{file} has {len(summaries):,} games. Choose one to review with --game.")
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.loading import AgentName
+from agents.outside.boundary import AgentError
 from gin_app.coach.hidden import Whereabouts, whereabouts
 from gin_app.coach.hints import Coach, Hint
 from gin_app.coach.review import Review, review
@@ -28,7 +29,7 @@ class Coaching:
     def __init__(
         self, adviser: AgentName | None, home: Path, notify: Callable[[str], None]
     ) -> None:
-        self.coach, self.tutor = Coach(adviser), Tutor(home, notify)
+        self.coach, self.tutor, self._notify = Coach(adviser), Tutor(home, notify), notify
         self._last_coach = self.coach.for_another_game()
         self.hinted: Choice | None = None  # In this position.
         self.helped = False  # Likewise.
@@ -66,6 +67,18 @@ class Coaching:
         self.tutor.follow(save)
 
     def another_game(self, old: Save) -> None:
-        if old.game.over:
-            self._last_coach = self.coach
-        self.coach = self.coach.for_another_game()
+        done, self.coach = self.coach, self.coach.for_another_game()
+        if old.game.over:  # Its review stays within reach.
+            done, self._last_coach = self._last_coach, done
+        self._dismiss(done.end_game)
+
+    def close(self) -> None:
+        self.tutor.stop_thinking()
+        self._dismiss(self._last_coach.end_game)
+        self._dismiss(self.coach.close)
+
+    def _dismiss(self, closing: Callable[[], None]) -> None:
+        try:
+            closing()
+        except AgentError as error:  # Nothing waits on it.
+            self._notify(str(error))

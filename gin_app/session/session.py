@@ -265,7 +265,7 @@ class Session:
         self._seat.slot.release()
         if not self._closed:
             self._closed = True
-            self.tutor.stop_thinking()
+            self._coaching.close()
             self._lobby.statistics.gather()
             self._tell_bot(self._seat.bot.leave)
 

@@ -44,12 +44,14 @@ class FeatureSet(NamedTuple):
         self, sights: Records, tables: Ints, belief: tuple[Floats, Floats], out: Features
     ) -> Features:
         """The features of the decision at each of `tables`, written into the start of `out`."""
-        scratch = (np.zeros(1, space) for space in _SCRATCH)
-        used = _describe(self.version, sights, tables, *belief, *scratch, *out)
+        patterns, workings, prospects = (np.zeros(1, space) for space in _SCRATCH)
+        position, options, counts, actions = out
+        used = _describe(
+            self.version, sights, tables, *belief, patterns, workings, prospects,
+            position, options, counts, actions,
+        )  # fmt: skip
         size = len(tables)
-        return Features(
-            out.position[:size], out.options[:used], out.counts[:size], out.actions[:size]
-        )
+        return Features(position[:size], options[:used], counts[:size], actions[:size])
 
 
 FEATURES = {

@@ -95,5 +95,18 @@ def test_a_bot_hears_each_result_once_and_a_failure_to_close_stops_nothing():
     assert Listening.heard == [points, "closed"] * 2
 
 
+def test_an_adviser_is_closed_with_its_game_and_with_the_table(monkeypatch):
+    monkeypatch.setattr(Listening, "heard", [])
+    with Session("gentle", adviser=Listening, seed=1) as session:
+        for closed in range(2):
+            scenes.play_until(session, "discard")
+            session.hint()
+            assert Listening.heard == ["closed"] * closed
+            if not closed:
+                session.new_game("steady")
+                assert any("It would not leave" in notice for notice in session.notices())
+    assert Listening.heard == ["closed"] * 2
+
+
 def test_a_program_goes_by_its_whole_name():
     assert title_of("exec=./bot --mode a:b") == "exec=./bot --mode a:b"
