@@ -101,7 +101,7 @@ def measure_search(seconds: float = 2.0) -> list[SearchRow]:
 
 
 def measure_trainer(seconds: float = 10.0) -> list[TrainerRow]:
-    """Train with the `quick` config for `seconds` on one rank and on two, by turns."""
+    """Train a small network for `seconds` on one rank and on two, by turns."""
     _check_seconds(seconds)
     from train.runs.speed import measure  # The engine's rows do without torch.
 

@@ -1,4 +1,4 @@
-"""How fast the trainer runs with the `quick` config, and where its time goes."""
+"""How fast the trainer runs with one small recipe, and where its time goes."""
 
 import time
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from agents.neural.registry import bequest
-from train.config.reading import load_config
+from train.config.schema import Config
 from train.learning.trainer import Trainer
 from train.ranks.assembly import assemble
 from train.ranks.team import Team
@@ -14,6 +14,16 @@ from train.runs.loop import one_core
 
 WARM_UP = 12  # Updates. A new network's hands are far longer than those of one that has learned.
 ROUNDS = 5  # One rank and two take turns, so that a busy moment slows both alike.
+# Release 0.1's `quick`. It never changes, so that any two releases can be compared.
+RECIPE = Config.model_validate({
+    "minutes": 3, "device": "cpu",
+    "opponents": {"self": 0.5, "sharp": 0.25, "steady": 0.15, "patient": 0.1},
+    "network": {"reader": 8, "table": [32], "option": [24, 16], "critic": [32]},
+    "ppo": {
+        "tables": 4096, "minibatch": 4096, "learning_rate": 4e-3, "entropy": 0.03,
+        "keep_obvious": 0.1,
+    },
+})  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ def time_updates(teams: list[Team], seconds: float = float("inf")) -> dict[int, 
 
 class _TimedRun:
     def __init__(self, team: Team) -> None:
-        self._trainer = Trainer(load_config("quick", ["device=cpu"]), team)
+        self._trainer = Trainer(RECIPE, team)
         for _ in range(WARM_UP):
             self._trainer.update(0)
         self._trainer.stopwatch.seconds.clear()
