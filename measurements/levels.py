@@ -17,7 +17,7 @@ from agents.neural.levels import NETWORK, TEMPERATURES, Level
 from gin_env import Rules
 
 TOP = 2000
-TRIED = (0.001, 4, 6, 9, 14, 19, 24, 36)
+TRIED = (0.001, 2.6, 3.6, 5, 6.5, 8, 10, 14)
 
 
 def fit(games=500):

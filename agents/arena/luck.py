@@ -11,14 +11,16 @@ import numpy as np
 
 from agents.arena.intervals import Reals
 from agents.loading import find_player
-from agents.players import Player, ask
+from agents.players import Player
+from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY
 from agents.scripted.player import Scripted
 from agents.search.forecasts import Worth, roll_out, win_chances
 from agents.search.player import Searcher
-from agents.search.playouts import Playouts
+from agents.search.playouts import BothSeats, Playouts
 from agents.search.value_network import shipped_value_network
 from gin_env.core.actions import DRAW, PASS, TAKE
 from gin_env.core.cards import NO_CARD
+from gin_env.core.earlier import forget_latest
 from gin_env.core.engine import PLAYING, UPCARD, deal, play
 from gin_env.core.rules import MAX_TURNS
 from gin_env.core.scoring import NOBODY
@@ -26,10 +28,11 @@ from gin_env.jit import Ints, Records, kernel
 
 AUTO, FULL, QUICK, OFF = EFFORTS = "auto", "full", "quick", "off"
 SHORT_MATCH = 2000  # Games. A longer one has a narrow interval anyway, and `FULL` takes minutes.
+_KNOCKERS = BEGINNER, STEADY, SHARP, EAAI_SIMPLE
 
 
 def effort_for(players: Sequence[Player], games: int) -> str:
-    """What `AUTO` means. The value network knows a network's play far better than a script's."""
+    """What `AUTO` means. Scripts play so fast that more games always serve them better."""
     if not all(map(_known_policy, players)) or all(isinstance(each, Scripted) for each in players):
         return QUICK
     searching = any(isinstance(each, Searcher) for each in players)
@@ -49,6 +52,7 @@ class Luck:
 
     def __init__(self, effort: str, players: Sequence[Player], seated: Ints) -> None:
         self._seated, self._stand_ins = seated, []
+        self._knocks_at_once = np.array([each.level in _KNOCKERS for each in players], np.int64)
         if effort == FULL:
             self._stand_ins = [_known_policy(each) or find_player("champion") for each in players]
 
@@ -56,13 +60,14 @@ class Luck:
         """The hand is just over at each of `tables`. It is played again, in a copy."""
         ended, games, seated = _copies(room, tables), _copies(room, tables), self._seated[tables]
         _take_back(games)
-        luck, worth = _luck_of_deals(games), Worth.of(games)
+        knockers = self._knocks_at_once[seated]
+        luck, worth = _luck_of_deals(games, knockers), Worth.of(games)
         rows, drawing = np.arange(len(games)), np.empty(len(games), np.int64)
         while len(rows := drawing[: _play_to_next_draw(games, ended, rows, drawing)]):
             if self._stand_ins:
                 luck[rows] += self._by_trying_every_card(games, rows, seated, worth)
             else:
-                points = shipped_value_network().before_draws(games, rows).luck
+                points = shipped_value_network().before_draws(games, rows, knockers).luck
                 luck[rows] += points * worth.chance_a_point[rows]
             _draw(games, rows)
         return luck
@@ -75,27 +80,21 @@ class Luck:
         each, firsts = np.repeat(rows, stocks), np.cumsum(stocks) - stocks
         tries = _copies(games, each)
         _draw_from_depths(tries, np.arange(len(each)) - np.repeat(firsts, stocks))
-        both = _BothSeats(self._stand_ins, seated[each], tries)
+        both = BothSeats(self._stand_ins, seated[each], tries)
         first_moves, its_worth = Playouts(tries, both).choose(), Worth(*(w[each] for w in worth))
-        chances = roll_out(tries, first_moves, both, -MAX_TURNS, its_worth).win_chances
+        knockers = self._knocks_at_once[seated[each]]
+        chances = roll_out(tries, first_moves, both, -MAX_TURNS, its_worth, knockers).win_chances
         luck: Reals = chances[firsts] - np.add.reduceat(chances, firsts, dtype=np.float64) / stocks
         return luck
 
 
-class _BothSeats(Player):
-    def __init__(self, players: Sequence[Player], seated: Ints, games: Records) -> None:
-        super().__init__("both seats")
-        self._players, self._seated, self._movers = players, seated, games["mover"]
-
-    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        return ask(self._players, self._seated[tables, self._movers[tables]], sights, tables, keys)
-
-
-def _luck_of_deals(games: Records) -> Reals:
+def _luck_of_deals(games: Records, knockers: Ints) -> Reals:
     """Half of the gap to the same deal with the two hands exchanged, which was just as likely."""
     both = _copies(games, np.tile(np.arange(len(games)), 2))
     both["hands"][len(games) :] = games["hands"][:, ::-1]
-    chances = win_chances(both, np.arange(len(both)), Scripted("beginner"))
+    chances = win_chances(
+        both, np.arange(len(both)), Scripted("beginner"), np.tile(knockers, (2, 1))
+    )
     return (chances[: len(games)] - chances[len(games) :]).astype(np.float64) / 2
 
 
@@ -114,6 +113,8 @@ def _take_back(games: Records) -> None:
             game.hands_won[game.hand_winner] -= 1
         game.status, game.winner = PLAYING, NOBODY
         game.hands_played -= 1
+        for seat in range(2):  # Values that knew how the hand will end would be biased.
+            forget_latest(game.earlier[seat])
         deal(game)
 
 

@@ -7,6 +7,7 @@ these features. A change here is a new version of the format.
 from typing import NamedTuple
 
 from agents.neural.options.features import write
+from agents.neural.options.habits import reputation
 from gin_env.core.cards import (
     ACES,
     DECK,
@@ -51,16 +52,19 @@ class Side(NamedTuple):
 
 
 @kernel
-def describe_draws(games: Records, tables: Ints, features: Floats, lucks: Floats) -> None:
+def describe_draws(
+    games: Records, tables: Ints, knockers: Ints, features: Floats, lucks: Floats
+) -> None:
     """Fill a row of each for the seat to draw at each of `tables`.
 
+    `knockers` is 1 by row and seat for a player who knocks at once, and 0 for the champion's like.
     A luck is a fact about the top of the stock less its mean over the stock, so it averages zero.
     """
     for row in range(len(tables)):
         game = games[tables[row]]
         mine, theirs = _side(game.hands[game.mover]), _side(game.hands[1 - game.mover])
         stock = DECK & ~(mine.cards | theirs.cards | game.pile)
-        at = _describe_game(game, features[row])
+        at = _describe_game(game, knockers[row], features[row])
         _describe_side(game, 1 - game.mover, theirs, mine, stock, features[row], at + _SIDE)
         means = _describe_side(game, game.mover, mine, theirs, stock, features[row], at)
         top = _facts(mine, theirs, game.deck[52 - game.stock], game.knock_limit)
@@ -106,11 +110,9 @@ def _facts(side: Side, other: Side, card: Card, knock_limit: int) -> tuple[float
 
 
 @kernel
-def _describe_game(game: Game, row: Floats) -> int:
+def _describe_game(game: Game, knockers: Ints, row: Floats) -> int:
     rules, stock, me, them = game.rules, game.stock, game.mover, 1 - game.mover
     need, they_need = rules.target - game.scores[me], rules.target - game.scores[them]
-    my_mean = game.scores[me] / max(game.hands_won[me], 1)
-    their_mean = game.scores[them] / max(game.hands_won[them], 1)
     return write(row, 0, (
         stock / 10 - 2, max(10 - stock, 0) / 4, 1.0 * (stock <= 3), 1.0 * (stock <= 4),
         max(8 - game.turns, 0) / 4, game.knock_limit / 5 - 2, 1.0 * (game.knock_limit == 0),
@@ -119,9 +121,8 @@ def _describe_game(game: Game, row: Floats) -> int:
         min(need, 100) / 40 - 1.5, min(they_need, 100) / 40 - 1.5,
         max(45 - need, 0) / 20, max(45 - they_need, 0) / 20,
         max(20 - need, 0) / 10, max(20 - they_need, 0) / 10,
-        # The players take small wins for the sign of an early knocker.
-        1.0 * (0 < my_mean < rules.gin_bonus), 1.0 * (0 < their_mean < rules.gin_bonus),
-        1.0 * (my_mean >= rules.gin_bonus), 1.0 * (their_mean >= rules.gin_bonus),
+        2.0 * knockers[me], 2.0 * knockers[them],
+        reputation(game.earlier[me]), reputation(game.earlier[them]),  # Which each plays by.
     ))  # fmt: skip
 
 

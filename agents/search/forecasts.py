@@ -42,11 +42,19 @@ class Worth(NamedTuple):
         return Worth(*win_chances_under(unpack(games[0].rules)).of_endings(games))
 
 
-def roll_out(games: Records, actions: Ints, player: Player, turns: int, worth: Worth) -> Forecasts:
+def roll_out(
+    games: Records,
+    actions: Ints,
+    player: Player,
+    turns: int,
+    worth: Worth,
+    knockers: Ints | None = None,
+) -> Forecasts:
     """Make an action in each of `games`, and let `player` play on in both seats.
 
     The games are worlds of one position. Each stops at the first draw from the stock that comes
     after `turns` more turns, if the hand lasts. The luck of each draw before that is taken out.
+    `knockers` is as for the value network.
     """
     network, hand = shipped_value_network(), Playouts(games, player)
     now = int(games["turns"][0])
@@ -54,7 +62,7 @@ def roll_out(games: Records, actions: Ints, player: Player, turns: int, worth: W
     work = 0
     while len(tables := hand.tables):
         drawing = np.flatnonzero(actions == DRAW)
-        ahead = network.before_draws(games, tables[drawing])
+        ahead = network.before_draws(games, tables[drawing], knockers)
         stops = games["turns"][tables[drawing]] >= now + turns
         endings[tables[drawing[stops]]] = ahead.endings[stops]
         luck[tables[drawing]] += np.where(stops, 0, ahead.luck)
@@ -93,7 +101,9 @@ def _skip_a_card(games: Records, tables: Ints) -> None:
         deck[51] = skipped
 
 
-def win_chances(games: Records, tables: Ints, player: Player) -> Floats:
+def win_chances(
+    games: Records, tables: Ints, player: Player, knockers: Ints | None = None
+) -> Floats:
     """The chance of winning the game at each of `tables`, whose hands are not over.
 
     `player` moves, in a copy, until a seat is about to draw from the stock. So the answer does not
@@ -101,4 +111,5 @@ def win_chances(games: Records, tables: Ints, player: Player) -> Floats:
     """
     copies = games[tables]
     first_moves = Playouts(copies, player).choose()
-    return roll_out(copies, first_moves, player, -MAX_TURNS, Worth.of(copies)).win_chances
+    knockers = None if knockers is None else knockers[tables]
+    return roll_out(copies, first_moves, player, -MAX_TURNS, Worth.of(copies), knockers).win_chances

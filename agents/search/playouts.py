@@ -1,8 +1,10 @@
 """Hands played on in step, one move at a time, so that a caller can watch or cut them short."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from agents.players import Player
+from agents.players import Player, ask
 from gin_env.core.actions import NO_ACTION
 from gin_env.core.chance import derive
 from gin_env.core.engine import OVER, play
@@ -28,6 +30,17 @@ class Playouts:
         going_on = np.empty_like(tables)
         size = _play(self.games, self.sights, self._keys, tables, actions, going_on)
         self.tables = going_on[:size]
+
+
+class BothSeats(Player):
+    """Several players as one: `seated[table, seat]` says which moves in each of `games`."""
+
+    def __init__(self, players: Sequence[Player], seated: Ints, games: Records) -> None:
+        super().__init__("both seats")
+        self._players, self._seated, self._movers = players, seated, games["mover"]
+
+    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
+        return ask(self._players, self._seated[tables, self._movers[tables]], sights, tables, keys)
 
 
 @kernel

@@ -36,9 +36,12 @@ class ValueNetwork:
         *hidden, last = map(Linear, arrays[::2], arrays[1::2])
         self._layers = Dense.of([*hidden, last._replace(relu=False)])
 
-    def before_draws(self, games: Records, tables: Ints) -> Forecast:
-        """At each of `tables`, the mover is about to draw from the stock."""
-        endings, luck = self.for_the_drawer(*features_before_draws(games, tables))
+    def before_draws(self, games: Records, tables: Ints, knockers: Ints | None = None) -> Forecast:
+        """At each of `tables`, the mover is about to draw from the stock.
+
+        `knockers[table, seat]` is 1 for a player who knocks at once. By default nobody does.
+        """
+        endings, luck = self.for_the_drawer(*features_before_draws(games, tables, knockers))
         theirs = games["mover"][tables] == 1
         endings[theirs] = endings[theirs][:, FOR_THE_OTHER_SEAT]
         return Forecast(endings, np.where(theirs, -luck, luck))
@@ -50,10 +53,13 @@ class ValueNetwork:
         return endings, LUCK_UNIT * np.einsum("ij,ij->i", outputs[:, ENDINGS:], lucks)
 
 
-def features_before_draws(games: Records, tables: Ints) -> tuple[Floats, Floats]:
+def features_before_draws(
+    games: Records, tables: Ints, knockers: Ints | None
+) -> tuple[Floats, Floats]:
     features = np.empty((len(tables), FEATURES), np.float32)
     lucks = np.empty((len(tables), LUCKS), np.float32)
-    describe_draws(games, tables, features, lucks)
+    knockers = np.zeros((len(tables), 2), np.int64) if knockers is None else knockers[tables]
+    describe_draws(games, tables, knockers, features, lucks)
     return features, lucks
 
 

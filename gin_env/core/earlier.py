@@ -47,6 +47,13 @@ def remember(
     rows[2], rows[3], rows[4], rows[5] = turn, points, mine, theirs
 
 
+@kernel
+def forget_latest(rows: Shorts) -> None:
+    """Undo `remember`, except that a hand which dropped out stays out."""
+    for place in range(EARLIER):
+        rows[place] = rows[place + ROW] if place + ROW < EARLIER else 0
+
+
 def earlier_hands(rows: Shorts) -> tuple[EarlierHand, ...]:
     """Oldest first."""
     return tuple(

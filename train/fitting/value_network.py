@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.players import Player
+from agents.scripted.player import Scripted
 from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, mark_endings
-from agents.search.playouts import Playouts
+from agents.search.playouts import BothSeats, Playouts
 from agents.search.value_network import LUCK_UNIT, WIDTHS, ValueNetwork, features_before_draws
 from agents.search.win_chances import win_chances_under
 from gin_env.core.actions import DRAW, TAKE
@@ -34,6 +35,7 @@ REPLAYED = 12  # Each batch of hands is learnt from, with as much again from thi
 # follow a draw is settled before the card is seen, so leaving those draws out biases nothing.
 NO_ODD_MOVE, ODD_THROW, ODD_DRAW = range(3)
 ODD_SHARES = 0.94, 0.045, 0.015
+KNOCKER, KNOCKERS_SHARE = "sharp", 0.15  # Of the seats, so that it can value such games too.
 
 
 class Draws(NamedTuple):
@@ -69,9 +71,10 @@ def fit_value_network(player: Player, hands: int, seed: int) -> dict[str, Floats
     muon, adam = Muon(hidden), torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
     worth = win_chances_under(Rules()).of_endings(new_games(1, Rules()))[1][0]
     random, steps = np.random.default_rng(seed), max(hands // TABLES, 1)
+    knockers = (random.random((TABLES, 2)) < KNOCKERS_SHARE).astype(np.int64)
     recent: deque[Lessons] = deque(maxlen=REPLAYED)
     for step, games in zip(range(steps), endless_deals(TABLES, seed), strict=False):
-        draws = _play(games, player, random)
+        draws = _play(games, player, knockers, random)
         recent.append(_work_back(games, draws, ValueNetwork(weights), worth))
         pace = 1 - step / steps
         adam.param_groups[0]["lr"] = ADAM_RATE * pace
@@ -96,16 +99,19 @@ def _loss(network: nn.Module, lessons: Lessons, worth: Tensor) -> Tensor:
     return loss.mean()
 
 
-def _play(games: Records, player: Player, random: np.random.Generator) -> list[Draws]:
+def _play(
+    games: Records, player: Player, knockers: Ints, random: np.random.Generator
+) -> list[Draws]:
     """Play a hand at each table."""
-    hand, draws, due = Playouts(games, player), [], np.full(len(games), NO_ODD_MOVE)
+    both = BothSeats([player.fresh(), Scripted(KNOCKER)], knockers, games)
+    hand, draws, due = Playouts(games, both), [], np.full(len(games), NO_ODD_MOVE)
     while len(hand.tables):
         actions = hand.choose()
         _make_odd_moves(hand.sights, hand.tables, int(random.integers(2**62)), due, actions)
         tables = hand.tables[actions == DRAW]
         due[tables] = random.choice(len(ODD_SHARES), len(tables), p=ODD_SHARES)
         seats, fair = games["mover"][tables], due[tables] == NO_ODD_MOVE
-        draws.append(Draws(tables, seats, fair, *features_before_draws(games, tables)))
+        draws.append(Draws(tables, seats, fair, *features_before_draws(games, tables, knockers)))
         hand.play(hand.tables, actions)
     return draws
 

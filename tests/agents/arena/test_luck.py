@@ -27,6 +27,8 @@ def test_a_hand_is_played_again_as_it_went():
     games, rows = ended.copy(), np.arange(len(ended))
     luck._take_back(games)
     assert not games["scores"].any()
+    assert ended["earlier"].any()
+    assert not games["earlier"].any()
     while len(rows := rows[: luck._play_to_next_draw(games, ended, rows.copy(), rows)]):
         luck._draw(games, rows)
     assert (games["phase"] != OVER).all()
@@ -38,11 +40,11 @@ def test_over_the_cards_that_could_have_come_a_draws_luck_averages_zero(effort):
     """A hand that ends on its first draw, once for each card of the stock."""
     games = np.repeat(finished_hands(1), 31).view(np.recarray)
     games.deck[:, 21:] = [np.roll(games.deck[0, 21:], turn) for turn in range(31)]
-    games.scores, games.hands_won = 0, 0
+    games.scores, games.hands_won, games.earlier = 0, 0, 0
     for game in games:
         deal(game)
     games = games.view(np.ndarray)
-    of_deal = luck._luck_of_deals(games)
+    of_deal = luck._luck_of_deals(games, np.tile([1, 0], (31, 1)))
     games["passes"], games["draws"][:, 0], games["hands_played"] = 2, games["deck"][:, 21], 1
     total = luck.Luck(effort, PLAYERS, np.tile([0, 1], (31, 1))).of_hands(games, np.arange(31))
     assert np.ptp(of_deal) == 0  # It knows nothing of the stock's order.
@@ -54,8 +56,9 @@ def test_exchanging_the_hands_turns_a_deals_luck_round():
     luck._take_back(games)
     exchanged = games.copy()
     exchanged["hands"] = games["hands"][:, ::-1]
-    assert luck._luck_of_deals(exchanged) == pytest.approx(-luck._luck_of_deals(games))
-    assert luck._luck_of_deals(games).all()
+    one, other = (luck._luck_of_deals(each, np.tile([1, 0], (8, 1))) for each in (games, exchanged))
+    assert one == pytest.approx(-other)
+    assert one.all()
 
 
 def test_the_weight_of_a_pairs_luck_owes_nothing_to_that_pair():

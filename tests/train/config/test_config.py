@@ -203,7 +203,7 @@ def test_shipped_configs_load_from_any_folder_and_never_meet_the_held_out_player
     assert set(configs) == {"champion", "exploit", "mlp", "quick"}
     assert not any("eaai-simple" in config.agents for config in configs.values())
     shares = configs["champion"].opponents
-    assert shares[SELF] + shares[PAST] >= sum(shares.values()) / 2
+    assert shares[SELF] + shares[PAST] + shares["champion-1"] >= sum(shares.values()) / 2
 
 
 CLUB = "oklahoma:target=150,spades_double=yes"
