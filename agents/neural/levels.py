@@ -19,13 +19,13 @@ from gin_env.jit import Floats, Ints, Records, kernel
 NETWORK = "champion"  # It weighs nothing against gin, which is then its only option.
 # Fitted for even steps of rating, by `python -m measurements.levels fit`.
 TEMPERATURES = {
-    "level-1": 30.0,
-    "level-2": 24.7,
-    "level-3": 20.3,
-    "level-4": 16.3,
-    "level-5": 12.6,
-    "level-6": 9.2,
-    "level-7": 6.3,
+    "level-1": 13.6,
+    "level-2": 10.5,
+    "level-3": 8.2,
+    "level-4": 6.6,
+    "level-5": 5.3,
+    "level-6": 4.1,
+    "level-7": 2.9,
     "level-8": 0.001,
 }
 
