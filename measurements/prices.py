@@ -25,7 +25,7 @@ GAMES, MATCH, A_ROUND, WORLDS, CHECKED = 40, 1000, 20, 4096, 1 / 2
 
 def decisions_of(name):
     """The real decisions of GAMES games, shuffled."""
-    env, found = gin_env.env(), []
+    env, found = gin_env.env(version=1), []
     for game in range(GAMES):
         env.reset(seed=2026 + game)
         players = {"player_0": agents.load(name, game), "player_1": agents.load("champion")}

@@ -70,7 +70,7 @@ def test_the_trainers_rate_leaves_out_the_warm_up(monkeypatch):
         update(trainer, progress)
         steps.append(trainer.steps)
 
-    monkeypatch.setattr(speed, "load_config", lambda *_: small.config())
+    monkeypatch.setattr(speed, "RECIPE", small.config())
     monkeypatch.setattr(speed.Trainer, "update", counted)
     monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
     (found,) = speed.time_updates([Team()], seconds=10).values()  # Each update takes one second.

@@ -89,9 +89,16 @@ def test_a_network_plays_every_preset_legally_and_as_it_advises(name, preset):
 
 def test_a_network_makes_the_same_moves_from_observations_as_in_a_batch():
     champion, match = find_player("champion"), Match(size=4, rules=gin_env.Rules())
+
+    class ByObservations:
+        observation_version = 1  # The champion reads the earlier hands.
+
+        def __init__(self, seed):
+            self.act = champion.agent(seed).act
+
     batched, one_by_one = (
         play_batch(player, find_player("sharp"), match, range(4))
-        for player in (champion, Custom("by observations", champion.agent))
+        for player in (champion, Custom("by observations", ByObservations))
     )
     assert batched.points.tolist() == one_by_one.points.tolist()
     assert batched.endings.tolist() == one_by_one.endings.tolist()
@@ -132,7 +139,7 @@ def rewritten(path, header=None, tensors=None):
         (lambda path: path.write_bytes(pickle.dumps(sys.exit)), "not a gin-checkpoint"),
         (lambda path: save_file({"w": torch.zeros(1)}, path), "not a gin-checkpoint"),
         (lambda path: rewritten(path, {"version": 2}), "version 2, from a newer release"),
-        (lambda path: rewritten(path, {"features": 2}), "version 2 of the network's features"),
+        (lambda path: rewritten(path, {"features": 3}), "version 3 of the network's features"),
         (lambda path: rewritten(path, {"shape": {"table": [10**9]}}), "network's shape"),
         (lambda path: rewritten(path, {"shape": {}}), "do not fit"),
         (lambda path: rewritten(path, None, {"x": torch.tensor(torch.nan)}), "not finite"),

@@ -87,7 +87,7 @@ def test_a_review_says_whose_move_and_chance_it_is_and_how_the_hand_ended(home):
         session.next_hand()
         review = session.review_hand()
     hints = [(step.move.seat, step.instead) for step in review.steps if step.instead]
-    assert {(seat, hint.whose) for seat, hint in hints} == {(1, "Steady's")}
+    assert {(seat, hint.whose) for seat, hint in hints} == {(0, "Your"), (1, "Steady's")}
     assert not any("you" in hint.reason.lower() for seat, hint in hints if seat)
     assert review.steps[-1].text.startswith("You went gin, throwing")
     assert review.steps[-1].instead is None  # Every gin is as good as the next.
