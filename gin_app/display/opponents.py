@@ -26,7 +26,7 @@ _KNOWN = {  # The rating and the words.
     "level-8": (1999, "as strong as the champion"),
 }
 # The loss per real decision of levels 1 to 8, as `measurements.prices` fits it to the ratings.
-LOSSES = (0.01, 0.0083, 0.0069, 0.0056, 0.0044, 0.0034, 0.0029, 0.0023)
+LOSSES = (0.0093, 0.0076, 0.0061, 0.005, 0.0041, 0.0033, 0.0027, 0.0022)
 
 
 @dataclass(frozen=True)
