@@ -4,6 +4,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+WARM := $(BIN)/python -c 'from gin_app.session import rehearsal; rehearsal.fill_the_cache()'
 SUITS := -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or \
   sys.exit("This needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.12")'
 # pip's own timeout is for each of a host's addresses in turn. The alarm is for them all.
@@ -12,6 +13,8 @@ REACHES := -c 'import signal, sys, urllib.request as web; signal.alarm(8); web.u
 .PHONY: setup train play test
 
 setup: .venv/installed
+	@echo "Compiling the engine, so that no first game or review has to wait for it."
+	$(WARM)
 
 train: .venv/installed
 	$(BIN)/gin train quick

@@ -7,20 +7,21 @@ import warnings
 
 import gymnasium
 
-from agents.arena.comparison import Comparison, compare
-from agents.arena.evaluation import evaluate
+from agents.analysis import analyse
+from agents.arena.evaluation import Comparison, compare, evaluate
 from agents.arena.matches import MatchResult
-from agents.arena.tournament import Standings, round_robin
+from agents.arena.standings import Standings
+from agents.arena.tournament import round_robin
 from agents.datasets import export
 from agents.envs.solver_features import features_v0
 from agents.envs.wrappers import solver_features_v0
-from agents.loading import load
+from agents.modules import load_model, save_model
 from agents.neural.registry import register_model
 from agents.outside.boundary import AgentError
-from agents.outside.hand_end import HandEnd
+from agents.outside.guests import HandEnd
 from agents.players import Agent
-from agents.search.analysis import analyse
-from agents.search.worlds import sample_worlds
+from agents.seating import load
+from agents.worlds import sample_worlds
 
 __all__ = [
     "Agent",
@@ -35,9 +36,11 @@ __all__ = [
     "export",
     "features_v0",
     "load",
+    "load_model",
     "register_model",
     "round_robin",
     "sample_worlds",
+    "save_model",
     "solver_features_v0",
 ]
 

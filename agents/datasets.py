@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.files import Draft
-from gin_env.envs.layout import LATEST, as_version
-from gin_env.errors import InputError, unknown
-from gin_env.records.decisions import decisions
-from gin_env.records.game import RecordedGame
-from gin_env.records.reading import read_games
+from gin_env.envs.layout import LATEST, SIZES, as_version
+from gin_env.errors import InputError, find_name, unknown
+from gin_env.records.in_bulk import GameRows, read_rows
 
-VERSION = 1
+VERSION = 1  # An added array is no new version: old readers never ask for it.
+UNFINISHED = "unfinished"
 
 PathName = str | os.PathLike[str]
 Rows = dict[str, NDArray[Any]]
@@ -50,13 +49,14 @@ def export(
             def progress(share: float, place: int = place) -> None:
                 on_progress((place + share) / len(names))
 
-            for game in read_games(Path(name).expanduser(), progress):
+            for game in read_rows(Path(name).expanduser(), progress):
                 if len(met) < 100:
                     met.update(game.heading.players)
-                if player in (None, *game.heading.players):
-                    columns.add(_rows(game, number, player, version))
+                seated = find_name(player, game.heading.players)
+                if player is None or seated is not None:
+                    columns.add(_rows(game, number, seated, version))
                 number += 1
-        if player is not None and player not in met and not columns.length:
+        if player is not None and find_name(player, met) is None and not columns.length:
             raise unknown("player", player, sorted(met))
         if not columns.length:
             raise InputError("These records hold no move whose view they give in full.")
@@ -65,27 +65,28 @@ def export(
     return columns.length
 
 
-def _rows(game: RecordedGame, number: int, player: str | None, version: int) -> Rows:
-    record = game.record
-    moves = decisions(record, version)
-    scores = [hand.score for hand in record.hands]
+def _rows(game: GameRows, number: int, player: str | None, version: int) -> Rows:
+    record, moves, scores = game.heading, game.moves, game.scores
     first_seats_points = np.array(
         [_for_first_seat(s.winner) * s.points if s else 0 for s in scores]
     )
     side = 1 - 2 * moves.seats
     rows: Rows = {
-        "observations": moves.observations,
+        "observations": moves.observations[:, : SIZES[as_version(version, record.rules)]],
         "masks": moves.masks,
         "actions": moves.actions,
         "seats": moves.seats.astype(np.int8),
         "results": (side * _for_first_seat(game.winner)).astype(np.int8),
         "points": (side * first_seats_points[moves.hands]).astype(np.int16),
         "games": np.full(len(side), number, np.int32),
+        "hands": moves.hands.astype(np.int32),
+        "outcomes": np.array([s.outcome if s else UNFINISHED for s in scores], "U10")[moves.hands],
     }
-    if player is None:
-        return rows
-    wanted = np.array([name == player for name in record.players])[moves.seats]
-    return {name: column[wanted] for name, column in rows.items()}
+    if player is not None:
+        wanted = np.array([name == player for name in record.players])[moves.seats]
+        rows = {name: column[wanted] for name, column in rows.items()}
+    hands = rows["hands"]
+    return rows | {"hand_starts": hands != np.concatenate([[-1], hands[:-1]])}
 
 
 def _for_first_seat(winner: int | None) -> int:

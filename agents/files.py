@@ -79,6 +79,16 @@ def _replace(source: Path, target: Path) -> None:
         raise PermissionError(error.errno, cause) from error
 
 
+def locked(lock: Path, busy: str) -> contextlib.AbstractContextManager[object]:
+    """Keep other processes out of a folder. If one has its `lock`, `busy` is the error."""
+    from filelock import FileLock, Timeout  # Slow to import, and most commands lock nothing.
+
+    try:
+        return FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise InputError(busy) from None
+
+
 def check_format(header: object, path: Path, kind: str, version: int) -> None:
     """Refuse a file of another kind, or from a later release."""
     if not isinstance(header, dict) or header.get("format") != kind:

@@ -1,20 +1,20 @@
-"""From a name to an agent."""
+"""From a name to a player."""
 
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from agents.neural.levels import NETWORK, TEMPERATURES, Level
+from agents.neural.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
 from agents.neural.registry import OPTIONS
-from agents.outside.classes import Instance, class_player, import_class
+from agents.outside.classes import Custom, import_class
 from agents.outside.programs import PREFIX, Program
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS
 from agents.scripted.player import Scripted
 from agents.search.player import with_search
 from agents.shipped import shipped
-from gin_env.errors import InputError, unknown, whole_number
+from gin_env.errors import InputError, find_name, unknown
 
 if TYPE_CHECKING:
     from agents.neural.checkpoint import Checkpoint
@@ -25,18 +25,8 @@ AgentName: TypeAlias = str | os.PathLike[str] | type[Agent]
 SUFFIX = ".safetensors"
 
 
-def load(agent: AgentName, seed: int = 0) -> Agent:
-    """An agent for one game: a built-in name, a checkpoint, "my_module:MyAgent" or "exec=./bot".
-
-    A class gives its own instance, so that the caller can reach all of its attributes.
-    """
-    player, seed = find_player(agent), whole_number("seed", seed, 0)
-    seated = player.alone(seed) if isinstance(player, Program) else player.agent(seed)
-    return seated.unguarded if isinstance(seated, Instance) else seated
-
-
 def built_in_names() -> list[str]:
-    return [*LEVELS, *shipped("checkpoints", SUFFIX), *TEMPERATURES]
+    return [*LEVELS, *shipped("checkpoints", SUFFIX), *NUMBERED]
 
 
 def names_a_class(name: str) -> bool:
@@ -55,17 +45,28 @@ def looks_like_a_path(name: str) -> bool:
 
 def find_player(agent: AgentName) -> Player:
     if isinstance(agent, type):
-        return class_player(f"{agent.__module__}:{agent.__qualname__}", agent)
+        return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
-    name = os.fspath(agent)
+    name = _as_built_in(os.fspath(agent))
     if name in LEVELS:
         return Scripted(name)
     if name in TEMPERATURES:
         return Level(name, _policy(NETWORK), TEMPERATURES[name])
+    if name in UNERRING:
+        player = find_player(UNERRING[name])
+        player.name = name
+        return player
     if isinstance(agent, str) and names_a_class(name):
         return Program(name) if name.startswith(PREFIX) else import_class(name)
     return with_search(name, _policy) or _policy(name)
+
+
+def _as_built_in(name: str) -> str:
+    """A name such as "Level 3" is level-3, unless there is a file or a folder of that name."""
+    network = without_search(name)
+    meant = find_name(network, built_in_names())
+    return meant + name.removeprefix(network) if meant and not Path(network).exists() else name
 
 
 def _policy(name: str) -> "Policy":
@@ -74,6 +75,10 @@ def _policy(name: str) -> "Policy":
         from agents.neural.options.player import OptionsPolicy
 
         return OptionsPolicy(name, checkpoint)
+    if checkpoint.design.name == "cards":
+        from agents.neural.cards.player import CardsPolicy
+
+        return CardsPolicy(name, checkpoint)
     checkpoint.require_model()  # Before the wait for torch, which only these models need.
     from agents.neural.building import StoredPolicy
 
@@ -83,10 +88,12 @@ def _policy(name: str) -> "Policy":
 def read_checkpoint(name: str) -> "Checkpoint":
     from agents.neural.checkpoint import Checkpoint  # Pydantic is slow to import.
 
-    if name in LEVELS:
+    if (name := _as_built_in(name)) in LEVELS:
         raise InputError(f"{name} is a script, not a checkpoint.")
     if name in TEMPERATURES:
         raise InputError(f"{name} is {NETWORK} made to err, and has no checkpoint of its own.")
+    if name in UNERRING:
+        raise InputError(f"{name} is {UNERRING[name]}, and has no checkpoint of its own.")
     if not _starts_as_a_checkpoint(path := find_checkpoint(name)):
         raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
     return Checkpoint.read(path)

@@ -99,5 +99,9 @@ def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, key
     actions = np.empty_like(tables)
     for index in np.flatnonzero(np.bincount(who)).tolist():
         rows = np.flatnonzero(who == index)
-        actions[rows] = players[index].choose(sights, tables[rows], keys[rows])
+        try:
+            actions[rows] = players[index].choose(sights, tables[rows], keys[rows])
+        except InputError as error:  # A model's failure names the model, which many may share.
+            vars(error)["player"] = players[index].name
+            raise
     return actions

@@ -1,20 +1,23 @@
-"""Teach the example transformer to play as Sharp does, from Sharp's recorded moves.
+"""Teach the example transformer to play as Sharp does, from recorded moves. Then fine-tune it.
 
 gin eval sharp --vs steady --games 1000 --record sharp.gin
 gin export sharp.gin --player sharp --out sharp.npz
 python -m examples.clone_sharp sharp.npz
-gin eval examples.clone_sharp:Clone
+gin --import examples.transformer eval clone.safetensors
+gin --import examples.transformer eval runs/clone
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_model, save_model
 
+import agents
+import train
 from examples.transformer import AT, Transformer
 
-WEIGHTS, EPOCHS, BATCH, LAYOFF = "clone.safetensors", 3, 256, 3
+CLONE, EPOCHS, BATCH, LAYOFF = "clone.safetensors", 3, 256, 3
 
 
 def legal_logits(model, observations, masks):
@@ -40,25 +43,15 @@ def learn(file):
             schedule.step()
             agreed += (logits.argmax(1).numpy() == actions[batch]).sum()
         print(f"Epoch {epoch}: the same move in {agreed / len(rows):.1%} of {len(rows):,}")
-    save_model(model, WEIGHTS)
+    agents.save_model(model, CLONE)
 
 
-class Clone:
-    observation_version = 1
-
-    def __init__(self, seed):
-        self.model = Transformer(AT["earlier_hands"].stop).eval()
-        load_model(self.model, WEIGHTS)
-
-    @torch.inference_mode()
-    def act_batch(self, batch):
-        return (
-            legal_logits(self.model, batch["observation"], batch["action_mask"]).argmax(1).numpy()
-        )
-
-    def act(self, observation):
-        return self.act_batch({part: array[None] for part, array in observation.items()})[0]
+def fine_tune(*overrides):
+    recipe = Path(__file__).with_name("transformer.toml")
+    config = train.load_config(recipe, [f"start_from={CLONE}", "minutes=3", *overrides])
+    print(train.run(config, "runs/clone"))
 
 
 if __name__ == "__main__":
     learn(sys.argv[1])
+    fine_tune(*sys.argv[2:])

@@ -1,15 +1,21 @@
-"""How fast the engine runs, beside OpenSpiel doing the same work; and search; and the trainer.
+"""How fast the engine runs, beside OpenSpiel doing the same work; search; the trainer; waits.
 
-docs/speed.md has the method. A workload is a generator: each `next` does a few milliseconds of
+docs/results.md has figures. A workload is a generator: each `next` does a few milliseconds of
 work, and says how many of its units that was.
 """
 
 import importlib.util
 import itertools
+import json
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeAlias
 
 import gymnasium
@@ -18,12 +24,13 @@ import numpy as np
 import gin_env
 from agents.arena.matches import BATCH, Match, play_batch
 from agents.scripted.player import Scripted
+from gin_app import wait_benchmark
 from gin_app.search_benchmark import SEARCH_WORK
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import count, first
 from gin_env.core.chance import derive
 from gin_env.envs.observation import Mask
-from gin_env.errors import InputError
+from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import Ints, kernel
 
 Workload: TypeAlias = Iterator[int]
@@ -61,8 +68,23 @@ class TrainerRow:
     shares: dict[str, float]  # Of the time, by task.
 
 
+@dataclass(frozen=True, kw_only=True)
+class WaitRow:
+    """Means over the rounds. The last three are None without another checkout."""
+
+    name: str
+    seconds: float  # By the wall clock.
+    cpu_seconds: float  # Over all cores.
+    beside_seconds: float | None = None
+    beside_cpu_seconds: float | None = None
+    ratio: float | None = None  # How many times as fast, by the wall clock.
+
+
 def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
-    """Give each workload `seconds` of CPU time, after a turn that is not timed."""
+    """Give each workload `seconds` of CPU time, after a turn that is not timed.
+
+    The last two rows go by the wall clock, to show what a second thread adds.
+    """
     _check_seconds(seconds)
     ours = {
         "aec": ("decisions", _aec_env()),
@@ -78,6 +100,9 @@ def measure_engine(seconds: float = 2.0) -> list[EngineRow]:
     if importlib.util.find_spec("pyspiel"):
         workloads |= {"decisions": _open_spiel_random(), "hands": _open_spiel_simple_bots()}
     rates = _rates(workloads, seconds)
+    large = {f"threads-{count}": _vector_env(1, 16 * VECTOR_ENVS, count) for count in (1, 2)}
+    rates |= _rates(large, seconds, wall_clock=True)
+    ours |= {name: ("decisions", workload) for name, workload in large.items()}
     return [
         EngineRow(
             name=name,
@@ -117,25 +142,59 @@ def measure_trainer(seconds: float = 10.0) -> list[TrainerRow]:
     ]
 
 
+def measure_waits(
+    names: Iterable[str] = (), *, beside: str | os.PathLike[str] | None = None, rounds: int = 1
+) -> Iterator[WaitRow]:
+    """Time each job, or those named: by turns with the checkout `beside`, on the same deals."""
+    jobs = [one_of("wait", name, wait_benchmark.JOBS) for name in names]
+    whole_number("rounds", rounds, 1)
+    checkouts = [wait_benchmark.CHECKOUT, *([] if beside is None else [Path(beside).resolve()])]
+    if not (checkouts[-1] / "gin_app/cli.py").is_file():
+        raise InputError(f"{beside} is not a checkout of this project.")
+    for name in jobs or wait_benchmark.JOBS:
+        times = [[_time_job(name, each, seed) for each in checkouts] for seed in range(rounds)]
+        (wall, cpu), *others = np.mean(times, axis=0).tolist()
+        row = WaitRow(name=name, seconds=wall, cpu_seconds=cpu)
+        for its_wall, its_cpu in others:
+            row = replace(
+                row, beside_seconds=its_wall, beside_cpu_seconds=its_cpu, ratio=its_wall / wall
+            )
+        yield row
+
+
+def _time_job(name: str, checkout: Path, seed: int) -> list[float]:
+    command = [sys.executable, "-P", wait_benchmark.__file__, name, str(seed)]
+    settings = os.environ | {"PYTHONPATH": str(checkout)}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        done = subprocess.run(command, cwd=folder, env=settings, capture_output=True)
+    if done.returncode:
+        raise InputError(f"{name} failed in {checkout}:\n{done.stderr.decode(errors='replace')}")
+    return list(json.loads(done.stdout.splitlines()[-1]))
+
+
 def _check_seconds(seconds: float) -> None:
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"seconds must be more than 0 and at most {MAX_SECONDS}, not {seconds}.")
 
 
-def _rates(workloads: dict[str, Workload], seconds: float) -> dict[str, float]:
+def _rates(
+    workloads: dict[str, Workload], seconds: float, *, wall_clock: bool = False
+) -> dict[str, float]:
+    clock = time.perf_counter if wall_clock else time.thread_time
     done, spent = dict.fromkeys(workloads, 0), dict.fromkeys(workloads, 0.0)
     for workload in workloads.values():
         next(workload)  # Compiles, or loads from the cache.
     for round_ in range(1, ROUNDS + 1):
         for name, workload in workloads.items():
             while spent[name] < seconds * round_ / ROUNDS:
-                start = time.thread_time()
+                start = clock()
                 done[name] += next(workload)
-                spent[name] += time.thread_time() - start
+                spent[name] += clock() - start
     return {name: done[name] / spent[name] for name in workloads}
 
 
 def _aec_env(version: int = 0) -> Workload:
+    """Single hands through `agent_iter`, `last` and `step`, with each move chosen in Python."""
     env, choose = gin_env.env(episode="hand", version=version), random.Random(0).choice
     env.reset(seed=0)
     while True:
@@ -152,6 +211,7 @@ def _aec_env(version: int = 0) -> Workload:
 
 
 def _batched_engine(version: int = 0) -> Workload:
+    """A whole observation and mask for each decision, in arrays that the caller may keep."""
     tables, actions = (
         gin_env.Tables(TABLES, episode="hand", version=version),
         np.empty(TABLES, np.int64),
@@ -164,17 +224,17 @@ def _batched_engine(version: int = 0) -> Workload:
         yield 20 * TABLES
 
 
-def _vector_env(version: int = 0) -> Workload:
+def _vector_env(version: int = 0, size: int = VECTOR_ENVS, threads: int = 1) -> Workload:
     """Only the caller's decisions count, although the opponent makes as many."""
-    envs = gymnasium.make_vec(f"gin/GinRummy-v{version}", num_envs=VECTOR_ENVS, opponent="beginner")
+    name, actions = f"gin/GinRummy-v{version}", np.empty(size, np.int64)
+    envs = gymnasium.make_vec(name, num_envs=size, opponent="beginner", threads=threads)
     envs.reset(seed=0)
-    actions = np.empty(VECTOR_ENVS, np.int64)
     for key in itertools.count(step=10):
         for step in range(10):
             masks = envs.action_masks()  # type: ignore[attr-defined]
             choose_at_random(masks.view(np.int8), key + step, actions)
             envs.step(actions)
-        yield 10 * VECTOR_ENVS
+        yield 10 * size
 
 
 def _against_itself(level: str) -> Workload:

@@ -1,8 +1,14 @@
 """The `gin` command."""
 
 import builtins
+import contextlib
 import io
+import math
+import signal
 import sys
+import threading
+import time
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -23,6 +29,8 @@ from gin_app.commands import (
     train,
 )
 from gin_app.console import tell_error
+
+ECHO = 0.5  # Seconds in which a second signal is the first again, as `make` and `timeout` send it.
 
 app = typer.Typer(
     help="A gin rummy laboratory: train agents, compare them, and play against them.",
@@ -75,6 +83,27 @@ def _before_any_command(
         import_modules(modules)
 
 
+@contextlib.contextmanager
+def _stopping_as_at_ctrl_c() -> Iterator[None]:
+    """SIGTERM and a closed terminal interrupt too, so each command keeps its work and tidies up."""
+    latest = -math.inf
+
+    def interrupt(*_signal: object) -> None:
+        nonlocal latest
+        if time.monotonic() - latest > ECHO:
+            latest = time.monotonic()
+            raise KeyboardInterrupt
+
+    usual = signal.SIG_DFL, signal.default_int_handler  # One that nohup ignores stays ignored.
+    in_main = threading.current_thread() is threading.main_thread()
+    with contextlib.ExitStack() as stack:
+        for number in signal.Signals:
+            stops = number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+            if in_main and stops and signal.getsignal(number) in usual:
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -82,7 +111,8 @@ def main() -> None:
     # An agent may call these, and Python's own would close the input of a table that plays on.
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     try:
-        app(prog_name="gin")
+        with _stopping_as_at_ctrl_c():
+            app(prog_name="gin")
     except (ValueError, OSError) as error:
         from gin_env import InputError  # Slow to import, and `--help` does without it.
 

@@ -62,7 +62,7 @@ def announce_compiling() -> None:
         def on_start(self, _event: Any) -> None:
             if not self.told:
                 self.told = True
-                tell("Compiling the engine. This happens once, and takes up to a minute.")
+                tell("Compiling the engine. This happens once, and takes about half a minute.")
 
         def on_end(self, _event: Any) -> None:
             """Nothing to say."""

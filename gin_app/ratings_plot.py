@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from agents.arena.tournament import Rating
+from agents.arena.standings import Rating
 from agents.files import write_atomically
 from gin_app.console import printable
 from gin_env.errors import InputError, one_of

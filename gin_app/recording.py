@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from agents.arena.matches import Match, MatchResult, Tally, play_batch, summarise
+from agents.arena.matches import Match, Tally, play_batch
 from agents.files import Draft
-from agents.outside.boundary import AgentError
 from agents.players import Player
 from gin_app.console import tell, tell_error
 from gin_env.errors import InputError
@@ -19,7 +18,7 @@ from gin_env.records.model import hand_record
 FIRST_WORD = b"gin-record"
 
 
-class Recorder:
+class MatchWriter:
     """Plays matches, and writes their games to `file` for as long as it stays fit to be read."""
 
     def __init__(self, file: BinaryIO | Draft, limit: int = MAX_BYTES) -> None:
@@ -28,11 +27,7 @@ class Recorder:
         self.full = False
         self.failure: OSError | None = None  # Of a write. The matches go on without a record.
 
-    def play_match(self, agent: Player, opponent: Player, match: Match) -> MatchResult:
-        tallies = [self._play_batch(agent, opponent, match, batch) for batch in match.batches()]
-        return summarise(opponent.name, tallies)
-
-    def _play_batch(self, agent: Player, opponent: Player, match: Match, batch: range) -> Tally:
+    def play_batch(self, agent: Player, opponent: Player, match: Match, batch: range) -> Tally:
         if self.full or self.failure:
             return play_batch(agent, opponent, match, batch)
         hands: dict[int, list[HandRecord]] = defaultdict(list)
@@ -71,10 +66,10 @@ class Recorder:
 
 
 @contextlib.contextmanager
-def recording(path: Path, games: int) -> Iterator[Recorder]:
+def recording(path: Path, games: int) -> Iterator[MatchWriter]:
     """A recorder for so many `games`, which replace the record at `path` once they are played.
 
-    If an agent fails first, the games recorded until then do.
+    Whatever stops them first, the games recorded until then do.
     """
     if path.exists() and not _is_replaceable(path):
         raise InputError(f"{path} exists and is not a record, so it is left as it is.")
@@ -83,10 +78,10 @@ def recording(path: Path, games: int) -> Iterator[Recorder]:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     with draft:
-        recorder = Recorder(draft)
+        recorder = MatchWriter(draft)
         try:
             yield recorder
-        except AgentError:
+        except BaseException:
             try:
                 _keep(draft, recorder, games)
             except OSError as error:
@@ -95,7 +90,7 @@ def recording(path: Path, games: int) -> Iterator[Recorder]:
         _keep(draft, recorder, games)
 
 
-def _keep(draft: Draft, recorder: Recorder, games: int) -> None:
+def _keep(draft: Draft, recorder: MatchWriter, games: int) -> None:
     try:
         if recorder.failure:
             raise recorder.failure

@@ -1,15 +1,12 @@
 """The workloads of `gin bench --only search`. `benchmark` says what a workload is."""
 
-import itertools
 from collections.abc import Callable, Iterator
-from typing import Any
-
-import numpy as np
 
 import agents
 import gin_env
 from agents.loading import find_player
 from agents.search.playouts import Playouts
+from gin_app.wait_benchmark import positions
 from gin_env.core.engine import new_games, start_game
 
 HANDS = 1024  # Played at once.
@@ -29,29 +26,19 @@ def _self_play() -> Iterator[int]:
         yield decisions
 
 
-def _positions() -> Iterator[dict[str, Any]]:
-    """The decisions of one game between champions, mixed so that any few are typical."""
-    env, champion, seen = gin_env.env(), agents.load("champion"), []
-    env.reset(seed=0)
-    while not env.terminations[env.agent_selection]:
-        seen.append(env.observe(env.agent_selection))
-        env.step(champion.act(seen[-1]))
-    return itertools.cycle(seen[at] for at in np.random.default_rng(0).permutation(len(seen)))
-
-
 def _worlds() -> Iterator[int]:
-    for observation in _positions():
+    for observation in positions():
         yield len(agents.sample_worlds(observation, WORLDS))
 
 
 def _rollouts() -> Iterator[int]:
     """To the end of the hand, each in a world drawn for it."""
-    for observation in _positions():
-        yield len(agents.sample_worlds(observation, WORLDS).roll_out().points)
+    for observation in positions():
+        yield len(agents.sample_worlds(observation, WORLDS).roll_out(agent="champion-2").points)
 
 
 def _analyses() -> Iterator[int]:
-    for observation in _positions():
+    for observation in positions():
         agents.analyse(observation)
         yield 1
 

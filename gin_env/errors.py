@@ -2,10 +2,14 @@
 
 import difflib
 import numbers
+import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 
 _MAX_BITS = 14_000  # Python refuses to print a number that is much longer.
+_MAX_NAME = 4096
+_OTHER_DASHES = "\N{MINUS SIGN}\N{HYPHEN BULLET}\N{MODIFIER LETTER MINUS SIGN}"
 
 
 class InputError(ValueError):
@@ -32,13 +36,44 @@ def brief(value: object) -> str:
     return shortener.repr(value)
 
 
-def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
-    """An error for a name that is not among `valid`, offering the nearest one."""
+def find_name(name: object, valid: Iterable[str]) -> str | None:
+    """The one of `valid` that `name` is, or looks like: "Level 3" is "level-3"."""
     names = list(valid)
-    typed = name[:100] if isinstance(name, str) else brief(name)
-    nearest = difflib.get_close_matches(typed.lower(), names, n=1, cutoff=0.4)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"Unknown {kind} {brief(name)}.{hint} Choose from: {', '.join(names)}.")
+    if not isinstance(name, str) or len(name) > _MAX_NAME:
+        return None
+    if name in names:
+        return name
+    looks = _looks(name)
+    alike = {each for each in names if _looks(each) == looks}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def _looks(name: str) -> str:
+    """Without letter case or what nobody sees, and with "-" for any dash, space or underscore."""
+    seen = ""
+    for letter in unicodedata.normalize("NFKC", name).casefold():
+        kind = unicodedata.category(letter)
+        if kind in ("Pd", "Pc") or letter in _OTHER_DASHES:
+            seen += "-"
+        elif letter.isspace() or kind not in ("Cc", "Cf", "Mn"):
+            seen += letter
+    return re.sub(r"[\s-]+", "-", seen.strip())
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """An error for a name that is refused, offering the nearest other one of `valid`."""
+    listed = list(valid)
+    names = [each for each in listed if not (isinstance(name, str) and each == name)]
+    choices = f"Choose from: {', '.join(names)}."
+    if names != listed:
+        return InputError(f"The {kind} {brief(name)} cannot be used here. {choices}")
+    by_looks = {_looks(each): each for each in reversed(names)}
+    typed, shown, hint = name[:100] if isinstance(name, str) else brief(name), brief(name), ""
+    for looks in difflib.get_close_matches(_looks(typed), by_looks, n=1, cutoff=0.4):
+        hint = f" Did you mean {by_looks[looks]!r}?"
+        if by_looks[looks].isascii():  # A letter of another alphabet may be all that differs.
+            shown = shown.encode("ascii", "backslashreplace").decode()
+    return InputError(f"Unknown {kind} {shown}.{hint} {choices}")
 
 
 def one_of(kind: str, name: object, valid: Iterable[str]) -> str:

@@ -36,6 +36,11 @@ def words_in(text: str) -> list[str]:
     return _THOUSANDS.sub(r"\1\2", " ".join(_WORD.findall(text.lower()))).split()
 
 
+def read_numbers(text: str) -> list[int]:
+    """Such as a score: "40-62", "40,62" or "40 62"."""
+    return [read_number(word) for word in re.split(r"(?<=[0-9])\s*[\s,;:/–-]\s*", text.strip())]
+
+
 def read_number(word: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", word):
         size = " of at most 18 digits" if word.isdigit() else ""

@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from agents.arena.comparison import UNDECIDED, judge
+from agents.arena.evaluation import UNDECIDED, judge
 from agents.arena.matches import Tally, match_of, play_batch
 from agents.loading import find_player
 

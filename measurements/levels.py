@@ -1,10 +1,12 @@
-"""The opponents' ratings. python -m measurements.levels [GAMES | fit]
+"""The opponents' ratings, which the tables show. python -m measurements.levels [fit]
 
-It plays a round robin, and rates it with the champion at 2000. `fit` instead finds the temperatures
-that put the eight levels in even steps from Gentle to the champion.
+It plays a league in runs/ratings, with `champion-2` at 2000. Search is too slow for that, so
+`level-10` meets `level-9` alone. `fit` instead finds the temperatures that put the first eight
+levels in even steps from Gentle to that champion.
 """
 
 import itertools
+import json
 import sys
 
 import numpy as np
@@ -14,9 +16,10 @@ from agents.arena.matches import Match, play_batch
 from agents.arena.ratings import rate
 from agents.loading import built_in_names, find_player
 from agents.neural.levels import NETWORK, TEMPERATURES, Level
+from gin_app.display.opponents import MEASURED
 from gin_env import Rules
 
-TOP = 2000
+ANCHOR, TOP = "champion-2", 2000
 TRIED = (0.001, 2.6, 3.6, 5, 6.5, 8, 10, 14)
 
 
@@ -34,14 +37,37 @@ def fit(games=500):
     print(np.interp(wanted, ratings[::-1], TRIED[::-1]).round(2))
 
 
-def tournament(games):
-    names = [name for name in built_in_names() if name != "random"]  # Which wins no game.
-    ratings = agents.round_robin(names, games=games, seed=2026, adjust="off").ratings
-    shift = TOP - ratings[names.index("champion")].rating
-    for each in sorted(ratings, key=lambda each: each.rating):
-        print(f"{each.agent:12} {each.rating + shift:5.0f} ± {np.ptp(each.ci95) / 2:.0f}")
+def league(games=500):
+    left_out = (
+        "random",
+        "champion",
+        "level-10",
+    )  # The first wins no game, and the second is level-9.
+    names = [name for name in built_in_names() if name not in left_out]
+    played = agents.round_robin(names, games=games, seed=2026, adjust="off", out="runs/ratings")
+    found = {each.agent: each.rating for each in played.ratings}
+    print(f"Each is good to within ± {max(np.ptp(each.ci95) / 2 for each in played.ratings):.0f}")
+    return {name: rating + TOP - found[ANCHOR] for name, rating in found.items()}
+
+
+def gain_by_search(games=700):
+    result = agents.evaluate("level-10", "level-9", games=games, seed=2026, adjust="full")
+    print(result)
+    return 400 * np.log10(result.adjusted_win_rate / (1 - result.adjusted_win_rate))
+
+
+def rate_all():
+    ratings = league()
+    ratings["champion"] = ratings["level-9"]
+    ratings["level-10"] = ratings["level-9"] + gain_by_search()
+    keep(ratings={name: round(ratings[name]) for name in sorted(ratings, key=ratings.get)})
+
+
+def keep(**figures):
+    text = json.dumps(json.loads(MEASURED.read_bytes()) | figures, indent=2)
+    MEASURED.write_text(f"{text}\n")
+    print(text)
 
 
 if __name__ == "__main__":
-    (argument,) = sys.argv[1:] or ["500"]
-    fit() if argument == "fit" else tournament(int(argument))
+    fit() if sys.argv[1:] == ["fit"] else rate_all()

@@ -17,7 +17,7 @@ TRIALS = [
     ("sharp", "steady", "games", "quick"),
     ("eaai-simple", "patient", "hands", "quick"),
     ("random", "gentle", "hands", "quick"),
-    ("champion", "gentle", "hands", "full"),
+    ("champion-2", "gentle", "hands", "full"),
 ]
 
 for one, other, unit, effort in TRIALS:

@@ -12,54 +12,42 @@ import sys
 import numpy as np
 
 import agents
-import gin_env
 from agents.arena.intervals import paired_interval
 from agents.neural.levels import TEMPERATURES
-from gin_app.coach.prices import price
+from gin_app.coach.search import Search
+from gin_app.coach.situations import Situation
 from gin_app.display.opponents import described
-from measurements.positions import mean_and_interval
+from gin_env.records import HandRecord
+from measurements.positions import GAMES, decisions_of, mean_and_interval
 
 PLAYERS = ("gentle", "steady", "sharp", *TEMPERATURES)
-GAMES, MATCH, A_ROUND, WORLDS, CHECKED = 40, 1000, 20, 4096, 1 / 2
+MATCH, A_ROUND, WORLDS, CHECKED = 1000, 20, 4096, 1 / 2
 
 
-def decisions_of(name):
-    """The real decisions of GAMES games, shuffled."""
-    env, found = gin_env.env(version=1), []
-    for game in range(GAMES):
-        env.reset(seed=2026 + game)
-        players = {"player_0": agents.load(name, game), "player_1": agents.load("champion")}
-        for seat in env.agent_iter():
-            observation, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                break
-            env.step(action := players[seat].act(observation))
-            if seat == "player_0" and observation["action_mask"].sum() > 1:
-                found.append((observation, action))
-    return random.Random(0).sample(found, len(found))
+def price(observation, action):
+    """The move played, and the best."""
+    situation = Situation(0, HandRecord(0, ()), observation)
+    verdict = Search().price(situation, action)
+    return verdict.option(action), verdict.options[0]
 
 
-def true_gap(observation, priced):
+def true_gap(observation, played, best):
     worlds = agents.sample_worlds(observation, WORLDS, seed=10**6)
-    best, played = (
-        worlds.roll_out(o.action).win_chances for o in (priced.options[0], priced.played)
-    )
-    return priced.played.price, float((best - played).mean())
+    gaps = worlds.roll_out(best.action).win_chances - worlds.roll_out(played.action).win_chances
+    return played.price, float(gaps.mean())
 
 
 def against_ratings(losses):
-    """How mean losses, by player, rank beside the ratings; and each level's on a fitted curve."""
+    """How mean losses, by player, rank beside the ratings."""
     ratings, means = [described(name).rating for name in losses], list(losses.values())
     ranks = np.argsort(np.argsort([ratings, np.negative(means)]))
-    curve = np.polyfit(ratings, np.log(np.maximum(means, 1e-4)), 1)
-    fitted = np.exp(np.polyval(curve, [described(name).rating for name in TEMPERATURES]))
-    return f"rank correlation {np.corrcoef(ranks)[0, 1]:.2f}; LOSSES = {fitted.round(4).tolist()}"
+    return f"rank correlation {np.corrcoef(ranks)[0, 1]:.2f}"
 
 
 def report(prices, decisions, given_up, gaps):
     for name, priced in prices.items():
         losses, a_game = 100 * np.array([p.loss for p in priced]), len(decisions[name]) / GAMES
-        whole = 100 * np.array([p.played.price for p in priced])
+        whole = 100 * np.array([p.price for p in priced])
         print(
             f"{name:8} gives up {given_up[name]}; {a_game:.0f} decisions a game; of {len(priced)}: "
             f"loss {mean_and_interval(losses, 2)}, summed {mean_and_interval(losses * a_game, 0)}, "
@@ -86,9 +74,10 @@ def main(rounds):
         for name in (*PLAYERS, "steady", "steady"):
             start = len(prices[name])
             for observation, action in decisions[name][start : start + A_ROUND]:
-                prices[name].append(priced := price(observation, action))
-                if priced.grade in ("mistake", "blunder") and coin.random() < CHECKED:
-                    gaps.append(true_gap(observation, priced))
+                played, best = price(observation, action)
+                prices[name].append(played)
+                if played.grade in ("mistake", "blunder") and coin.random() < CHECKED:
+                    gaps.append(true_gap(observation, played, best))
         report(prices, decisions, given_up, gaps)
 
 

@@ -1,7 +1,7 @@
 """Is `analyse` right, and are its errors honest? python -m measurements.values [POSITIONS]
 
 At each position its best move, its second and one other are rolled out to the end of the hand in
-the same fresh worlds, with no value network.
+the same fresh worlds, by the same understudy, with no value network.
 """
 
 import itertools
@@ -12,13 +12,14 @@ import time
 import numpy as np
 
 import agents
+from agents.search.playouts import UNDERSTUDY
 from measurements.positions import positions
 
 WORLDS = 4096
 PAIRS = [
-    ("champion", "champion"),
-    ("steady", "champion"),
-    ("champion", "sharp"),
+    ("champion-2", "champion-2"),
+    ("steady", "champion-2"),
+    ("champion-2", "sharp"),
     ("gentle", "patient"),
     ("sharp", "eaai-simple"),
 ]
@@ -30,9 +31,9 @@ def compare(observation, seed):
     best, second, *rest = agents.analyse(observation, seed=seed)
     seconds = time.process_time() - start
     worlds = agents.sample_worlds(observation, WORLDS, seed=10**6 + seed)
-    baseline, rows = worlds.roll_out(best.action).win_chances, []
+    baseline, rows = worlds.roll_out(best.action, UNDERSTUDY).win_chances, []
     for move in [second, *random.Random(seed).sample(rest, min(len(rest), 1))]:
-        gaps = baseline - worlds.roll_out(move.action).win_chances
+        gaps = baseline - worlds.roll_out(move.action, UNDERSTUDY).win_chances
         said = best.win_chance - move.win_chance
         rows.append((move is second, said, move.error, gaps.mean(), gaps.std() / WORLDS**0.5))
     return seconds, best.win_chance - baseline.mean(), rows

@@ -15,7 +15,7 @@ from gin_env.core.engine import PLAYING, new_games
 def measure(rules, size):
     games, everywhere = new_games(size, rules), np.arange(size)
     games["stream"] = stream(Purpose.EVALUATION, 2026)
-    room = Room(games, [find_player("champion")], np.zeros((size, 2), np.int64))
+    room = Room(games, [find_player("champion-2")], np.zeros((size, 2), np.int64))
     room.start_games(everywhere, everywhere)
     tables, said = [], []
     for ended in room.play_games(everywhere):

@@ -20,11 +20,13 @@ class Forecaster(Policy):
         super().__init__("forecaster")
         self.policy, self.tables, self.chances = policy, [], []
 
-    def weigh(self, sights, tables):
-        weighing = self.policy.weigh(sights, tables)
+    def predict(self, sights, tables):
+        prediction = self.policy.predict(sights, tables)
         self.tables.append(tables)
-        self.chances.append(1 / (1 + np.exp(-weighing.win_logits)))
-        return weighing
+        self.chances.append(
+            prediction.values[np.arange(len(tables)), prediction.log_probs.argmax(1)]
+        )
+        return prediction
 
 
 def forecasts(size):

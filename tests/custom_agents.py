@@ -1,5 +1,7 @@
 """Agents as users would write them, well and badly."""
 
+import contextlib
+import itertools
 import os
 import random
 import signal
@@ -97,6 +99,31 @@ class Doomed(Whimsical):
 class Stuck(Whimsical):
     def act(self, observation):
         time.sleep(3600)
+
+
+class Spinner(Whimsical):
+    def act(self, observation):
+        while True:
+            with contextlib.suppress(Exception):
+                self.rng.random()
+
+
+class Absorbed(Whimsical):
+    """Loops in C, where no signal handler or other thread can run."""
+
+    def act(self, observation):
+        return sum(itertools.repeat(0))
+
+
+class Gusher(Whimsical):
+    def act(self, observation):
+        while True:
+            print("x" * 10_000)
+
+
+class Deserter(Whimsical):
+    def act(self, observation):
+        os._exit(0)
 
 
 class Seedless:

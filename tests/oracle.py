@@ -2,7 +2,12 @@
 
     python -m tests.oracle --hands 20000
 
-Each known difference between the two games is counted. Any other fails an assertion.
+Half of the deals are rich in melds, so that rare endings come up. The players are scripts, some
+with random moves added, and one hand in 200 has two who only take upcards.
+
+Each known difference between the two games is counted, and any other fails an assertion. Where
+OpenSpiel withholds a knock, its own count of the ten cards confirms ours. The 50th take and a long
+chain of layoffs stop a replay, and its points are not compared.
 """
 
 import argparse

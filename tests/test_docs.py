@@ -1,7 +1,9 @@
 """The manual's code runs, its commands parse, its links lead somewhere and its layouts are true."""
 
+import io
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from gin_env import observation_layout
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SAVED_AS = re.compile(r"# (\w+\.py)\n")  # The first line of a block that the reader saves.
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 GIN = re.compile(r"(?m)(?:^|&&|[|;]) *(?:\$ )?(?:\w+=\S+ )*(?:\S*/)?gin (.*?)(?=$|&&|[|;>])")
 SHELLS = ("", "sh", "bash", "shell", "console")
@@ -35,11 +38,13 @@ def gin_commands(text):
             yield shlex.split(rest, comments=True)
 
 
+def without_imports(arguments):
+    return without_imports(arguments[2:]) if arguments[0] == "--import" else arguments
+
+
 def parse(arguments):
     """Raise an error if `gin` would refuse these arguments. Nothing is run."""
-    while arguments[0] == "--import":
-        arguments = arguments[2:]
-    name, *rest = arguments
+    name, *rest = without_imports(arguments)
     typer.main.get_command(app).commands[name].make_context(name, rest)
 
 
@@ -48,13 +53,62 @@ def with_any(find):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@with_any(lambda text: blocks(text, ["python"]))
-def test_the_python_runs(page, tmp_path, monkeypatch):
-    """A page's blocks run in order and share their names, as a reader would type them."""
+def typed_python(text):
+    return [(line, code) for line, code in blocks(text, ["python"]) if not SAVED_AS.match(code)]
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GIN_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def follow(gin, empty_folder, monkeypatch):
+    """Save a page's files and run its commands, and give what each printed."""
+
+    def run(page, typing, **more_options):
+        text, printed = (ROOT / "docs" / page).read_text(encoding="utf-8"), {}
+        for _, code in blocks(text, ["python"]):
+            Path(SAVED_AS.match(code)[1]).write_text(code)
+        for arguments in gin_commands(text):
+            name = without_imports(arguments)[0]
+            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typing.encode())))
+            done = gin(*arguments, *more_options.get(name, "").split())
+            assert done.code == 0, done.err
+            printed[name] = done.out
+        return printed
+
+    return run
+
+
+def test_the_researchers_first_page_ends_with_a_comparison(follow):
+    tiny = "--set steps=500 --set ranks=1 --set ppo.tables=8"
+    tiny += " --set evaluation.games=2 --set evaluation.final_games=2"
+    sizes = {"train": tiny, "eval": "--games 2", "sweep": f"{tiny} --seeds 2 --workers 1"}
+    printed = follow("start-research.md", typing="q\n", **sizes)
+    assert re.search(r"(?s)sharp +\d.*champion +\d", printed["eval"])
+    assert re.search(r"objective=reinforce +2 ", printed["sweep"])
+
+
+def test_the_players_first_page_ends_with_advice(follow):
+    printed = follow("start-playing.md", typing="?\nq\n", analyse="--budget 2000")
+    assert "Level 3" in printed["play"]
+    assert "Draw from the stock" in printed["play"]
+    assert re.search(r"Throw K. +[\d.]+%", printed["analyse"])
+
+
+def test_the_written_game_replays(gin, empty_folder):
+    ((_, record),) = blocks((ROOT / "docs/records.md").read_text(encoding="utf-8"), ["text"])
+    Path("club.gin").write_text(record)
+    assert gin("replay", "club.gin").code == 0
+
+
+@with_any(typed_python)
+def test_the_python_runs(page, empty_folder):
+    """A page's blocks run in order and share their names, as a reader would type them."""
     names = {"__name__": "__main__"}
-    for line, code in blocks(page.read_text(encoding="utf-8"), ["python"]):
+    for line, code in typed_python(page.read_text(encoding="utf-8")):
         exec(compile("\n" * (line - 1) + code, page, "exec"), names)
 
 
@@ -85,9 +139,18 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+@pytest.mark.parametrize("package", ["gin_env", "agents", "train", "gin_app"])
+def test_the_architecture_names_every_part_of(package):
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    table = text.partition(f"| In `{package}/` |")[2].partition("\n\n")[0]
+    named = re.findall(r"`([\w.]+)/?`", " ".join(re.findall(r"(?m)^\| (.*?) \|", table)))
+    parts = {path.relative_to(ROOT / package).parts[0] for path in (ROOT / package).rglob("*.py")}
+    assert set(named) == parts - {"__init__.py", "__main__.py"}
+
+
 def documented_layout(page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    rows = re.findall(r"(?m)^\| (\d+)-?(\d*) \| `(\w+)` \|", text)
+    rows = re.findall(r"(?m)^\| (\d+)-?(\d*) \| `(\w+)`", text)
     return {part: slice(int(first), int(last or first) + 1) for first, last, part in rows}
 
 

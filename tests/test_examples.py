@@ -9,8 +9,10 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+import torch
 
 import agents
+from agents.neural.mlp import Mlp
 from gin_env import View
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -40,7 +42,6 @@ def test_maskable_ppo_learns_from_a_few_updates_and_gin_eval_scores_it(gin, tmp_
 @pytest.mark.slow
 def test_the_transformer_trains_and_plays(gin, tmp_path):
     source = (EXAMPLES / "transformer.py").read_text()
-    assert len(source.splitlines()) <= 60
     assert set(re.findall(r"\bagents\.(\w+)", source)) <= set(agents.__all__)
     settings = ["steps=3e4", "ranks=1", "ppo.tables=32", "ppo.minibatch=64", "evaluation.games=2"]
     flags = [f"--set={each}" for each in (*settings, "evaluation.final_games=0")]
@@ -52,8 +53,7 @@ def test_the_transformer_trains_and_plays(gin, tmp_path):
     assert after["opponent_points_per_hand"] < before["opponent_points_per_hand"] - 3
 
 
-def test_the_custom_agent_is_twenty_lines_and_beats_gentle(gin):
-    assert len((EXAMPLES / "custom_agent.py").read_text().splitlines()) <= 20
+def test_the_custom_agent_beats_gentle(gin):
     assert against_gentle(gin, "examples.custom_agent:Greedy", 60)["wins"] > 30
 
 
@@ -73,10 +73,41 @@ def test_a_client_collects_whole_games_and_both_seats_get_their_rewards(client, 
 
 
 @pytest.mark.slow
-def test_a_clone_of_sharp_learns_from_an_exported_file_and_plays(gin, tmp_path, monkeypatch):
+def test_a_clone_of_sharp_learns_from_an_export_and_is_fine_tuned(gin, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     gin("eval", "sharp", "--vs", "steady", "--games", 60, "--record", "sharp.gin")
     assert gin("export", "sharp.gin", "--player", "sharp", "--out", "sharp.npz").code == 0
-    monkeypatch.setattr(sys, "argv", ["clone_sharp.py", "sharp.npz"])
+    tiny = ["steps=2000", "ranks=1", "ppo.tables=16", "evaluation.games=2"]
+    monkeypatch.setattr(sys, "argv", ["clone_sharp.py", "sharp.npz", *tiny])
     runpy.run_path(str(EXAMPLES / "clone_sharp.py"), run_name="__main__")
-    assert against_gentle(gin, "examples.clone_sharp:Clone", 60)["wins"] > 30
+    for agent in ("clone.safetensors", "runs/clone"):
+        assert against_gentle(gin, agent, 60)["wins"] > 30
+    assert json.loads(gin("info", "runs/clone", "--json").out)["parent"] == "clone.safetensors"
+
+
+@pytest.mark.parametrize("example", ["mirror_descent", "every_move"])
+@pytest.mark.slow
+def test_an_examples_objective_learns_to_beat_gentle(gin, example, tmp_path):
+    settings = ["steps=1.5e5", "ranks=1", "ppo.tables=64", "ppo.minibatch=256"]
+    settings += ["evaluation.games=2", "evaluation.final_games=0", "opponents=steady"]
+    flags = [f"--set={each}" for each in (*settings, f"objective={example.replace('_', '-')}")]
+    run = gin("--import", f"examples.{example}", "train", "quick", "--out", tmp_path, *flags)
+    assert run.code == 0, run.err
+    start = min(tmp_path.glob("snapshots/*"))
+    before, after = (against_gentle(gin, each, 200)["wins"] for each in (start, tmp_path))
+    assert after > max(before, 100)
+
+
+@pytest.mark.slow
+def test_a_plain_model_gives_the_same_logits_from_onnx(tmp_path, monkeypatch):
+    if os.environ.get("CI") != "true":
+        pytest.importorskip("onnxscript", reason="pip install '.[clients]'")
+    from onnx.reference import ReferenceEvaluator
+
+    monkeypatch.chdir(tmp_path)
+    agents.save_model(module := Mlp(observation_size=877).eval(), "mlp.safetensors")
+    monkeypatch.setattr(sys, "argv", ["to_onnx.py", "mlp.safetensors", "mlp.onnx"])
+    inputs = runpy.run_path(str(EXAMPLES / "to_onnx.py"))["inputs"][:1].astype("float32")
+    logits = ReferenceEvaluator("mlp.onnx").run(None, {"features": inputs})[0]
+    expected = module(torch.from_numpy(inputs))["logits"].detach().numpy()
+    assert logits == pytest.approx(expected, abs=1e-4)

@@ -36,7 +36,7 @@ def make(clone, *arguments):
 
 
 def installs(clone, *arguments):
-    done = make(clone, "--silent", "INSTALL=echo pip", *arguments)
+    done = make(clone, "--silent", "INSTALL=echo pip", "WARM=", *arguments)
     assert done.returncode == 0, done.stderr
     return [line for line in done.stdout.splitlines() if line.startswith("pip ")]
 
@@ -44,6 +44,7 @@ def installs(clone, *arguments):
 def test_the_cpu_index_is_tried_first_unless_it_is_turned_off(clone):
     plan = make(clone, "-n").stdout
     assert plan.index("/whl/cpu torch") < plan.index("--editable .")
+    assert plan.index("--editable .") < plan.index("fill_the_cache()")
     plan = make(clone, "-n", "TORCH_INDEX=").stdout
     assert "--editable ." in plan
     assert "torch" not in plan

@@ -1,13 +1,27 @@
-"""One agent against each of some others."""
+"""One agent against another: for so many games, or for as few as tell which is stronger."""
 
+import contextlib
+import dataclasses
+import numbers
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from agents.arena.matches import Match, MatchResult, match_of, summarise
-from agents.arena.schedule import Schedule
+import numpy as np
+
+from agents.arena.intervals import anytime_interval, less_luck
+from agents.arena.matches import Match, MatchResult, Tally, match_of, play_batch, summarise
+from agents.arena.schedule import Pairing, PlayBatch, Schedule
 from agents.loading import AgentName, find_player
 from agents.players import Player
 from agents.workers import count_workers
 from gin_env.core.rules import Rules
+from gin_env.errors import InputError, brief
+
+A_STRONGER, B_STRONGER = "A is stronger", "B is stronger"
+WITHIN, UNDECIDED = "within the margin", "undecided"
+DEFAULT_CAP = 50_000
+MARGIN = 0.02
+FEWEST = 100  # Games before any verdict, since the test needs to know their variance.
 
 
 def evaluate(
@@ -38,12 +52,100 @@ def play_each(
     workers: int | None,
     keep: Callable[[MatchResult], None],
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    play_batch: PlayBatch = play_batch,
 ) -> None:
-    """Whatever stops the rest, `keep` is given the result of each finished match."""
-    players = [agent, *opponents]
-    schedule = Schedule(players, [(0, n) for n in range(1, len(players))], match, on_progress)
+    """Whatever stops it, `keep` is given the result of each match, as far as that has come."""
+    players, pairings = [agent, *opponents], [(0, n + 1) for n in range(len(opponents))]
+    schedule = Schedule(players, pairings, match, on_progress, play_batch=play_batch)
     try:
         schedule.play(count_workers(workers))
     finally:
-        for (_, opponent), tallies in schedule.finished().items():
-            keep(summarise(players[opponent].name, tallies))
+        for opponent, pairing in zip(opponents, pairings, strict=True):
+            if tallies := schedule.tallies(pairing):
+                keep(summarise(opponent.name, tallies))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """How A has fared against B. docs/arena.md defines each field."""
+
+    verdict: str
+    played: int
+    wins: int
+    losses: int
+    score: float
+    ci95: tuple[float, float]
+    margin: float
+    rules: str
+
+
+class _DecidedError(Exception):
+    """Stops the games that are left."""
+
+
+def compare(
+    a: AgentName,
+    b: AgentName,
+    *,
+    margin: float = MARGIN,
+    games: int | None = None,
+    hands: int | None = None,
+    rules: Rules | str = "birch-cove",
+    seed: int = 0,
+    workers: int | None = 1,
+    adjust: str = "auto",
+    on_progress: Callable[[Comparison], None] = lambda so_far: None,
+) -> Comparison:
+    """Play until there is a verdict, or `games` games (50,000 by default) or `hands` single hands.
+
+    The result is the same for any number of `workers`.
+    """
+    if not (isinstance(margin, numbers.Real) and 0 <= margin < 0.5):
+        raise InputError(
+            f"The margin is a share from 0 to below 0.5, such as 0.02 for two points, "
+            f"not {brief(margin)}."
+        )
+    if games is None and hands is None:
+        games = DEFAULT_CAP
+    match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
+    players = [find_player(a), find_player(b)]
+    size = 200 if all(player.batches_well for player in players) else 20
+    match = dataclasses.replace(match, batch_size=max(size, 2 * (match.size // 10_000)))
+    looks: list[Comparison] = []
+
+    def look(pairing: Pairing) -> None:
+        """After each batch in order, however the workers happen to finish them."""
+        tallies = schedule.tallies(pairing)
+        while len(looks) < len(tallies):
+            looks.append(judge(tallies[: len(looks) + 1], float(margin), str(match.rules)))
+            on_progress(looks[-1])
+            if looks[-1].verdict != UNDECIDED:
+                raise _DecidedError
+
+    schedule = Schedule(players, [(0, 1)], match, on_tally=look)
+    with contextlib.suppress(_DecidedError):
+        schedule.play(count_workers(workers), may_end_early=True)
+    return looks[-1]
+
+
+def judge(tallies: list[Tally], margin: float, rules: str) -> Comparison:
+    whole = Tally.joined(tallies)
+    results, scores = whole.results, (1 + whole.results) / 2
+    if whole.luck is not None:
+        scores = less_luck(scores, whole.luck)
+    low, high = anytime_interval(scores) if len(scores) >= FEWEST else (0.0, 1.0)
+    verdict = UNDECIDED
+    if low > 0.5 or high < 0.5:
+        verdict = A_STRONGER if low > 0.5 else B_STRONGER
+    elif 0.5 - margin <= low and high <= 0.5 + margin:
+        verdict = WITHIN
+    return Comparison(
+        verdict=verdict,
+        played=len(results),
+        wins=int((results > 0).sum()),
+        losses=int((results < 0).sum()),
+        score=float(np.clip(scores.mean(), 0, 1)),
+        ci95=(low, high),
+        margin=margin,
+        rules=rules,
+    )

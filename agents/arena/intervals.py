@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
+from statistics import NormalDist, fmean, stdev
 from typing import TypeAlias
 
 import numpy as np
@@ -87,15 +87,14 @@ def _wilson(rate: float, n: float) -> tuple[float, float]:
     return max(0.0, min(rate, low)), min(1.0, max(rate, high))  # Against rounding at 0 and 1.
 
 
-def mean_interval(values: Sequence[float]) -> tuple[float, float]:
-    """Student's 95% interval for the mean of two or more independent `values`."""
-    mean, n = float(np.mean(values)), len(values)
-    half = _t95(n - 1) * float(np.std(values, ddof=1)) / math.sqrt(n)
-    return mean - half, mean + half
+def mean_interval(values: Sequence[float], among: int = 1) -> tuple[float, float]:
+    """Student's interval for a mean. So many of them all hold, 95 times in 100 (Bonferroni)."""
+    half = students_t(len(values) - 1, 1 - 0.05 / among) * stdev(values) / math.sqrt(len(values))
+    return fmean(values) - half, fmean(values) + half
 
 
-def _t95(freedom: int) -> float:
+def students_t(freedom: int, level: float = 0.95) -> float:
     """With t = sqrt(freedom) tan(angle), Student's density goes as cos(angle)^(freedom - 1)."""
-    edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 2001)
+    edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 20_001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
+    return math.sqrt(freedom) * math.tan(np.interp(level * mass[-1], mass, edges[1:]))

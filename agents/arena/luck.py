@@ -11,12 +11,13 @@ import numpy as np
 
 from agents.arena.intervals import Reals
 from agents.loading import find_player
+from agents.neural.policy import Policy
 from agents.players import Player
 from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY
 from agents.scripted.player import Scripted
 from agents.search.forecasts import Worth, roll_out, win_chances
 from agents.search.player import Searcher
-from agents.search.playouts import BothSeats, Playouts
+from agents.search.playouts import UNDERSTUDY, BothSeats, Playouts, copies
 from agents.search.value_network import shipped_value_network
 from gin_env.core.actions import DRAW, PASS, TAKE
 from gin_env.core.cards import NO_CARD
@@ -40,10 +41,12 @@ def effort_for(players: Sequence[Player], games: int) -> str:
 
 
 def _known_policy(player: Player) -> Player | None:
-    """The player, or the network behind it, if that is quick to ask and has no memory."""
+    """The player, the network behind it or its understudy: one that is quick and has no memory."""
     from agents.neural.options.player import OptionsPolicy  # Slow to import.
 
     policy = player.network if isinstance(player, Searcher) else player
+    if isinstance(policy, Policy) and policy.knows_values:
+        return find_player(UNDERSTUDY)
     return policy if isinstance(policy, Scripted | OptionsPolicy) else None
 
 
@@ -54,11 +57,11 @@ class Luck:
         self._seated, self._stand_ins = seated, []
         self._knocks_at_once = np.array([each.level in _KNOCKERS for each in players], np.int64)
         if effort == FULL:
-            self._stand_ins = [_known_policy(each) or find_player("champion") for each in players]
+            self._stand_ins = [_known_policy(each) or find_player(UNDERSTUDY) for each in players]
 
     def of_hands(self, room: Records, tables: Ints) -> Reals:
         """The hand is just over at each of `tables`. It is played again, in a copy."""
-        ended, games, seated = _copies(room, tables), _copies(room, tables), self._seated[tables]
+        ended, games, seated = copies(room, tables), copies(room, tables), self._seated[tables]
         _take_back(games)
         knockers = self._knocks_at_once[seated]
         luck, worth = _luck_of_deals(games, knockers), Worth.of(games)
@@ -78,7 +81,7 @@ class Luck:
         """Each card of the stock is drawn in turn, and the players move on to the next draw."""
         stocks = games["stock"][rows]
         each, firsts = np.repeat(rows, stocks), np.cumsum(stocks) - stocks
-        tries = _copies(games, each)
+        tries = copies(games, each)
         _draw_from_depths(tries, np.arange(len(each)) - np.repeat(firsts, stocks))
         both = BothSeats(self._stand_ins, seated[each], tries)
         first_moves, its_worth = Playouts(tries, both).choose(), Worth(*(w[each] for w in worth))
@@ -90,17 +93,12 @@ class Luck:
 
 def _luck_of_deals(games: Records, knockers: Ints) -> Reals:
     """Half of the gap to the same deal with the two hands exchanged, which was just as likely."""
-    both = _copies(games, np.tile(np.arange(len(games)), 2))
+    both = copies(games, np.tile(np.arange(len(games)), 2))
     both["hands"][len(games) :] = games["hands"][:, ::-1]
     chances = win_chances(
         both, np.arange(len(both)), Scripted("beginner"), np.tile(knockers, (2, 1))
     )
     return (chances[: len(games)] - chances[len(games) :]).astype(np.float64) / 2
-
-
-def _copies(games: Records, rows: Ints) -> Records:
-    """NumPy copies bytes many times faster than it copies fields."""
-    return games.view(np.uint8).reshape(len(games), -1)[rows].view(games.dtype)[:, 0]
 
 
 @kernel

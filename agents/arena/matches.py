@@ -5,12 +5,14 @@ games differ only in who sits where, which cancels much of the luck.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
 from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
+from agents.outside.guests import Guest
 from agents.players import Player
 from agents.room import Room
 from gin_env.core.chance import Purpose, stream
@@ -23,6 +25,8 @@ from gin_env.jit import Ints, Records
 MAX_GAMES = 10_000_000
 BATCH = 2048  # The most games played at once.
 PIECES = 32  # A match is cut into about so many batches for workers, however many there are.
+# A seed below this is guessed at once, so guests keep the seeds that their results have rested on.
+NO_SECRET = 100
 ENDINGS = ("knock", "gin", "undercut", "draw")
 _ENDING_OF = {"big_gin": "gin", "wall": "draw", "turn_cap": "draw"}
 
@@ -85,6 +89,22 @@ class Tally:
     points: Ints  # By the same three.
     luck: Reals | None = None  # A game: what its cards added to the agent's chance of winning.
 
+    @staticmethod
+    def joined(tallies: Sequence["Tally"]) -> "Tally":
+        lucks = [tally.luck for tally in tallies if tally.luck is not None]
+        return Tally(
+            np.concatenate([tally.results for tally in tallies]),
+            sum(tally.truncated for tally in tallies),
+            np.sum([tally.endings for tally in tallies], axis=0),
+            np.sum([tally.points for tally in tallies], axis=0),
+            np.concatenate(lucks) if lucks else None,
+        )
+
+    def swapped(self) -> "Tally":
+        """From the opponent's side."""
+        sides, luck = [1, 0, 2], None if self.luck is None else -self.luck
+        return Tally(-self.results, self.truncated, self.endings[sides], self.points[sides], luck)
+
 
 def match_of(
     *, games: int | None, hands: int | None, rules: Rules | str, seed: int, adjust: str = OFF
@@ -123,36 +143,43 @@ def play_batch(
     endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
     seated, luck = np.stack([seats, 1 - seats], axis=1), np.zeros(len(batch))
     judge = Luck(match.adjust, (agent, opponent), seated)
-    with agent.fresh().closing() as one, opponent.fresh().closing() as other:
-        room = Room(games, [one, other], seated)
-        room.start_games(everywhere, pairs)
-        for tables in room.play_games(everywhere):
-            if after_hand:
-                after_hand(games, tables)
-            if match.adjust != OFF:
-                luck[tables] += judge.of_hands(games, tables) * (1 - 2 * seats[tables])
-            winners = games["hand_winner"][tables]
-            sides = np.where(winners == NOBODY, 2, winners != seats[tables])
-            np.add.at(endings, (sides, games["outcome"][tables]), 1)
-            np.add.at(points, sides, games["points"][tables])
+    # One instance would see both games of a pair, and so both sides' cards.
+    apart = any(isinstance(each, Guest) and each.batches_well for each in (agent, opponent))
+    for sitting in (everywhere[::2], everywhere[1::2]) if apart else (everywhere,):
+        with _seated(agent, match) as one, _seated(opponent, match) as other:
+            room = Room(games, [one, other], seated)
+            room.start_games(sitting, pairs[sitting])
+            for tables in room.play_games(sitting):
+                if after_hand:
+                    after_hand(games, tables)
+                if match.adjust != OFF:
+                    luck[tables] += judge.of_hands(games, tables) * (1 - 2 * seats[tables])
+                winners = games["hand_winner"][tables]
+                sides = np.where(winners == NOBODY, 2, winners != seats[tables])
+                np.add.at(endings, (sides, games["outcome"][tables]), 1)
+                np.add.at(points, sides, games["points"][tables])
     results = np.where(games["winner"] == NOBODY, 0, np.where(games["winner"] == seats, 1, -1))
     truncated = int((games["status"] == TRUNCATED).sum())
     return Tally(results, truncated, endings, points, None if match.adjust == OFF else luck)
 
 
+def _seated(player: Player, match: Match) -> AbstractContextManager[Player]:
+    if isinstance(player := player.fresh(), Guest):
+        player.keeps_secret = match.seed >= NO_SECRET
+    return player.closing()
+
+
 def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:
-    won = np.concatenate([tally.results for tally in tallies])
-    endings = np.sum([tally.endings for tally in tallies], axis=0)
-    points = np.sum([tally.points for tally in tallies], axis=0)
+    whole = Tally.joined(tallies)
+    won, endings, points = whole.results, whole.endings, whole.points
     hands, wins = int(endings.sum()), (won > 0).astype(np.float64)
-    lucks = [tally.luck for tally in tallies if tally.luck is not None]
-    adjusted = adjusted_interval(wins, np.concatenate(lucks)) if lucks else (None, None)
+    adjusted = (None, None) if whole.luck is None else adjusted_interval(wins, whole.luck)
     return MatchResult(
         opponent=opponent,
         played=len(won),
         wins=int((won > 0).sum()),
         losses=int((won < 0).sum()),
-        truncated=sum(tally.truncated for tally in tallies),
+        truncated=whole.truncated,
         win_rate=float((won > 0).mean()),
         ci95=paired_interval(wins),
         hands=hands,

@@ -1,56 +1,53 @@
-"""Bradley-Terry ratings, on the Elo scale, with intervals from resampled deals."""
+"""Bradley-Terry ratings, on the Elo scale, with intervals that respect the shared deals."""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from agents.arena.intervals import Reals
+from agents.arena.intervals import Reals, students_t
 from gin_env.jit import Ints
 
 ELO = 400 / math.log(10)  # A lead of 400 means odds of ten to one.
-PRIOR = 0.5  # Wins credited to each side of each pairing (Jeffreys), so that 100% stays finite.
-RESAMPLES = 1000
 
 
 def rate(size: int, results: Mapping[tuple[int, int], Ints]) -> tuple[Reals, Reals]:
     """The ratings of `size` agents, with a mean of 0, and a 95% interval for each.
 
     `results[i, j]` has 1, -1 or 0 for each game of agent `i` against `j`. Every pairing played the
-    same deals, each twice running, so a deal is resampled with all of its games at once. This is
-    the Bayesian bootstrap (Rubin 1981), with the prior's wins drawn at random as well.
+    same deals, each twice running, so the variance is taken between deals: the sandwich estimator.
     """
     ones, others = np.array(list(results)).T
-    games = np.stack(list(results.values()))
-    deals = np.arange(0, games.shape[1], 2)
-    won = np.add.reduceat((1 + games) / 2, deals, axis=1)  # By pairing and deal; a draw is half.
-    lost = np.add.reduceat((1 - games) / 2, deals, axis=1)
+    scores = (1 + np.stack(list(results.values()))) / 2  # By pairing and game; a draw is half.
+    # Keeps a perfect score finite. In a large field, half a win from everybody would be too many.
+    prior = min(0.5, 1 / (size - 1))
+    wins = np.zeros((size, size))
+    wins[ones, others], wins[others, ones] = scores.sum(1) + prior, (1 - scores).sum(1) + prior
+    strength = fit(wins, np.zeros(size))
 
-    def weighted_wins(weights: Reals, prior: Reals) -> Reals:
-        wins = np.zeros((size, size))
-        wins[ones, others], wins[others, ones] = won @ weights + prior[0], lost @ weights + prior[1]
-        return wins
-
-    best = fit(weighted_wins(np.ones(len(deals)), np.full(2, PRIOR)), np.zeros(size))
-    rng = np.random.default_rng(0)
-    resampled = [
-        fit(
-            weighted_wins(rng.exponential(size=len(deals)), rng.gamma(PRIOR, size=(2, len(won)))),
-            best,
-        )
-        for _ in range(RESAMPLES)
-    ]
-    return ELO * best, ELO * np.quantile(resampled, [0.025, 0.975], axis=0).T
+    firsts = np.arange(0, scores.shape[1], 2)
+    surplus = np.add.reduceat(scores - scores.mean(axis=1, keepdims=True), firsts, axis=1)
+    deals, by_agent = len(firsts), np.zeros((size, len(firsts)))
+    np.add.at(by_agent, ones, surplus)
+    np.subtract.at(by_agent, others, surplus)
+    freedom = max(deals - 1, 1)
+    seen = by_agent @ by_agent.T * deals / freedom
+    chance = _chances(strength)
+    curvature = _laplacian((wins + wins.T) * chance * chance.T)
+    of_prior = _laplacian(prior * (wins > 0) * (chance**2 + chance.T**2))
+    # One more deal of independent games, so that a few that happen to agree are no proof.
+    spread, inverse = seen + curvature / deals + of_prior, np.linalg.inv(curvature + 1)
+    half = students_t(freedom) * np.sqrt(np.diag(inverse @ spread @ inverse))
+    return ELO * strength, ELO * np.stack([strength - half, strength + half], axis=1)
 
 
 def fit(wins: Reals, start: Reals) -> Reals:
     """The likeliest strengths, in log odds, given `wins[i, j]` of `i` over `j`: Newton's method."""
     played, strength = wins + wins.T, start
     for _ in range(200):
-        chance = 1 / (1 + np.exp(strength - strength[:, None]))
+        chance = _chances(strength)
         slope = (wins * chance.T - wins.T * chance).sum(axis=1)
-        weight = played * chance * chance.T
-        curvature = np.diag(weight.sum(axis=1)) - weight
+        curvature = _laplacian(played * chance * chance.T)
         step = np.linalg.solve(curvature + 1, slope)  # The 1 holds the mean at 0.
         longest = np.abs(step).max()
         # Far from the top, a full step overshoots.
@@ -58,3 +55,13 @@ def fit(wins: Reals, start: Reals) -> Reals:
         if longest < 1e-7:
             break
     return strength
+
+
+def _chances(strength: Reals) -> Reals:
+    """That the row beats the column."""
+    return np.asarray(1 / (1 + np.exp(strength - strength[:, None])))
+
+
+def _laplacian(weights: Reals) -> Reals:
+    """The covariance of agents' totals, if what one gains in a pairing the other loses."""
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)

@@ -1,5 +1,6 @@
 """Playing several matches over several cores. The results are the same for any number."""
 
+import contextlib
 import dataclasses
 import pickle
 import time
@@ -9,9 +10,10 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from agents.arena.matches import Match, Tally, play_batch
-from agents.outside.boundary import guarded
+from agents.outside.boundary import AgentError, guarded
+from agents.outside.clock import alarm
 from agents.outside.guests import Guest
-from agents.outside.programs import Program
+from agents.outside.process import Linked
 from agents.players import Player
 from agents.workers import report, run_all, torch_on_one_thread
 from gin_env.errors import InputError
@@ -19,12 +21,34 @@ from gin_env.errors import InputError
 WORTH_SHARING = 5.0  # Seconds of work left, at which workers repay the time they take to start.
 
 Pairing: TypeAlias = tuple[int, int]
+PlayBatch: TypeAlias = Callable[[Player, Player, Match, range], Tally]
+_Played: TypeAlias = tuple[Pairing, range, Tally]
 
 
 class _Job(NamedTuple):
     pairing: Pairing
     match: Match
     batches: list[range]
+    play_batch: PlayBatch
+    may_fail: bool
+
+    def run(self, one: Player, other: Player, keep: Callable[[_Played], None]) -> AgentError | None:
+        """Returns an agent's failure, where that is not to stop the other jobs."""
+        try:
+            with alarm.armed(), one.closing(), other.closing():
+                for batch in self.batches:
+                    with torch_on_one_thread():
+                        keep((self.pairing, batch, self.play_batch(one, other, self.match, batch)))
+        except Exception as error:
+            if self.may_fail and isinstance(error, AgentError):
+                return error
+            if not isinstance(error, OSError):
+                error.add_note(f"In the match of {one.name} against {other.name}.")
+            raise
+        return None
+
+    def run_in_a_worker(self, one: "_Packed", other: "_Packed") -> AgentError | None:
+        return self.run(one.unpack(), other.unpack(), report)
 
 
 @dataclass
@@ -35,7 +59,10 @@ class Schedule:
     pairings: Sequence[Pairing]
     match: Match
     on_progress: Callable[[int, int], None] = lambda done, total: None  # In batches.
-    on_tally: Callable[[], None] = lambda: None
+    on_tally: Callable[[Pairing], None] = lambda pairing: None
+    on_failure: Callable[[Pairing, AgentError], None] | None = None  # Without it, one is raised.
+    is_wanted: Callable[[Pairing], bool] = lambda pairing: True  # Still, as its turn comes.
+    play_batch: PlayBatch = play_batch
 
     def __post_init__(self) -> None:
         for player in self.players:
@@ -45,7 +72,7 @@ class Schedule:
         }
         self._batches = {pairing: list(terms.batches()) for pairing, terms in self._terms.items()}
         self._tallies: dict[tuple[Pairing, range], Tally] = {}
-        self._done, self._total = 0, sum(map(len, self._batches.values()))
+        self._total = sum(map(len, self._batches.values()))
 
     def tallies(self, pairing: Pairing) -> list[Tally]:
         """A match's batches in order, as far as the first that is not played yet."""
@@ -56,9 +83,8 @@ class Schedule:
             found.append(self._tallies[pairing, batch])
         return found
 
-    def finished(self) -> dict[Pairing, list[Tally]]:
-        so_far = {pairing: self.tallies(pairing) for pairing in self.pairings}
-        return {p: each for p, each in so_far.items() if len(each) == len(self._batches[p])}
+    def is_finished(self, pairing: Pairing) -> bool:
+        return all((pairing, batch) in self._tallies for batch in self._batches[pairing])
 
     def play(self, workers: int, *, at_once: bool = False, may_end_early: bool = False) -> None:
         """Unless told to share the work `at_once`, begin here and see if it is worth sharing."""
@@ -78,41 +104,49 @@ class Schedule:
                 else:
                     self._share(jobs[place:], sent, workers)
                     return
-            one, other = (self.players[index] for index in job.pairing)
-            with one.closing(), other.closing():
-                for batch in job.batches:
-                    self._keep(job.pairing, {batch: _play(one, other, job.match, batch)})
-                    self._count()
+            if self._begins(job):
+                one, other = (self.players[index] for index in job.pairing)
+                self._end(job, job.run(one, other, self._keep))
             times.append(time.monotonic())
 
     def _jobs(self) -> Iterator[_Job]:
         for pairing, batches in self._batches.items():
-            terms = self._terms[pairing]
-            if any(isinstance(self.players[index], Program) for index in pairing):
-                yield _Job(pairing, terms, batches)  # One process serves a whole match.
-            else:
-                yield from (_Job(pairing, terms, [batch]) for batch in batches)
+            # One process serves a whole match.
+            whole = any(isinstance(self.players[index], Linked) for index in pairing)
+            for part in [batches] if whole else ([batch] for batch in batches):
+                may_fail = self.on_failure is not None
+                yield _Job(pairing, self._terms[pairing], part, self.play_batch, may_fail)
 
     def _share(self, jobs: Sequence[_Job], sent: Sequence["_Packed"], workers: int) -> None:
         """Workers get the players as loaded here, so a file that changes meanwhile does no harm."""
         hand = dataclasses.replace(jobs[0].match, single_hands=True)
         for player in {type(player): player for player in self.players}.values():
             if not isinstance(player, Guest):  # Or each worker would compile the same kernels.
-                _play(player, player, hand, range(1))
+                with contextlib.suppress(AgentError):  # It will fail in its own match too.
+                    play_batch(player, player, hand, range(1))
         run_all(
-            [partial(_work, sent[a], sent[b], match, batches) for (a, b), match, batches in jobs],
+            [partial(job.run_in_a_worker, *(sent[each] for each in job.pairing)) for job in jobs],
             workers,
-            lambda index, tallies: self._keep(jobs[index].pairing, tallies),
-            lambda _: self._count(),
+            lambda index, failure: self._end(jobs[index], failure),
+            self._keep,
+            lambda index: self._begins(jobs[index]),
         )
 
-    def _keep(self, pairing: Pairing, tallies: dict[range, Tally]) -> None:
-        self._tallies |= {(pairing, batch): tally for batch, tally in tallies.items()}
-        self.on_tally()
+    def _begins(self, job: _Job) -> bool:
+        if not (wanted := self.is_wanted(job.pairing)):
+            self._total -= len(job.batches)
+        return wanted
 
-    def _count(self) -> None:
-        self._done += 1
-        self.on_progress(self._done, self._total)
+    def _keep(self, played: _Played) -> None:
+        pairing, batch, tally = played
+        self._tallies[pairing, batch] = tally
+        self.on_tally(pairing)
+        self.on_progress(len(self._tallies), self._total)
+
+    def _end(self, job: _Job, failure: AgentError | None) -> None:
+        if failure and self.on_failure:
+            self._total -= sum((job.pairing, batch) not in self._tallies for batch in job.batches)
+            self.on_failure(job.pairing, failure)
 
 
 class _Packed(NamedTuple):
@@ -134,23 +168,3 @@ def _packed(player: Player) -> _Packed:
             f"{player.name} cannot be sent to a worker. "
             "Define it at the top level of a module, or use one worker."
         ) from error
-
-
-def _work(
-    agent: _Packed, opponent: _Packed, match: Match, batches: Sequence[range]
-) -> dict[range, Tally]:
-    tallies = {}
-    with agent.unpack().closing() as one, opponent.unpack().closing() as other:
-        for batch in batches:
-            tallies[batch] = _play(one, other, match, batch)
-            report(None)
-    return tallies
-
-
-def _play(one: Player, other: Player, match: Match, batch: range) -> Tally:
-    try:
-        with torch_on_one_thread():
-            return play_batch(one, other, match, batch)
-    except Exception as error:
-        error.add_note(f"In the match of {one.name} against {other.name}.")
-        raise

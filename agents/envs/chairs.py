@@ -65,11 +65,16 @@ def play_to_first_move(
 
 
 @kernel
-def make_moves(games: Records, sights: Records, chairs: Records, actions: Ints) -> int:
-    """Returns -1, or with nothing moved, the first table whose action is not one of the 108."""
+def first_senseless(games: Records, actions: Ints) -> int:
+    """The first table in play whose action is not one of the 108, or -1."""
     for table in range(len(games)):
         if not 0 <= actions[table] < ACTIONS and games[table].status == PLAYING:
             return table
+    return -1
+
+
+@kernel
+def make_moves(games: Records, sights: Records, chairs: Records, actions: Ints) -> None:
     for table in range(len(games)):
         game: Game = games[table]
         chair: Chair = chairs[table]
@@ -84,7 +89,6 @@ def make_moves(games: Records, sights: Records, chairs: Records, actions: Ints) 
         else:
             game.status, game.winner, chair.forfeited = FINISHED, OPPONENT, 1
             chair.earned -= chair.penalty
-    return -1
 
 
 @kernel

@@ -8,17 +8,17 @@ import numpy as np
 
 from agents.envs.chairs import Flags
 from agents.envs.seats import Seats
-from agents.envs.settings import SETTINGS, Settings
+from agents.envs.settings import SETTINGS, HasSettings
 from gin_env.core.actions import ACTIONS, NO_ACTION, as_action
 from gin_env.core.engine import PLAYING
 from gin_env.envs.layout import vector_space
 from gin_env.envs.observation import Vector
 from gin_env.errors import InputError, check_keywords, whole_number
-from gin_env.rendering.modes import as_render_mode, render, render_metadata
+from gin_env.rendering import as_render_mode, render, render_metadata
 from gin_env.results import FinalCount, HandResult
 
 
-class OneSeatEnv(Settings, gymnasium.Env[Any, Any]):
+class OneSeatEnv(HasSettings, gymnasium.Env[Any, Any]):
     """The caller is seat 0. docs/one-seat.md describes the arguments."""
 
     metadata = render_metadata()

@@ -10,7 +10,7 @@ from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.envs.settings import Settings
+from agents.envs.settings import HasSettings
 from agents.envs.vector import OneSeatVectorEnv
 from agents.envs.wrappers import masks_of
 from gin_env.errors import InputError
@@ -149,7 +149,7 @@ class SB3VecEnv(VecEnv):
         """The outermost wrapper of the whole batch that has such an attribute of its own."""
         layer = self.envs
         while isinstance(layer, VectorWrapper) and not hasattr(VectorWrapper, name):
-            if not isinstance(layer, Settings) and hasattr(layer, name):
+            if not isinstance(layer, HasSettings) and hasattr(layer, name):
                 return layer
             layer = layer.env
         return None

@@ -5,6 +5,7 @@ The Gymnasium env is one such table and the vector env is many, so both play the
 
 import secrets
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from agents.envs.chairs import (
     OPPONENT,
     Flags,
     Rewards,
+    first_senseless,
     make_moves,
     make_replies,
     play_to_first_move,
@@ -22,6 +24,7 @@ from agents.envs.chairs import (
     write_masks,
 )
 from agents.envs.opponents import Choice, Opponents
+from agents.envs.threads import in_threads
 from agents.players import NOT_SCRIPTED
 from gin_env.core.actions import ACTIONS
 from gin_env.core.chance import Purpose, stream
@@ -34,8 +37,8 @@ from gin_env.core.engine import (
 from gin_env.core.rules import Rules, as_rules, most_points
 from gin_env.core.sight import SIGHT
 from gin_env.envs.aec import final_count_of
-from gin_env.envs.layout import as_version
-from gin_env.envs.observation import Mask, Vector, observe
+from gin_env.envs.layout import SIZES, as_version
+from gin_env.envs.observation import Mask, Vector, encode_each
 from gin_env.envs.options import arranged_fields, manual_layoffs
 from gin_env.envs.shaping import as_weight
 from gin_env.errors import IllegalActionError, InputError, cannot_change, one_of
@@ -50,6 +53,8 @@ class Seats:
     def __init__(
         self,
         count: int,
+        threads: int = 1,
+        /,
         *,
         opponent: Choice = "gentle",
         rules: Rules | str = "birch-cove",
@@ -60,7 +65,7 @@ class Seats:
         gamma: float = 1.0,
         version: int = 0,
     ) -> None:
-        self.rules = as_rules(rules)
+        self.rules, self._threads = as_rules(rules), threads
         self.version = as_version(version, self.rules)
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
         in_points = one_of("reward", reward, ("win", "points")) == "points"
@@ -131,9 +136,10 @@ class Seats:
     def move(self, actions: Ints) -> None:
         """Move at each table still in play, and go on to the caller's next move there."""
         self.require_deal()
-        if (table := make_moves(self.games, self._sights, self.chairs, actions)) >= 0:
+        if (table := first_senseless(self.games, actions)) >= 0:
             error = self.refusal(table, int(actions[table]))
             raise IllegalActionError(f"Env {table}: {error}")
+        in_threads(self._threads, make_moves, self.games, self._sights, self.chairs, actions)
         self._let_opponent_move()
 
     def outcome(self) -> tuple[Rewards, Flags, Flags, Flags]:
@@ -143,12 +149,14 @@ class Seats:
         return rewards, flags[0], flags[1], flags[2]
 
     def observe(self, tables: Ints) -> Vector:
-        return observe(self._sights, tables, self.version)
+        vectors = np.empty((len(tables), SIZES[self.version]), np.int16)
+        in_threads(self._threads, partial(encode_each, self._sights), tables, vectors)
+        return vectors
 
     def masks(self) -> Mask:
         self.require_deal()
         masks = np.empty((len(self.games), ACTIONS), np.int8)
-        write_masks(self.games, self._sights, masks)
+        in_threads(self._threads, write_masks, self.games, self._sights, masks)
         return masks
 
     def ended(self) -> Ints:

@@ -25,7 +25,7 @@ def _setting(name: str) -> Any:
     )
 
 
-class Settings:
+class HasSettings:
     """A base for the envs and their wrappers. A wrapper passes each setting to the env inside."""
 
     opponent, rules, episode, reward, layoffs, deadwood_reward, gamma, version = map(

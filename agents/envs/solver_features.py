@@ -6,7 +6,7 @@ This layout is public (docs/one-seat.md). A change to any value is a new version
 import numpy as np
 from gymnasium import spaces
 
-from agents.scripted.judgement import best_knock, expected_deadwood, finishes_a_meld
+from agents.scripted.judgement import expected_deadwood, finishes_a_meld, least_deadwood_throws
 from gin_env.core.cards import NO_CARD, Cards, count, first
 from gin_env.core.engine import DISCARDING, OVER, STOCK_SIZE
 from gin_env.core.melds import completing, deadwood, deadwood_after_throw, loose_cards
@@ -14,7 +14,7 @@ from gin_env.core.sight import SIGHT, Sight, unseen
 from gin_env.envs.layout import RULE_PLACES
 from gin_env.envs.observation import Observation, Vector, as_vectors, decode_into
 from gin_env.errors import InputError
-from gin_env.jit import Floats, Records, kernel
+from gin_env.jit import Floats, Ints, Records, kernel
 
 (
     _HAND, _LOOSE, _THROW_NOW, _THROW_AHEAD, _UPCARD, _OUTS, _PILE, _THEY_HOLD, _PHASE,
@@ -39,6 +39,20 @@ def features_v0(observation: Observation) -> Floats:
     if not _describe_each(batch, np.zeros(1, SIGHT), features):
         raise InputError("Not an observation of this env: no game reaches that position.")
     return features.reshape(*vectors.shape[:-1], FEATURES)
+
+
+def features_at(sights: Records, tables: Ints) -> Floats:
+    """The same, without the way round through an observation."""
+    features = np.zeros((len(tables), FEATURES), np.float32)
+    _describe_tables(sights, tables, features)
+    return features
+
+
+@kernel
+def _describe_tables(sights: Records, tables: Ints, features: Floats) -> None:
+    for row, table in enumerate(tables):
+        _describe_cards(sights[table], features[row])
+        _describe_table(sights[table], features[row])
 
 
 @kernel
@@ -93,7 +107,8 @@ def _describe_table(sight: Sight, out: Floats) -> None:
     points = deadwood_after_throw(hand) if count(hand) == 11 else deadwood(hand)
     out[_PHASE + sight.phase], out[_MY_MOVE] = 1, sight.my_move
     out[_DEADWOOD] = min(1, points / 50)
-    out[_CAN_KNOCK], out[_CAN_GO_GIN] = sight.knockable != 0, best_knock(sight)[1] == 0
+    out[_CAN_KNOCK] = sight.knockable != 0
+    out[_CAN_GO_GIN] = least_deadwood_throws(hand, sight.knockable)[1] == 0
     if sight.upcard != NO_CARD and sight.phase < DISCARDING:
         out[_UPCARD_MELDS] = finishes_a_meld(hand, sight.upcard)
         out[_UPCARD_SAVES] = min(

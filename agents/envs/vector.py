@@ -10,21 +10,22 @@ from gymnasium.vector.utils import batch_space
 
 from agents.envs.chairs import Flags, Rewards
 from agents.envs.seats import Seats
-from agents.envs.settings import SETTINGS, Settings, shared
+from agents.envs.settings import SETTINGS, HasSettings, shared
+from agents.envs.threads import MAX_THREADS
 from gin_env.core.actions import ACTIONS, as_actions
 from gin_env.envs.layout import vector_space
 from gin_env.envs.observation import Vector
 from gin_env.envs.tables import MAX_TABLES
 from gin_env.errors import InputError, check_keywords, one_of, whole_number
 from gin_env.jit import Ints
-from gin_env.rendering.modes import as_render_mode, render, render_metadata
+from gin_env.rendering import as_render_mode, render, render_metadata
 
-_KEYWORDS = (*SETTINGS, "num_envs", "autoreset_mode", "render_mode", "max_episode_steps")
+_KEYWORDS = (*SETTINGS, "num_envs", "autoreset_mode", "render_mode", "max_episode_steps", "threads")
 _OF_EACH_GAME = ("current_opponent", "last_hand", "final_count")
 
 
-class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
-    """Env `i` plays the games of the single env reset with `seed + i`."""
+class OneSeatVectorEnv(HasSettings, VectorEnv[Vector, Any, Any]):
+    """Env `i` plays the games of the single env reset with `seed + i`, whatever `threads` is."""
 
     def __init__(
         self,
@@ -33,6 +34,7 @@ class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        threads: int = 1,
         **settings: Any,
     ) -> None:
         check_keywords(settings, _KEYWORDS)
@@ -47,7 +49,8 @@ class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
         if max_episode_steps not in (None, -1):  # As for `gymnasium.make`, -1 is no limit.
             self._limit = whole_number("max_episode_steps", max_episode_steps, 1)
         self._steps = np.zeros(self.num_envs, np.int64)
-        self._seats = Seats(self.num_envs, **settings)
+        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        self._seats = Seats(self.num_envs, self.threads, **settings)
         self.single_observation_space = vector_space(self._seats.version)
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -127,7 +130,7 @@ class OneSeatVectorEnv(Settings, VectorEnv[Vector, Any, Any]):
         """Set an attribute of the envs that `values` has an entry for."""
         if name in SETTINGS:
             self._seats.change(name, values)
-        elif name in (*_OF_EACH_GAME, "num_envs", "autoreset_mode", "max_episode_steps"):
+        elif name in (*_OF_EACH_GAME, "num_envs", "autoreset_mode", "max_episode_steps", "threads"):
             raise InputError(f"{name} cannot be set.")
         elif len(values) < self.num_envs or any(
             each is not values[0] and each != values[0] for each in values.values()

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseWrapper
 
-from agents.envs.settings import Settings, shared
+from agents.envs.settings import HasSettings, shared
 from agents.envs.solver_features import feature_space, features_v0
 from gin_env.envs.layout import LATEST, vector_space
 from gin_env.errors import InputError
@@ -36,7 +36,7 @@ def _require_plain(space: Any) -> None:
 
 
 class FeaturesV0(
-    Settings, gymnasium.ObservationWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs
+    HasSettings, gymnasium.ObservationWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs
 ):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         _require_plain(env.observation_space)
@@ -57,7 +57,7 @@ class FeaturesV0(
         self.env.set_wrapper_attr(name, value)
 
 
-class VectorFeaturesV0(Settings, VectorWrapper):  # Not generic before Gymnasium 1.4.
+class VectorFeaturesV0(HasSettings, VectorWrapper):  # Not generic before Gymnasium 1.4.
     """Gymnasium's own vector observation wrapper refuses an env that resets in the same step."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:

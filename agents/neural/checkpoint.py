@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from agents.files import check_format, write_atomically
 from agents.neural.options.versions import FEATURES
-from agents.neural.registry import OPTIONS, find_model, home_of
+from agents.neural.registry import MODELS, OPTIONS
 from agents.neural.shape import Design, Shape
 from gin_env.errors import InputError, brief
 
@@ -52,7 +52,7 @@ def save_checkpoint(path: Path, arrays: Arrays, design: Design, notes: Mapping[s
         shape = design.shape.model_dump()
         model = {"features": shape.pop("features"), "shape": shape}
     else:
-        model = {"model": design.model_dump(), "module": home_of(design.name)}
+        model = {"model": design.model_dump(), "module": MODELS.home_of(design.name)}
     save_arrays(path, arrays, {"format": FORMAT, "version": VERSION, **model, **notes})
 
 
@@ -75,13 +75,16 @@ class Checkpoint:
             require_finite(arrays, path)
         return cls(path, header, design, arrays)
 
+    def under(self, prefix: str) -> Arrays:
+        return {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
+
     @property
     def policy_weights(self) -> Arrays:
-        return {k.removeprefix(POLICY): v for k, v in self.arrays.items() if k.startswith(POLICY)}
+        return self.under(POLICY)
 
     def require_model(self) -> None:
         try:
-            find_model(self.design.name, self.header.get("module"))
+            MODELS.find(self.design.name, self.header.get("module"))
         except InputError as error:
             error.args = (f"{self.path}: {error}",)
             raise
@@ -95,20 +98,23 @@ class Checkpoint:
         )
 
     @property
+    def knows_values(self) -> bool:
+        """Whether it was trained to give each move's chance of winning."""
+        return self.header.get("values") is True
+
+    @property
     def knows_win_chance(self) -> bool:
-        """Whether its chance of winning was trained. Files from release 0.1 do not say."""
+        """Whether its chance of winning was trained."""
         if "win_chance" in self.header:
             return self.header["win_chance"] is True
-        # The head starts within this bound, and without self-play it never moves.
-        head = self.arrays.get(f"{POLICY}win_chance.weight", np.zeros(1))
+        # Release 0.1 did not say. The head starts within this bound, and only self-play moves it.
+        head = self.policy_weights.get("win_chance.weight", np.zeros(1))
         return bool(np.abs(head).max(initial=0) ** 2 * head.size > 1) and self._met_itself()
 
     def _met_itself(self) -> bool:
         """As far as the run.json of the folder that holds it says, if there is one."""
-        folder = (
-            self.path.parent.parent if self.path.parent.name == "snapshots" else self.path.parent
-        )
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        folder = self.path.parents[1] if self.path.parent.name == "snapshots" else self.path.parent
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             config = json.loads((folder / "run.json").read_bytes())["config"]
             if config["ppo"] == self.header["ppo"]:
                 return bool(config["opponents"].get("self"))

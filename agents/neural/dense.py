@@ -4,7 +4,7 @@ They are a kernel and not calls to BLAS, which starts threads of its own, and ro
 differently in batches of different sizes. Here a row's result depends on that row alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,22 @@ from gin_env.jit import Floats, Ints, kernel
 
 _AT_ONCE = 6  # Rows. Their sums fill 12 registers, and AVX2 has 16.
 _CHUNK = 96  # Rows. Each layer's outputs are then still in the cache for the next.
+
+
+class Layer(NamedTuple):
+    """The arguments of torch's `Linear`."""
+
+    inputs: int
+    outputs: int
+    has_bias: bool = True
+
+
+def arrays_of(layers: Mapping[str, Layer]) -> dict[str, tuple[int, ...]]:
+    """The shape of each array that a checkpoint stores for them."""
+    return {
+        **{f"{name}.weight": (each.outputs, each.inputs) for name, each in layers.items()},
+        **{f"{name}.bias": (each.outputs,) for name, each in layers.items() if each.has_bias},
+    }
 
 
 class Linear(NamedTuple):

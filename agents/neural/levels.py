@@ -1,12 +1,12 @@
-"""`level-1` to `level-8`: one network, made to err in the decisions that it finds close.
+"""The levels. `level-1` to `level-8` are one network, made to err in decisions that it finds close.
 
-A level draws its move from the network's odds, flattened by a temperature. No temperature makes it
-break a meld, leave an upcard that the network would meld, or pass up gin.
+Such a level draws its move from the network's odds, flattened by a temperature. No temperature
+makes it break a meld, leave an upcard that the network would meld, or pass up gin.
 """
 
 import numpy as np
 
-from agents.neural.policy import IMPOSSIBLE, Policy, Weighing
+from agents.neural.policy import IMPOSSIBLE, Policy, Prediction
 from agents.scripted.judgement import best_layoff
 from gin_env.core.actions import KNOCK, TAKE
 from gin_env.core.cards import VALUES, holds
@@ -16,7 +16,7 @@ from gin_env.core.melds import completing, deadwood
 from gin_env.core.sight import Sight
 from gin_env.jit import Floats, Ints, Records, kernel
 
-NETWORK = "champion"  # It weighs nothing against gin, which is then its only option.
+NETWORK = "champion-2"  # It weighs nothing against gin, which is then its only option.
 # Fitted for even steps of rating, by `python -m measurements.levels fit`.
 TEMPERATURES = {
     "level-1": 13.6,
@@ -28,6 +28,9 @@ TEMPERATURES = {
     "level-7": 2.9,
     "level-8": 0.001,
 }
+# A level's moves never change, so a new champion leaves these to the old one's numbered name.
+UNERRING = {"level-9": "champion", "level-10": "champion+search"}
+NUMBERED = *TEMPERATURES, *UNERRING
 
 
 class Level(Policy):
@@ -35,21 +38,21 @@ class Level(Policy):
         super().__init__(name)
         self._network, self._temperature = network, temperature
 
-    def weigh(self, sights: Records, tables: Ints) -> Weighing:
-        log_probs, actions, _ = self._network.weigh(sights, tables)
+    def predict(self, sights: Records, tables: Ints) -> Prediction:
+        log_probs, actions, *_ = self._network.predict(sights, tables)
         _rule_out_the_absurd(sights, tables, actions, log_probs)
         logits = (log_probs - log_probs.max(1, keepdims=True)) / self._temperature
         logits = np.where(log_probs > IMPOSSIBLE / 2, logits, IMPOSSIBLE)
-        return Weighing(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), actions, None)
+        return Prediction(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), actions)
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         actions = np.empty_like(tables)
         laying_off = sights["phase"][tables] == LAYING_OFF
         actions[laying_off] = [best_layoff(sights[table]) for table in tables[laying_off]]
         if len(playing := tables[~laying_off]):
-            weighing, choices = self.weigh(sights, playing), np.empty_like(playing)
-            _draw_lots(sights, playing, keys[~laying_off], np.exp(weighing.log_probs), choices)
-            actions[~laying_off] = weighing.actions_for(choices)
+            prediction, choices = self.predict(sights, playing), np.empty_like(playing)
+            _draw_lots(sights, playing, keys[~laying_off], np.exp(prediction.log_probs), choices)
+            actions[~laying_off] = prediction.actions_for(choices)
         return actions
 
 

@@ -2,7 +2,7 @@
 
 import abc
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
@@ -11,26 +11,25 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from agents.neural.policy import Policy, Weighing
+from agents.neural.policy import Policy, Prediction
 from gin_env.jit import Floats, Ints, Records
 
 
-class Review(NamedTuple):
-    """Decisions looked at again, with gradients."""
+class Outputs(NamedTuple):
+    """What a model makes of some stored decisions, with gradients."""
 
-    log_probs: Tensor  # As in `Weighing`.
-    win_logits: Tensor | None
-    losses: dict[str, Tensor]  # The model's own, for each decision, by the name of their curve.
+    by_name: dict[str, Tensor]  # "log_probs" is as in `Prediction`. The rest are the model's own.
+    losses: dict[str, Tensor]  # Its own, for each decision, by the name of their curve.
 
 
-class Notebook(abc.ABC):
-    """What a model read at each decision of a rollout, a row for each, kept for the update."""
+class Buffer(abc.ABC):
+    """A model's inputs at each decision of a rollout, a row for each, kept for the update."""
 
     @abc.abstractmethod
     def clear(self) -> None: ...
 
     @abc.abstractmethod
-    def read(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Any:
+    def add(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Any:
         """As `Model.read`, and keep it. Only the model's own losses may use the last two."""
 
     @abc.abstractmethod
@@ -38,15 +37,16 @@ class Notebook(abc.ABC):
         """[rows, position_size]: what the critic is told, besides the hidden cards."""
 
     @abc.abstractmethod
-    def review(self, rows: Ints, rewards: Floats) -> Review:
-        """`rewards` is what the hand paid the maker of each of those decisions."""
+    def forward(self, rows: Ints, truth: Mapping[str, Floats]) -> Outputs:
+        """`truth` is about each of those decisions, for the model's own losses."""
 
 
 class Model(nn.Module, abc.ABC):
     """A policy with its features. It is in eval mode except during an update."""
 
     position_size: int
-    gives_win_chance = True
+    gives_win_chance, gives_values = True, False
+    in_bfloat16 = False  # Whether a plain model multiplies in it. The weights stay in float32.
     _anchor: Tensor  # It moves with the model, which may have no weights to say where it is.
 
     def __init__(self) -> None:
@@ -58,11 +58,19 @@ class Model(nn.Module, abc.ABC):
         """Its features of the decision at each of `tables`."""
 
     @abc.abstractmethod
-    def weigh(self, features: Any) -> Weighing: ...
+    def predict(self, features: Any) -> Prediction: ...
+
+    def explore(self, features: Any) -> Prediction:
+        """For a rollout, which needs the policy alone, and that only to within rounding."""
+        return self.predict(features)
 
     @abc.abstractmethod
-    def notebook(self, rows: int) -> Notebook:
+    def buffer(self, rows: int) -> Buffer:
         """One for at most so many decisions."""
+
+    def output_layers(self) -> list[nn.Module]:
+        """The linear layers that no other follows, if any is more than a few numbers wide."""
+        return []
 
     def answering_for(self, task: str) -> AbstractContextManager[None]:
         """A block in which any failure is the fault of the model's author."""
@@ -77,12 +85,12 @@ class Model(nn.Module, abc.ABC):
 
 
 class ModelPolicy(Policy):
-    def __init__(self, name: str, model: Model, *, knows_win_chance: bool = False) -> None:
-        super().__init__(name, knows_win_chance=knows_win_chance)
+    def __init__(self, name: str, model: Model) -> None:
+        super().__init__(name)
         self.model = model
 
-    def weigh(self, sights: Records, tables: Ints) -> Weighing:
-        return self.model.weigh(self.model.read(sights, tables))
+    def predict(self, sights: Records, tables: Ints) -> Prediction:
+        return self.model.predict(self.model.read(sights, tables))
 
 
 def mlp(*widths: int) -> nn.Sequential:

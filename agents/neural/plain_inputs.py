@@ -1,23 +1,29 @@
 """What goes with a plain model's observations: the legal actions, and a summary for its critic."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gin_env.core.actions import KNOCK, NO_ACTION, TAKE
-from gin_env.core.cards import count, first
+from gin_env.core.actions import ACTIONS
+from gin_env.core.cards import count
 from gin_env.core.engine import DISCARDING, OFFERING, new_games, start_game
 from gin_env.core.rules import Rules
 from gin_env.core.sight import SIGHT, Sight, look
-from gin_env.jit import Floats, Ints, Records, kernel
+from gin_env.envs.observation import encode_mask
+from gin_env.jit import Bytes, Floats, Ints, Records, kernel
 
-MAX_LEGAL = 23  # Eleven throws, each of them as a knock, and big gin.
 SUMMARY_SIZE = 16
 
 
-def legal_actions(sights: Records, tables: Ints) -> Ints:
-    """[tables, MAX_LEGAL], padded with NO_ACTION."""
-    actions = np.full((len(tables), MAX_LEGAL), NO_ACTION)
-    _list_legal(sights, tables, actions)
-    return actions
+def masks(sights: Records, tables: Ints) -> NDArray[np.bool_]:
+    """[tables, ACTIONS]: which moves are legal."""
+    legal = np.empty((len(tables), ACTIONS), np.int8)
+    _encode_masks(sights, tables, legal)
+    return legal.view(np.bool_)
+
+
+def as_planes(hands: Ints) -> Floats:
+    """[hands, 52]: 1 for each card held."""
+    return (hands[:, None] >> np.arange(52) & 1).astype(np.float32)
 
 
 def summarise(sights: Records, tables: Ints) -> Floats:
@@ -42,14 +48,9 @@ def _deal(games: Records, sights: Records) -> None:
 
 
 @kernel
-def _list_legal(sights: Records, tables: Ints, actions: Ints) -> None:
+def _encode_masks(sights: Records, tables: Ints, legal: Bytes) -> None:
     for row in range(len(tables)):
-        sight, place = sights[tables[row]], 0
-        for start, bits in ((0, sight.playable), (KNOCK, sight.knockable), (TAKE, sight.others)):
-            while bits:
-                actions[row, place] = start + first(bits)
-                bits &= bits - 1
-                place += 1
+        encode_mask(sights[tables[row]], legal[row])
 
 
 @kernel

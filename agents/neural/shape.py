@@ -18,13 +18,13 @@ Width = Annotated[Whole, Field(ge=1, le=1024)]
 Widths = Annotated[list[Width], Field(min_length=1, max_length=6)]
 
 
-class Settings(BaseModel):
+class Section(BaseModel):
     """Values that are checked as they are read: no unknown key, and no guessing at types."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class Shape(Settings):
+class Shape(Section):
     """The built-in network: widths of its belief net, and of its MLPs and its critic's."""
 
     features: Whole = 1  # The default never changes: it is what a file that names none means.
@@ -41,22 +41,27 @@ class Shape(Settings):
         return version
 
 
-class Design(Settings):
-    """A registered model, and the widths of its critic. Any other key is for its constructor."""
+class Named(Section):
+    """A registered model, objective or reward. Any other key is one of its own settings."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
     name: str = Field(pattern=f"^{NAME}$")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.__pydantic_extra__)
+
+
+class Design(Named):
+    """A model, and the widths of its critic."""
+
     critic: Widths = [64, 32]
 
     @classmethod
     def of(cls, shape: Shape) -> Self:
         return cls.model_validate({"name": OPTIONS, **shape.model_dump()})
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"name", "critic"})
 
     @property
     def shape(self) -> Shape:

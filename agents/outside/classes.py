@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from agents.outside.boundary import AgentError, guarded
-from agents.outside.guests import Guest, Seat, illegal_move, observe_all
-from agents.outside.hand_end import HandEnd
+from agents.outside.clock import LONGER, alarm
+from agents.outside.guests import Guest, HandEnd, Seat, illegal_move
 from agents.players import Agent, refuse_later_rules
 from gin_env.core.actions import NO_ACTION, as_action
 from gin_env.core.rules import unpack
@@ -28,19 +28,21 @@ class Instance(Seat):
 
     def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
         self.name, self._version = name, _version_of(name, build)
-        with guarded(name, f"Cannot build {name}(seed=...)"):
+        self._patience = LONGER
+        with guarded(name, f"Cannot build {name}(seed=...)"), alarm.timing(LONGER):
             self.unguarded = build(seed=seed)
 
     def call(self, method: str, *arguments: object) -> Any:
-        with guarded(self.name, f"{self.name} failed in {method}"):
+        with guarded(self.name, f"{self.name} failed in {method}"), alarm.timing(self._patience):
             return getattr(self.unguarded, method)(*arguments)
 
     def act(self, observation: Mapping[str, Any]) -> int:
         """The agent gets a copy of the observation, which it may write on."""
         copy = {key: array.copy() for key, array in observation.items()}
         copy["observation"] = self._in_own_version(copy["observation"])
-        with guarded(self.name, f"{self.name} failed in act"):  # Reading it may run their code too.
-            action = as_action(answer := self.unguarded.act(copy))
+        with guarded(self.name, f"{self.name} failed in act"), alarm.timing(self._patience):
+            action = as_action(answer := self.unguarded.act(copy))  # Reading may run their code.
+        self._patience = 1
         if action != NO_ACTION and observation["action_mask"][action]:
             return action
         raise self._illegal(answer, decode(observation))
@@ -48,7 +50,7 @@ class Instance(Seat):
     def act_batch(self, vectors: Vector, masks: Mask, tables: Ints) -> Ints:
         own = np.array([self._in_own_version(vector) for vector in vectors])
         batch = {"observation": own, "action_mask": masks.copy(), "table": tables.copy()}
-        with guarded(self.name, f"{self.name} failed in act_batch"):
+        with guarded(self.name, f"{self.name} failed in act_batch"), alarm.timing(LONGER):
             answers = list(self.unguarded.act_batch(batch))  # type: ignore[attr-defined]
             actions = np.array([as_action(answer) for answer in answers], np.int64)
         if len(actions) != len(masks):
@@ -86,35 +88,13 @@ class Custom(Guest):
         super().__init__(name)
         self._build, self.observation_version = build, _version_of(name, build)
         self.listens = _has(name, build, "end_hand")
+        self.batches_well = _has(name, build, "act_batch")
 
     def agent(self, seed: int) -> Instance:
         return Instance(self.name, self._build, seed)
 
     def fresh(self) -> "Custom":
         return type(self)(self.name, self._build)
-
-
-class Batched(Custom):
-    """A class with `act_batch`: one instance plays at every table of the room."""
-
-    batches_well = True
-    _instance: Instance | None = None
-
-    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        return self._seat(0, int(keys[0])).act_batch(*observe_all(sights, tables), tables)
-
-    def close(self) -> None:
-        instance, self._instance = self._instance, None
-        if instance:
-            instance.close()
-
-    def _seat(self, table: int, key: int) -> Instance:
-        self._instance = self._instance or self.agent(key % 2**32)
-        return self._instance
-
-
-def class_player(name: str, build: Callable[..., Agent]) -> Custom:
-    return (Batched if _has(name, build, "act_batch") else Custom)(name, build)
 
 
 def import_class(name: str) -> Custom:
@@ -129,7 +109,7 @@ def import_class(name: str) -> Custom:
         build: Any = pkgutil.resolve_name(name)
     if not _has(name, build, "act"):
         raise AgentError(f"{name} is not a class with an act method.", agent=name)
-    return class_player(name, build)
+    return Custom(name, build)
 
 
 def _has(name: str, owner: object, method: str) -> bool:

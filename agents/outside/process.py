@@ -1,6 +1,7 @@
-"""Another program, spoken to in lines. It can neither keep us waiting nor outlive us."""
+"""A guest in a process of its own, spoken to in lines. It can neither hold us up nor outlive us."""
 
 import contextlib
+import copy
 import os
 import queue
 import signal
@@ -8,8 +9,14 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Iterator, Sequence
+from typing import IO, Any, Self
+
+import psutil
+
+from agents.outside.boundary import AgentError
+from agents.outside.clock import LONGER, TICKS, move_seconds
+from agents.outside.guests import Guest
 
 MAX_LINE = 64 * 1024  # Bytes.
 MAX_LOG = 16 * 2**20  # Bytes of its standard error that are passed on.
@@ -17,6 +24,7 @@ PARTING = 2.0  # Seconds to exit by itself, once its input has ended.
 
 # Leads the program's process group, and kills it when our end of a pipe closes: as we die, even.
 _KEEPER = ("/bin/sh", "-c", "read line; kill -s KILL 0")
+_STOPS = (1, 2, 9, 15)  # SIGHUP, SIGINT, SIGKILL and SIGTERM, which no bug of its own would raise.
 
 
 class ProcessError(Exception):
@@ -48,19 +56,25 @@ class Process:
         log.start()
         talk.start()
 
-    def send(self, line: bytes, seconds: float, *, answered: bool) -> bytes:
+    def send(self, line: bytes, seconds: float, *, answered: bool, hint: str = "") -> bytes:
         """Write a line and, if it is one to be `answered`, read the answer."""
         self._lines.put((line, answered))
-        try:
-            answer = self._answers.get(timeout=seconds)
-        except queue.Empty:
+        for _ in range(TICKS):
+            with contextlib.suppress(queue.Empty):
+                answer = self._answers.get(timeout=seconds / TICKS)
+                break
+        else:
             late = f"did not {'answer' if answered else 'read its input'} in {seconds:g} seconds"
-            raise ProcessError(self._ending(0) or f"{late} (does it flush each line?)") from None
+            raise ProcessError(self._ending(0) or late + hint)
         if answer is None:
             raise ProcessError(self._ending(PARTING) or "closed its input or output")
         if len(answer) > MAX_LINE:
             raise ProcessError(f"wrote a line of more than {MAX_LINE // 1024} KB")
         return answer
+
+    @property
+    def was_stopped(self) -> bool:
+        return -(self._child.returncode or 0) in _STOPS
 
     def kill(self) -> None:
         _kill_tree(self._child)
@@ -128,6 +142,87 @@ def _stop(
 
 
 def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
-    if sys.platform == "win32" and child.poll() is None:  # It has no groups for a keeper to lead.
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
+    """Windows has no groups for a keeper to lead, and elsewhere a process can leave its group."""
+    if child.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            for each in psutil.Process(child.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    each.kill()
     child.kill()
+
+
+class StoppedError(AgentError):
+    """Somebody ended the agent's process, perhaps along with ours."""
+
+
+class Link:
+    """The way to a process. After a failure it is gone, and the next line starts another."""
+
+    def __init__(self, name: str, command: Sequence[str] | str) -> None:
+        self.name, self.command, self.seconds = name, command, move_seconds()
+        self.moves = 0  # That this process has answered.
+        self._process: Process | None = None
+        self._lock, self._games = threading.RLock(), 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has a process of its own."""
+        return type(self), (self.name, self.command), {"_games": self._games}
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    @property
+    def patience(self) -> float:
+        return self.seconds * (1 if self.moves else LONGER)
+
+    def next_game(self) -> int:
+        with self._lock:
+            self._games += 1
+            return self._games
+
+    def close(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+            if process:
+                process.stop()
+
+    @contextlib.contextmanager
+    def talking(self) -> Iterator[Process]:
+        with self._lock:
+            if self._process is None:
+                try:
+                    self._process, self.moves = Process(self.command), 0
+                except OSError as error:
+                    cause = f"Cannot start {self.name}: {error.strerror}."
+                    raise AgentError(cause, agent=self.name) from error
+            process = self._process
+            try:
+                yield process
+            except BaseException as error:  # Even after Ctrl-C, an answer may be on its way.
+                self._process, kind = None, StoppedError if process.was_stopped else AgentError
+                process.kill()
+                if not isinstance(error, ProcessError):
+                    raise
+                whole, summary = (f"{self.name} {''.join(error.args[:n])}." for n in (2, 1))
+                raise kind(whole, agent=self.name, summary=summary) from None
+
+
+class Linked(Guest):
+    """The process lasts until `close`. A `fresh` copy only borrows it."""
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link.name)
+        self._link, self._owns_link = link, True
+
+    def fresh(self) -> Self:
+        borrower = copy.copy(self)
+        borrower._seats, borrower._owns_link = {}, False
+        return borrower
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            if self._owns_link:
+                self._link.close()

@@ -1,39 +1,37 @@
-"""A program in any language as a player: `exec=COMMAND`."""
+"""A program in any language as a player: `exec=COMMAND`. docs/protocol.md defines its lines."""
 
 import contextlib
 import json
-import math
 import os
+import re
 import shlex
 import shutil
+import subprocess
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.outside import protocol
+import numpy as np
+
 from agents.outside.boundary import AgentError
-from agents.outside.guests import Guest, Seat, illegal_move
-from agents.outside.hand_end import HandEnd
-from agents.outside.process import Process, ProcessError
+from agents.outside.guests import HandEnd, Seat, illegal_move
+from agents.outside.process import Link, Linked, ProcessError
 from agents.scripted.judgement import best_layoff
+from gin_env.core.actions import describe
 from gin_env.core.engine import LAYING_OFF
 from gin_env.envs.observation import decode
 from gin_env.errors import InputError, brief
-from gin_env.view import view_of
+from gin_env.view import View, view_of
 
 PREFIX = "exec="
-MOVE_SECONDS = 10.0
-FIRST_MOVE = 4  # Times as long, since the program has to start.
+PROTOCOL = 1  # Its version.
+_WINDOWS_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
-class Program(Guest):
-    """Its process starts at the first move, and serves every game until `close`."""
-
-    def __init__(self, name: str, borrowed: "_Link | None" = None) -> None:
-        super().__init__(name)
-        self._link, self._owns_link = borrowed or _Link(name), borrowed is None
+class Program(Linked):
+    def __init__(self, name: str) -> None:
+        super().__init__(Link(name, _command(name)))
 
     def agent(self, seed: int) -> "_Game":
         return _Game(self._link, seed)
@@ -42,21 +40,9 @@ class Program(Guest):
         """A seat that takes the process with it as it closes."""
         return _Game(self._link, seed, on_close=self.close)
 
-    def fresh(self) -> "Program":
-        return Program(self.name, self._link)
-
-    def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            if self._owns_link:
-                self._link.close()
-
 
 class _Game(Seat):
-    def __init__(
-        self, link: "_Link", seed: int, on_close: Callable[[], None] | None = None
-    ) -> None:
+    def __init__(self, link: Link, seed: int, on_close: Callable[[], None] | None = None) -> None:
         self._link, self._seed, self._on_close = link, seed, on_close
         self._number = link.next_game()
         self._last_hand: HandEnd | None = None
@@ -68,56 +54,35 @@ class _Game(Seat):
         if sight.phase == LAYING_OFF:
             return best_layoff(sight)
         view = view_of(sight)
-        legal = protocol.legal_moves(view)
-        move = self._link.ask(game=self._number, seed=self._seed, view=view, legal=list(legal))
+        legal = {describe(action): action for action in view.legal_actions}
+        move = self._ask(seed=self._seed, view=view, legal=list(legal))
         if not (isinstance(move, str) and move in legal):
             why = f"Illegal move {brief(move)}. Legal moves: {', '.join(legal)}."
             raise illegal_move(name, why, view)
         return legal[move]
 
     def end_hand(self, end: HandEnd) -> None:
-        self._last_hand, fields = end, protocol.hand_end_fields(end)
-        self._link.tell("hand_end", game=self._number, seed=self._seed, **fields)
+        self._last_hand, fields = end, hand_end_fields(end)
+        self._tell("hand_end", seed=self._seed, **fields)
 
     def close(self) -> None:
         if self._link.is_running:
-            fields = protocol.game_end_fields(self._last_hand)
-            self._link.tell("game_end", game=self._number, **fields)
+            self._tell("game_end", **_game_end_fields(self._last_hand))
         if self._on_close:
             self._on_close()
 
+    def _tell(self, kind: str, **fields: object) -> None:
+        with self._link.talking() as process:
+            news = line(kind, game=self._number, **fields)
+            process.send(news, self._link.patience, answered=False)
 
-class _Link:
-    """The way to a program. After a failure its process is gone, and the next line starts one."""
-
-    def __init__(self, name: str) -> None:
-        self.name, self._command, self._seconds = name, _command(name), _move_seconds()
-        self._process: Process | None = None
-        self._lock, self._games, self._asked = threading.RLock(), 0, 0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy has a process of its own."""
-        return _Link, (self.name,), {"_command": self._command, "_games": self._games}
-
-    @property
-    def is_running(self) -> bool:
-        return self._process is not None
-
-    def next_game(self) -> int:
-        with self._lock:
-            self._games += 1
-            return self._games
-
-    def tell(self, kind: str, **fields: object) -> None:
-        with self._talking() as process:
-            process.send(protocol.line(kind, **fields), self._patience, answered=False)
-
-    def ask(self, **fields: object) -> object:
-        with self._talking() as process:
-            number = self._asked + 1
-            request = protocol.line("move", id=number, **fields)
-            answer = process.send(request, self._patience, answered=True)
-            self._asked = number
+    def _ask(self, **fields: object) -> object:
+        with self._link.talking() as process:
+            number = self._link.moves + 1
+            request = line("move", id=number, game=self._number, **fields)
+            hint = " (does it flush each line?)"
+            answer = process.send(request, self._link.patience, answered=True, hint=hint)
+            self._link.moves = number
             with contextlib.suppress(ValueError, RecursionError):
                 match json.loads(answer):
                     case {"id": its_id, "move": move} if its_id == number:
@@ -128,50 +93,28 @@ class _Link:
                 "Anything but answers belongs on standard error",
             )
 
-    def close(self) -> None:
-        with self._lock:
-            process, self._process = self._process, None
-            if process:
-                process.stop()
 
-    @property
-    def _patience(self) -> float:
-        return self._seconds * (1 if self._asked else FIRST_MOVE)
-
-    @contextlib.contextmanager
-    def _talking(self) -> Iterator[Process]:
-        with self._lock:
-            if self._process is None:
-                try:
-                    self._process, self._asked = Process(self._command), 0
-                except OSError as error:
-                    cause = f"Cannot start {self.name}: {error.strerror}."
-                    raise AgentError(cause, agent=self.name) from error
-            process = self._process
-            try:
-                yield process
-            except BaseException as error:  # Even after Ctrl-C, an answer may be on its way.
-                self._process = None
-                process.kill()
-                if not isinstance(error, ProcessError):
-                    raise
-                whole, summary = (f"{self.name} {''.join(error.args[:n])}." for n in (2, 1))
-                raise AgentError(whole, agent=self.name, summary=summary) from None
+def words_of(name: str) -> list[str]:
+    """A program's command as a shell would split it. No shell runs it."""
+    text = name.removeprefix(PREFIX)
+    if sys.platform == "win32":
+        return [word.replace('"', "") for word in _WINDOWS_WORD.findall(text)]
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise AgentError(f"Cannot start {name}: {error}.", agent=name) from None
 
 
 def _command(name: str) -> list[str] | str:
-    """As a shell would split it, but no shell runs it."""
-    text = name.removeprefix(PREFIX).strip()
-    if text and sys.platform == "win32":  # Where each program splits its own.
-        return text
-    try:
-        words = shlex.split(text)
-    except ValueError as error:
-        raise AgentError(f"Cannot start {name}: {error}.", agent=name) from None
-    if not words or "\0" in text:
+    if not (words := words_of(name)) or "\0" in name:
         raise AgentError(f'Give a command, as in "exec=./bot --fast", not {brief(name)}.')
+    # Left to itself, Windows looks beside the base Python before the PATH, and so leaves the venv.
     if found := shutil.which(file := os.path.expanduser(words[0])):  # noqa: PTH111
-        return [str(Path(found).absolute()), *words[1:]]
+        program = str(Path(found).absolute())
+        if sys.platform == "win32":  # Where each program splits its own arguments.
+            arguments = _WINDOWS_WORD.sub("", name.removeprefix(PREFIX).strip(), count=1)
+            return subprocess.list2cmdline([program]) + arguments
+        return [program, *words[1:]]
     hint = f"there is no program {file}."
     if os.path.isfile(file):  # noqa: PTH113 (`Path` raises for too long a name.)
         hint = f"{file} is not a program. Make it executable and give its path, as in ./bot, or "
@@ -179,9 +122,29 @@ def _command(name: str) -> list[str] | str:
     raise AgentError(f"Cannot start {name}: {hint}", agent=name)
 
 
-def _move_seconds() -> float:
-    text = os.environ.get("GIN_MOVE_SECONDS") or str(MOVE_SECONDS)
-    with contextlib.suppress(ValueError):
-        if math.isfinite(seconds := float(text)) and 0 < seconds <= 86_400:
-            return seconds
-    raise InputError(f"GIN_MOVE_SECONDS must be above 0 and at most 86400, not {brief(text)}.")
+def line(kind: str, **fields: object) -> bytes:
+    message = {"protocol": PROTOCOL, "type": kind, **fields}
+    return json.dumps(message, separators=(",", ":"), default=_plain).encode() + b"\n"
+
+
+def hand_end_fields(end: HandEnd) -> dict[str, Any]:
+    return {name: value for name, value in vars(end).items() if name != "table"}
+
+
+def _game_end_fields(last: HandEnd | None) -> dict[str, Any]:
+    if last is None or not last.game_over:
+        return {"finished": False, "i_won": None, "scores": None, "totals": None}
+    result = {"i_won": last.i_won_game, "scores": last.view.scores, "totals": last.totals}
+    return {"finished": True, **result}
+
+
+def _plain(value: object) -> object:
+    """A dataclass or one of NumPy's numbers, as JSON has it."""
+    if isinstance(value, np.generic):
+        return value.item()
+    fields = dict(vars(value))
+    if isinstance(value, View):
+        del fields["legal_actions"]
+        for name in ("events", "earlier_hands"):
+            fields[name] = [each._asdict() for each in fields[name]]
+    return fields

@@ -1,7 +1,7 @@
 """The scripted players. Each is a function from a sight, and a random key, to an action.
 
-They are the yardstick for everything else, so recorded moves in the tests pin them. docs/agents.md
-says what their descriptions left open, and what was chosen.
+They are the yardstick for everything else, so recorded moves in the tests pin them. Where their
+descriptions leave a choice open, it was fitted to the published results: see docs/results.md.
 """
 
 from agents.scripted.judgement import (

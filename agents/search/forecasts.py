@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from agents.players import Player
 from agents.search.endings import ENDINGS, mark_endings, points_for_seat_0
 from agents.search.playouts import Playouts
-from agents.search.value_network import shipped_value_network
+from agents.search.value_network import ValueNetwork, shipped_value_network
 from agents.search.win_chances import win_chances_under
 from gin_env.core.actions import DRAW, TAKE
 from gin_env.core.engine import OVER, UPCARD
@@ -46,24 +46,25 @@ def roll_out(
     games: Records,
     actions: Ints,
     player: Player,
-    turns: int,
+    turns: int | Ints,
     worth: Worth,
-    knockers: Ints | None = None,
+    styles: Ints | None = None,
+    network: ValueNetwork | None = None,
 ) -> Forecasts:
     """Make an action in each of `games`, and let `player` play on in both seats.
 
-    The games are worlds of one position. Each stops at the first draw from the stock that comes
-    after `turns` more turns, if the hand lasts. The luck of each draw before that is taken out.
-    `knockers` is as for the value network.
+    Each stops at the first draw from the stock that comes after `turns` more turns, if the hand
+    lasts. The luck of each draw before that is taken out. `styles` is as for the value network.
     """
-    network, hand = shipped_value_network(), Playouts(games, player)
-    now = int(games["turns"][0])
+    network, hand = network or shipped_value_network(), Playouts(games, player)
+    now = games["turns"].copy()
+    horizon = now + turns
     endings, luck = np.zeros((len(games), ENDINGS), np.float32), np.zeros(len(games), np.float32)
     work = 0
     while len(tables := hand.tables):
         drawing = np.flatnonzero(actions == DRAW)
-        ahead = network.before_draws(games, tables[drawing], knockers)
-        stops = games["turns"][tables[drawing]] >= now + turns
+        ahead = network.before_draws(games, tables[drawing], styles)
+        stops = games["turns"][tables[drawing]] >= horizon[tables[drawing]]
         endings[tables[drawing[stops]]] = ahead.endings[stops]
         luck[tables[drawing]] += np.where(stops, 0, ahead.luck)
         work += len(tables) + len(drawing)
@@ -76,7 +77,7 @@ def roll_out(
     over, chances = games["phase"] == OVER, win_chances_under(unpack(games[0].rules))
     win_chances = np.where(over, chances.after_hand(games), _mean(endings, worth.win_chances))
     points = np.where(over, points_for_seat_0(games), _mean(endings, worth.points))
-    taken = games["draws"][:, min(now + 1, MAX_TURNS - 1)] == UPCARD
+    taken = games["draws"][np.arange(len(games)), np.minimum(now + 1, MAX_TURNS - 1)] == UPCARD
     win_chances -= luck * worth.chance_a_point
     return Forecasts(win_chances, (points - luck).astype(np.float32), endings, ~over, taken, work)
 

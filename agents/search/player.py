@@ -5,10 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from agents.neural.policy import IMPOSSIBLE, Policy
 from agents.players import Player
-from agents.search.early_knocker import chance_of_early_knocker, gain_against_one
-from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Race
-from agents.search.sampling.belief import CHAINS, find_belief
+from agents.scripted.player import Scripted
+from agents.search.forecasts import Worth
+from agents.search.playouts import ThisTurn, for_rollouts
+from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, Race
+from agents.search.sampling.belief import find_belief
+from agents.search.sampling.habit import KNOCKS_AT_ONCE, signs_of_haste
 from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.chance import derive
 from gin_env.core.engine import LAYING_OFF
@@ -17,11 +21,12 @@ from gin_env.jit import Ints, Records
 from gin_env.view import legal_actions
 
 BUDGET = 10_000
-# Before search, a move that the network passed over is taken to be worse than its choice by
-# PASSED_OVER points, give or take SPREAD. The move is made if search turns that belief round.
-PASSED_OVER, SPREAD = 1.5, 2.0
-UNLIKELY = 0.05  # A chance of an early knocker that is not worth a second opinion.
-WORK_A_SECOND_OPINION = 32  # For each of its worlds. It takes about the budget again.
+# Before search, a move is as many points behind the network's choice as its values say, give or
+# take SPREAD and a SHARE of that. The move is made if search turns that belief round.
+SPREAD, SHARE = 1.5, 0.15
+BESIDE_A_KNOCK = 1.7  # Times the spread.
+PASSED_OVER, WIDE_SPREAD = 1.5, 2.0  # The same, for a network that has no values.
+HOPELESS = 2.0  # Spreads behind, at which a move is not searched.
 LEAST_GAIN = 1e-4  # In a game that is as good as over, nothing is worth a change.
 
 
@@ -35,7 +40,8 @@ def with_search(name: str, find_network: Callable[[str], Player]) -> Player | No
             f"A search's budget is a whole number from 1 to {MAX_BUDGET}, as in "
             f"champion+search@{BUDGET}, not {brief(budget)}."
         )
-    return Searcher(name, find_network(found[1]), int(budget))
+    network = find_network(found[1])
+    return Searcher(name, network, int(budget), for_rollouts(network, find_network))
 
 
 class Searcher(Player):
@@ -43,9 +49,9 @@ class Searcher(Player):
 
     batches_well = False
 
-    def __init__(self, name: str, network: Player, budget: int) -> None:
+    def __init__(self, name: str, network: Player, budget: int, in_rollouts: Player) -> None:
         super().__init__(name)
-        self.network, self._budget = network, budget
+        self.network, self._budget, self._in_rollouts = network, budget, in_rollouts
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         actions = self.network.choose(sights, tables, keys)
@@ -61,19 +67,29 @@ class Searcher(Player):
         for part in (*sight.scores, sight.turns, sight.phase):
             key = derive(key, int(part))
         sampler = WorldSampler(sights, find_belief("champion"), key)
-        race = Race(sampler, np.array([choice, *others]), self.network, self._budget)
-        measure = POINTS if sight.single_hand else WIN_CHANCE
-        pull = PASSED_OVER / SPREAD**2 / max(race.a_point[measure], LEAST_GAIN)
+        actions, measure = np.array([choice, *others]), POINTS if sight.single_hand else WIN_CHANCE
+        a_point = max(Worth.of(sampler.any_world).chance_a_point[0], LEAST_GAIN)
+        priors, spreads = self._priors(sights, actions, a_point)
+        if (close := priors > -HOPELESS * spreads).sum() == 1:
+            return choice
+        unit = 1.0 if sight.single_hand else a_point
+        priors, spreads = priors[close] * unit, spreads[close] * unit
+        # Against one who knocks at once the network rightly plays otherwise than against an equal.
+        knocker = Scripted("sharp") if signs_of_haste(sight) >= KNOCKS_AT_ONCE else None
+        player = ThisTurn(int(sight.turns), self.network, self._in_rollouts)
+        race = Race(sampler, actions[close], player, self._budget, knocker)
         while len(race.running) > 1 and race.run_a_round():
-            race.drop_the_settled(measure, pull * race.gaps(measure, 0).doubt ** 2)
+            race.drop_the_settled(measure, -priors * (race.gaps(measure, 0).doubt / spreads) ** 2)
             race.running = np.union1d(race.running, [0])  # Its gap to the leader decides.
-        gaps = race.gaps(measure, 0)
-        gains = gaps.means - pull * gaps.errors**2
-        best, knocker = gains.argmax(), chance_of_early_knocker(sight)
-        action, gain = int(race.actions[best]), gains[best]
-        if gain > LEAST_GAIN and knocker > UNLIKELY:
-            size = max(self._budget // WORK_A_SECOND_OPINION, CHAINS)
-            other, error = gain_against_one(sampler, size, self.network, action, choice)
-            variance = ((1 - knocker) * gaps.errors[best]) ** 2 + (knocker * error) ** 2
-            gain = (1 - knocker) * gaps.means[best] + knocker * other - pull * variance
-        return action if gain > LEAST_GAIN else choice
+        gains = race.gaps(measure, 0).weighed_with(priors, spreads)
+        return int(race.actions[gains.argmax()]) if gains.max() > LEAST_GAIN else choice
+
+    def _priors(self, sights: Records, actions: Ints, a_point: float) -> tuple[Doubles, Doubles]:
+        """How many points better than the first each action is thought to be, and the doubt."""
+        network = self.network
+        if not (isinstance(network, Policy) and network.knows_values) or sights["single_hand"][0]:
+            return -PASSED_OVER * (actions != actions[0]), np.full(len(actions), WIDE_SPREAD)
+        values = network.values(sights)[actions].astype(np.float64)
+        behind = np.nan_to_num(values[0] - values, nan=-IMPOSSIBLE).clip(0) / a_point
+        may_knock = sights["knockable"][0] != 0
+        return -behind, SPREAD * BESIDE_A_KNOCK**may_knock + SHARE * behind

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from agents.players import Player
 from agents.search.endings import ENDINGS
 from agents.search.forecasts import Worth, roll_out
+from agents.search.playouts import BothSeats
 from agents.search.sampling.belief import CHAINS
 from agents.search.sampling.sampler import WorldSampler
 from gin_env.core.actions import KNOCK, TAKE
@@ -18,13 +19,14 @@ Doubles: TypeAlias = NDArray[np.float64]
 
 WIN_CHANCE, POINTS = range(2)  # The two measures of a move.
 MAX_BUDGET = 10**7
-FIRST_SHARE = 0.2  # Of the budget, for the round in which every move runs.
+FIRST_SHARE = 0.25  # Of the budget, for the round in which every move runs.
+A_FEW = 3  # Of more moves than this, the first round is a glance: its rollouts are half as long.
 MOST_AT_ONCE = 4096  # Rollouts.
 GROWTH = 3  # Of the worlds, in a round.
 SURE = 2.5  # Standard errors behind the leader, at which a move drops out.
 RARE_SWING = 20  # Points. A few worlds may all miss what rarely happens, so one such is assumed.
 # The value network's own error, in points: in a gap between two moves that it values at once, and
-# the share of that left after each turn of play. docs/search.md has the measurement.
+# the share of that left after each turn of play. docs/champion.md has the measurement.
 NETWORK_ERROR, LEFT_BY_A_TURN = 1.9, 0.82
 UNCANCELLED = 3  # How many times greater it is where only one of the two moves is left to it.
 
@@ -35,6 +37,10 @@ def turns_for(budget: int, may_knock: bool) -> int:
     A knock ends the hand, so beside it the network's error in the other moves cancels with nothing.
     """
     return max(round(math.cbrt(budget / 200)), 1) * (3 if may_knock else 1)
+
+
+def _work_of(turns: int) -> float:
+    return min(2.3 * turns + 2, 25)
 
 
 class Gaps(NamedTuple):
@@ -48,44 +54,65 @@ class Gaps(NamedTuple):
     def errors(self) -> Doubles:
         return np.hypot(self.noise, self.doubt)
 
+    def weighed_with(self, priors: Doubles, spreads: Doubles) -> Doubles:
+        """The mean of these gaps and another opinion's, each weighted by its precision."""
+        return priors + (self.means - priors) * spreads**2 / (spreads**2 + self.errors**2)
+
 
 class Race:
-    """`running` are the moves still in it, by their places in `actions`."""
+    """`running` are the moves still in it, by their places in `actions`.
 
-    def __init__(self, sampler: WorldSampler, actions: Ints, player: Player, budget: int) -> None:
+    `player` has both seats, unless a `knocker`, who knocks at once, sits opposite.
+    """
+
+    def __init__(
+        self,
+        sampler: WorldSampler,
+        actions: Ints,
+        player: Player,
+        budget: int,
+        knocker: Player | None = None,
+    ) -> None:
         self.actions, self.running = actions, np.arange(len(actions))
-        self._sampler, self._player, self._budget = sampler, player, budget
+        self._sampler, self._player, self._budget, self._knocker = sampler, player, budget, knocker
         self._turns = turns_for(budget, any(KNOCK <= action < TAKE for action in actions))
         self._worth = Worth.of(sampler.any_world)
         self.a_point = float(self._worth.chance_a_point[0]), 1.0  # In each measure.
-        self.work = 0
+        self.work, self._thrift = 0, 1.0  # The share of `_work_of` that rollouts here have taken.
         self.hands = np.zeros(0, np.int64)  # Theirs, by world.
         self.worlds = np.zeros(len(actions), np.int64)  # A move was played in the first so many.
         self._values = np.zeros((2, len(actions), 0), np.float32)  # By measure, move and world.
+        self._left = np.zeros(0)  # By world: the share of the value network's error.
         # Sums over each move's worlds.
         self.endings = np.zeros((len(actions), ENDINGS))
         self.taken, self._cut_short = np.zeros((2, len(actions)))
 
     def run_a_round(self) -> bool:
         """Play the running moves in more worlds. False if the budget does not allow it."""
+        is_glance = not self.work and len(self.running) > A_FEW
+        turns = max(self._turns // 2, 1) if is_glance else self._turns
+        cost = len(self.running) * self._thrift * _work_of(turns)
         if self.work:
-            cost = len(self.running) * self.work / self.worlds.sum()
             size = min((GROWTH - 1) * len(self.hands), (self._budget - self.work) / cost)
         else:
-            cost = len(self.running) * min(2.3 * self._turns + 2, 25)
             size = max(FIRST_SHARE * self._budget / cost, CHAINS)
-        size = int(size) // CHAINS * CHAINS
+        size, before = max(int(size), 0) // CHAINS * CHAINS, self.work
         step = max(MOST_AT_ONCE // len(self.running), 1)
-        batches = [self._play(min(step, size - start)) for start in range(0, size, step)]
+        batches = [self._play(min(step, size - start), turns) for start in range(0, size, step)]
         self._values = np.concatenate([self._values, *batches], axis=2)
+        self._left = np.append(self._left, np.full(size, LEFT_BY_A_TURN**turns))
+        if size:
+            self._thrift *= (self.work - before) / (size * cost)
         return size > 0
 
-    def _play(self, size: int) -> NDArray[np.float32]:
+    def _play(self, size: int, turns: int) -> NDArray[np.float32]:
         worlds, moves = self._sampler.draw(size), self.running
         games = worlds.take(np.tile(np.arange(size), len(moves)))
-        found = roll_out(
-            games, self.actions[moves].repeat(size), self._player, self._turns, self._worth
-        )
+        actions, player, styles = self.actions[moves].repeat(size), self._player, None
+        if self._knocker:
+            styles = np.tile([0, 1], (len(games), 1))
+            player = BothSeats([player, self._knocker], styles, games)
+        found = roll_out(games, actions, player, turns, self._worth, styles)
         self.work += found.work
         self.hands = np.append(self.hands, worlds["hands"][:, 1])
         self.worlds[moves] += size
@@ -122,7 +149,8 @@ class Race:
         both = np.minimum(cut_short, cut_short[other])
         either = np.maximum(cut_short, cut_short[other])
         noise = np.sqrt(variances + (either > 0) * (RARE_SWING * a_point / shared) ** 2)
-        doubt = NETWORK_ERROR * LEFT_BY_A_TURN**self._turns * (both + UNCANCELLED * (either - both))
+        left = self._left.cumsum()[shared - 1] / shared
+        doubt = NETWORK_ERROR * left * (both + UNCANCELLED * (either - both))
         noise[other] = doubt[other] = 0
         return Gaps(means, noise, doubt * a_point)
 
@@ -133,5 +161,5 @@ class Race:
         gaps = self.gaps(measure, leader)
         close = gaps.means - handicaps + handicaps[leader] + SURE * gaps.noise > 0
         close &= gaps.noise > gaps.doubt / 4
-        close[leader] = True
+        close |= (gaps.means == 0) & (gaps.noise == 0)  # The leader, and any move that is the same.
         self.running = self.running[close[self.running]]

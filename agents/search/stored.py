@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,26 +10,36 @@ from agents.shipped import shipped
 from gin_env.errors import InputError
 from gin_env.jit import Floats
 
-VERSION = 1  # Also of the features that the weights are for.
 SUFFIX = ".safetensors"
 
 
-def shipped_part(name: str) -> Path:
-    return shipped("checkpoints/search", SUFFIX)[name]
+class Part(NamedTuple):
+    """A format. Kernels rely on its arrays' shapes, which are given for each version from 1."""
 
+    name: str
+    versions: tuple[Mapping[str, tuple[int, ...]], ...]
 
-def write_part(path: Path, kind: str, arrays: Mapping[str, Floats], **notes: Any) -> None:
-    from agents.neural.checkpoint import save_arrays  # Pydantic is slow to import.
+    @property
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        return self.versions[-1]
 
-    save_arrays(path, arrays, {"format": kind, "version": VERSION, **notes})
+    def read(self, path: Path | None = None) -> dict[str, Floats]:
+        """By default the shipped file. The rows that an earlier version lacks have no effect."""
+        from agents.neural.checkpoint import load_arrays, require_finite  # Slow to import.
 
+        path, kind = path or shipped("checkpoints/search", SUFFIX)[self.name], f"gin-{self.name}"
+        arrays, header = load_arrays(path, kind, len(self.versions))
+        if {n: each.shape for n, each in arrays.items()} != self.versions[header["version"] - 1]:
+            raise InputError(f"{path} is damaged: its arrays are not those of a {kind} file.")
+        require_finite(arrays, path)
+        whole = {name: np.zeros(shape, np.float32) for name, shape in self.shapes.items()}
+        for name, array in arrays.items():
+            whole[name][: len(array)] = array
+        return whole
 
-def read_part(path: Path, kind: str, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Floats]:
-    """The arrays of a file of this `kind`. Kernels rely on their having these `shapes`."""
-    from agents.neural.checkpoint import load_arrays, require_finite
+    def write(self, folder: Path, arrays: Mapping[str, Floats], **notes: Any) -> Path:
+        from agents.neural.checkpoint import save_arrays
 
-    arrays = load_arrays(path, kind, VERSION)[0]
-    if {name: array.shape for name, array in arrays.items()} != shapes:
-        raise InputError(f"{path} is damaged: its arrays are not those of a {kind} file.")
-    require_finite(arrays, path)
-    return {name: arrays[name].astype(np.float32) for name in shapes}
+        header = {"format": f"gin-{self.name}", "version": len(self.versions), **notes}
+        save_arrays(path := folder / (self.name + SUFFIX), arrays, header)
+        return path

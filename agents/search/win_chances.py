@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from agents.search.endings import CLASS_OF, DRAWN, ENDINGS, MARGINS, WINS
-from agents.search.stored import read_part, shipped_part
+from agents.search.stored import Part
 from gin_env.core.engine import PLAYING, Game, deal, new_games
 from gin_env.core.rules import PackedRules, Rules
 from gin_env.core.scoring import (
@@ -25,9 +25,9 @@ from gin_env.core.scoring import (
 )
 from gin_env.jit import Floats, Ints, Records, kernel
 
-FORMAT = "gin-hand-results"
 KNOCK_LIMITS, WINNING_OUTCOMES = 11, len(CLASS_OF)
-SHAPES = {"shares": (KNOCK_LIMITS, WINNING_OUTCOMES, MARGINS)}  # Of the hands that somebody won.
+# Shares of the hands that somebody won.
+PART = Part("hand-results", ({"shares": (KNOCK_LIMITS, WINNING_OUTCOMES, MARGINS)},))
 NEAR, STRIDE = 100, 10  # Each need up to NEAR has its own chance. Beyond it, they are interpolated.
 
 
@@ -35,7 +35,7 @@ class WinChances:
     """Chances for seat 0 in games under one set of rules. A game that nobody wins counts half."""
 
     def __init__(self, rules: Rules) -> None:
-        shares = read_part(shipped_part("hand-results"), FORMAT, SHAPES)["shares"]
+        shares = PART.read()["shares"]
         overall = shares.sum(0, np.float64) + 1e-9
         by_class = np.bincount(CLASS_OF.ravel(), overall.ravel())
         self._within_class = (overall / by_class[CLASS_OF]).astype(np.float32)
@@ -59,7 +59,7 @@ class WinChances:
         return chances, points, (weighted * chances).sum(1) / (weighted * points).sum(1)
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def win_chances_under(rules: Rules) -> WinChances:
     return WinChances(rules)
 

@@ -1,36 +1,38 @@
 """A position given from memory. Search needs the moves that led to it, so they are made up."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from gin_app.coach.contrasts import spoken
-from gin_app.coach.hidden import Whereabouts, whereabouts
-from gin_app.coach.prices import Appraisal, Option
-from gin_app.display.names import YOU
+from gin_app.coach.grid import Whereabouts, grid_of
+from gin_app.coach.made_up import ME, made_up_hand
+from gin_app.coach.prices import PricedMove
+from gin_app.coach.reasons import reason
+from gin_app.coach.search import Search
+from gin_app.coach.situations import Situation
+from gin_app.display.rulebook import idle_notices
 from gin_app.display.words import counted, pretty
-from gin_env.core.cards import DECK, Card, holds
-from gin_env.core.engine import WALL_SIZE
-from gin_env.core.melds import completing
-from gin_env.core.notation import NAMES, CardText, each, parse_cards, parse_sequence
+from gin_env.core.engine import STOCK_SIZE, WALL_SIZE
+from gin_env.core.notation import NAMES, CardText, parse_card, parse_sequence
 from gin_env.core.rules import Rules, as_rules
 from gin_env.errors import InputError, brief, whole_number
-from gin_env.records import Move, Record
+from gin_env.records import Record
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import UNKNOWN, UPCARD_PLACE, dealt_places
+from gin_env.records.model import UNKNOWN
+from gin_env.view import View
 
-ME, THEM = 0, 1
 POINTS_A_HAND = 25
 
 
 @dataclass(frozen=True, kw_only=True)
 class PricedPosition:
     in_points: bool
-    moves: tuple[Option, ...]  # Best first.
+    moves: tuple[PricedMove, ...]  # Best first.
     reason: str
     assumed: tuple[str, ...]
     cards: tuple[Whereabouts, ...]
+    cards_note: str
+    judge: str
 
 
 def analyse_position(
@@ -44,55 +46,73 @@ def analyse_position(
     single_hand: bool = False,
     budget: int | None = None,
     seed: int = 0,
+    first_upcard: str | None = None,
+    took: bool = False,
 ) -> PricedPosition:
     """Eleven cards ask for a throw, and ten for a draw. `pile` is bottom first."""
-    mine, thrown, taken = _distinct(hand, pile, they_took)
-    heading = _heading(as_rules(rules), scores, single_hand)
-    forgotten = _forgotten(mine, thrown, taken, stock)
-    under = int(len(thrown) > 1)  # The bottom card may set the knock limit.
-    whole_pile = [*thrown[:under], *forgotten, *thrown[under:]]
-    observation = _observation(heading, mine, whole_pile, taken)
-    found = Appraisal(observation, budget, seed)
-
-    view, assumed = found.view, []
-    if len(mine) == 11:
-        assumed.append(f"You have just {_past(view.events[-1].move)} the {view.drawn}, named last.")
-    if forgotten:
-        assumed.append(
-            f"The pile also holds {counted(len(forgotten), 'card')} of little use to you: "
-            f"{' '.join(NAMES[card] for card in forgotten)}."
-        )
-    if stock is None:
-        assumed.append(f"The stock has {view.stock} cards, which is what the pile leaves.")
-    if theirs := [str(e.card) for e in view.events if e[:2] == (False, "discard")]:
-        assumed.append(f"They threw {' '.join(theirs)}, and you took nothing that they threw.")
-        assumed.append("Their pickups came last." if taken else "They took nothing from the pile.")
-    else:
-        assumed.append("It is the first turn of the hand, and they dealt.")
-    if heading.rules.oklahoma or heading.rules.spades_double:
-        assumed.append(f"The first upcard was the {view.first_upcard}.")
-    if not single_hand:
-        (a, b), (won, lost) = heading.scores, heading.hands_won
-        assumed.append(
-            f"The score is {a}-{b} in a game to {view.rules.target}, in hands {won}-{lost}."
-        )
-    assumed.append("From here, both of you play like the champion.")
+    judge = Search(budget, seed)
+    situation = set_up(hand, pile, they_took, stock, scores, rules, single_hand, first_upcard, took)
+    verdict, grid, view = judge.advise(situation), grid_of(situation), situation.view
+    # No reason may rest on who threw which card, since that is made up.
+    events = tuple(event._replace(card=None) for event in view.events)
     return PricedPosition(
         in_points=single_hand,
-        moves=found.options,
-        reason=spoken(found.why_best(), YOU),
-        assumed=tuple(map(pretty, assumed)),
-        cards=whereabouts(observation),
+        moves=verdict.options,
+        reason=reason(replace(view, events=events), verdict),
+        assumed=tuple(map(pretty, _assumed(view, stock is None, first_upcard is None))),
+        cards=grid.cards,
+        cards_note=grid.note,
+        judge=judge.name,
     )
 
 
-def _past(move: str) -> str:
-    return "taken" if move == "take" else "drawn"
+def set_up(
+    hand: CardText,
+    pile: CardText = "",
+    they_took: CardText = "",
+    stock: int | None = None,
+    scores: Sequence[int] | None = None,
+    rules: Rules | str = "birch-cove",
+    single_hand: bool = False,
+    first_upcard: str | None = None,
+    took: bool = False,
+) -> Situation:
+    mine, thrown, taken = _distinct(hand, pile, they_took)
+    heading = _heading(as_rules(rules), scores, single_hand)
+    first = None if first_upcard is None else NAMES[parse_card(first_upcard)]
+    if took and len(mine) == 10:
+        raise InputError("To say that the last card came from the pile, give all eleven cards.")
+    if len(mine) == 11 and not thrown and stock == STOCK_SIZE:  # No card has been drawn.
+        took = True
+    if took:  # Go back to before the pickup.
+        thrown.append(mine.pop())
+    drawn = mine.pop() if len(mine) == 11 else None
+    if first is not None and first == drawn:
+        raise InputError(f"The {first} was the first upcard, so you cannot have just drawn it.")
+
+    elsewhere = first is not None and first not in (*mine, *thrown, *taken)
+    size = _size_of_pile(thrown, taken, first, stock, drawn is not None, elsewhere)
+    if first and elsewhere:  # If it cannot be at the bottom of the pile, they have it.
+        (thrown if size > len(thrown) else taken).insert(0, first)
+    elif first is None and len(taken) >= size:
+        first = taken[0]
+    elif first is None and size > len(thrown) <= 1 and _upcard_matters(heading.rules):
+        spare = (card for card in reversed(NAMES) if card not in (*mine, *thrown, *taken, drawn))
+        thrown.insert(0, first := max(spare, key=lambda card: parse_card(card) % 13))
+    # Forgotten cards go over the bottom one, which may set the knock limit, and under the upcard.
+    under = int(len(thrown) > 1 or (thrown == [first] and drawn is not None))
+    whole = [*thrown[:under], *[UNKNOWN] * (size - len(thrown)), *thrown[under:]]
+    made_up = made_up_hand(mine, whole, taken, first or whole[0], drawn, took=took)
+    return Situation.recalled(RecordedGame(heading), made_up, ME)
 
 
-def _distinct(*texts: CardText) -> list[list[Card]]:
-    mine, thrown, taken = groups = [parse_sequence(text) for text in texts]
-    parse_sequence(NAMES[card] for cards in groups for card in cards)  # No card is in two places.
+def _upcard_matters(rules: Rules) -> bool:
+    return rules.oklahoma or rules.spades_double
+
+
+def _distinct(*texts: CardText) -> list[list[str]]:
+    mine, thrown, taken = groups = [[NAMES[c] for c in parse_sequence(text)] for text in texts]
+    parse_sequence(card for cards in groups for card in cards)  # No card is in two places.
     if len(mine) not in (10, 11):
         raise InputError(f"A hand has 10 cards for a draw or 11 for a throw, not {len(mine)}.")
     if len(mine) == 10 and not thrown:
@@ -114,70 +134,52 @@ def _heading(rules: Rules, scores: Sequence[int] | None, single_hand: bool) -> R
     return Record(rules=rules, scores=(a, b), hands_won=won)
 
 
-def _forgotten(
-    mine: list[Card], thrown: list[Card], taken: list[Card], stock: int | None
-) -> list[Card]:
-    """Cards that the pile must also hold. A player forgets those that are of no use to them."""
-    outside = 42 - len(mine)  # The pile and the stock together.
-    least_stock = WALL_SIZE + (len(mine) == 10)
+def _size_of_pile(
+    thrown: list[str],
+    taken: list[str],
+    first: str | None,
+    stock: int | None,
+    drawn: bool,
+    elsewhere: bool,
+) -> int:
+    """As this turn began."""
+    outside = 32 - drawn  # The pile and the stock together.
+    least_stock = WALL_SIZE + (not drawn)
     if len(thrown) > outside - least_stock:
         raise InputError(f"The hand is over before the pile has {len(thrown)} cards.")
-    least_pile = max(len(thrown), len(taken))  # They threw a card for each that they took.
-    if stock is None:
-        stock = outside - max(least_pile, 1)
-    elif whole_number("The stock", stock, least_stock, 31) > outside - least_pile:
-        raise InputError(f"With those cards the stock has at most {outside - least_pile}.")
+    if stock is None:  # They threw a card for each that they took, over the first upcard.
+        pickups = len(taken) + (first is not None and first not in taken)
+        return min(max(len(thrown) + elsewhere, pickups, 1), outside - least_stock)
+    most = outside - max(len(thrown), 1)
+    if whole_number("The stock", stock, least_stock, STOCK_SIZE) > most:
+        raise InputError(f"With those cards the stock has at most {most}.")
+    return outside - stock
 
-    held = parse_cards(NAMES[card] for card in mine)
 
-    def use(card: Card) -> tuple[bool, int, int]:
-        near = sum(
-            card % 13 == other % 13 or (card // 13 == other // 13 and abs(card - other) <= 2)
-            for other in (*mine, *taken)
+def _assumed(view: View, stock: bool, first_upcard: bool) -> Iterator[str]:
+    """`stock` and `first_upcard` say whether those were left out."""
+    if view.drawn:
+        how = "taken" if view.events[-1].move == "take" else "drawn"
+        yield f"You have just {how} the {view.drawn}, named last."
+    if forgotten := view.pile.count(UNKNOWN):
+        cards = counted(forgotten, "card")
+        yield f"The pile also holds {cards}, which may be any that you have not named."
+    if stock:
+        yield f"The stock has {view.stock} cards, which is what the pile leaves."
+    if throws := [event.card for event in view.events if event[:2] == (False, "discard")]:
+        if named := " ".join(filter(None, throws)):
+            yield f"They threw {named}."
+        yield (
+            "Their pickups came last."
+            if view.opponent_holds
+            else "They hold nothing from the pile."
         )
-        return holds(completing(held), card), near, -(card % 13)
-
-    free = [card for card in each(DECK & ~held) if card not in (*thrown, *taken)]
-    return sorted(free, key=use)[: outside - stock - len(thrown)]
-
-
-def _observation(
-    heading: Record, mine: list[Card], pile: list[Card], taken: list[Card]
-) -> dict[str, Any]:
-    hand, thrown, took = ([NAMES[card] for card in cards] for cards in (mine, pile, taken))
-    upcard, moves = _history(thrown, took) if thrown else (hand[10], [])
-    if len(hand) == 11:
-        moves.append(Move(ME, "draw" if thrown else "take", hand[10]))
-    opener = moves[0].seat if moves else ME
-    if moves and moves[0].kind == "draw":
-        moves[:0] = Move(opener, "pass"), Move(1 - opener, "pass")
-
-    deck = [UNKNOWN] * 52
-    deck[dealt_places(ME, 1 - opener)], deck[UPCARD_PLACE] = hand[:10], upcard
-    game = RecordedGame(heading)
-    game.deal(deck, 1 - opener)
-    for move in moves:
-        game.play(move)
-    return game.observe(ME)
-
-
-def _history(pile: list[str], taken: list[str]) -> tuple[str, list[Move]]:
-    """The first upcard, and turns that leave this pile and my move. They are found last first."""
-    turns: list[tuple[int, str, str | None, str]] = []  # Seat, pickup, its card, and the throw.
-    seat = THEM
-    while len(pile) > 1:
-        thrown = pile.pop()
-        if seat == THEM and taken:
-            card = taken.pop()
-            turns += [(THEM, "take", card, thrown), (ME, "draw", card, card)]
-        else:
-            turns.append((seat, "draw", thrown if seat == ME else None, thrown))
-            seat = 1 - seat
-    if taken:
-        turns.append((THEM, "take", taken[0], pile[0]))
-    moves = [
-        move
-        for seat, pickup, card, thrown in reversed(turns)
-        for move in (Move(seat, pickup, card), Move(seat, "discard", thrown))
-    ]
-    return (taken or pile)[0], moves
+    else:
+        yield "It is the first turn of the hand, and they dealt."
+    if first_upcard and _upcard_matters(view.rules):
+        yield f"The first upcard was the {view.first_upcard}."
+    yield from idle_notices(view.rules)
+    if not view.single_hand:
+        (a, b), (won, lost) = view.scores, view.hands_won
+        yield f"The score is {a}-{b} in a game to {view.rules.target}, in hands {won}-{lost}."
+    yield "From here, both of you play like the champion."

@@ -1,27 +1,26 @@
-"""What each move of a position is worth, and what the one played gave up.
+"""What a judge makes of a position, and its figures as a person reads them.
 
 In a game the unit is the chance of winning it, from 0 to 1. In a single hand it is points.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from agents.search.analysis import Analysis, MoveValue, analyse
-from gin_app.coach.contrasts import contrast
-from gin_app.display.choices import choice
-from gin_app.display.costs import GRADES, in_unit
+from gin_app.display.choices import Odds
 from gin_env.core.actions import KNOCK, TAKE
-from gin_env.envs.observation import Observation
 from gin_env.view import View
 
-BUDGET = 40_000  # Of a hint, and of a review's second look.
-FIRST_LOOK = 8  # A review's first look has one part in so many of that.
+BUDGET = 12_000  # Of a hint, and of a review's second look.
+POINTS_A_CHANCE = 160  # At 0-0 in a game to 100, a point is worth about 0.6% of the game.
+GRADES = (("blunder", 0.06), ("mistake", 0.03), ("inaccuracy", 0.01))  # The least price of each.
+KINDS = ("draw", "throw", "knock")
 SURE = 2  # Standard errors, within which a gap is never marked.
 NOTHING = 0.0005  # A gap that would be shown as 0.0.
 LEADERS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Option:
+class PricedMove:
     """A legal move. `price` is its gap to the best, and `error` one standard error of that."""
 
     action: int
@@ -30,90 +29,50 @@ class Option:
     points: float  # From this hand: the mover's, less the opponent's.
     price: float
     error: float
+    loss: float  # The price, unless noise alone could have made it.
+    grade: str | None  # "inaccuracy", "mistake" or "blunder".
 
-    def grade(self, *, in_points: bool) -> str | None:
-        if self.price <= SURE * self.error:
-            return None
-        return next((g for g, least in GRADES if self.price >= in_unit(least, in_points)), None)
+    def trails(self, in_points: bool) -> bool:
+        """Whether it is surely worse than the best."""
+        return self.price > max(SURE * self.error, in_unit(NOTHING, in_points))
+
+
+class Trials(NamedTuple):
+    """How often each thing followed a move, in the rollouts that priced it."""
+
+    worlds: int
+    taken: float | None  # The card thrown.
+    won: float  # The hand.
+    gin: float
+    undercut: float  # By the opponent.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Price:
-    """A real decision: one with more than one legal move."""
+class Verdict:
+    judge: str
+    best: int | None = None  # An action. Of a forced move in a review, nothing is asked.
+    # From a judge that prices moves.
+    options: tuple[PricedMove, ...] = ()  # Best first.
+    trials: dict[int, Trials] = field(default_factory=dict)  # By action.
+    # From a network as adviser.
+    odds: tuple[Odds, ...] = ()
+    win_chance: float | None = None
+    # Of a move that was played.
+    luck: float = 0.0  # Of the card that it drew and, for a seat's first move, of the deal.
+    points_lost: float = 0.0  # Its loss in this hand taken alone, whatever the score.
 
-    kind: str  # "draw", "throw" or "knock".
-    played: Option
-    options: tuple[Option, ...]  # The leading moves, best first, and the one played.
-    grade: str | None  # "inaccuracy", "mistake" or "blunder".
-    why: str  # For a graded move. Like all of `contrasts`, it has `$you` for the mover.
-
-    @property
-    def loss(self) -> float:
-        """The price, unless noise alone could have made it: the best of many is always lucky."""
-        return self.played.price if self.played.price > self.played.error else 0.0
-
-
-class Appraisal:
-    """Every legal move of a position, best first."""
-
-    def __init__(self, observation: Observation, budget: int | None = None, seed: int = 0) -> None:
-        self.view = View.from_observation(observation)
-        self.in_points = self.view.single_hand
-        self._values: Analysis = analyse(
-            observation,
-            seed=seed,
-            budget=BUDGET if budget is None else budget,
-            by="points" if self.in_points else "win_chance",
-        )
-        self.options = tuple(map(self._option, self._values))
-
-    def option(self, action: int) -> Option:
+    def option(self, action: int) -> PricedMove:
         return next(each for each in self.options if each.action == action)
 
-    def why_not(self, action: int) -> str:
-        """What the rollouts found against that move, beside the best."""
-        worse = next(each for each in self._values if each.action == action)
-        return contrast(self.view, worse, self._values[0])
-
-    @property
-    def is_clear(self) -> bool:
-        """Whether there is a runner-up, and it is surely worse than the best."""
-        least = in_unit(NOTHING, self.in_points)
-        return any(each.price > max(SURE * each.error, least) for each in self.options[1:2])
-
-    def why_best(self) -> str:
-        if self.is_clear:
-            return self.why_not(self.options[1].action)
-        return "The first two are too close to call." * (len(self.options) > 1)
-
-    def _option(self, value: MoveValue) -> Option:
-        best = self._values[0]
-        gap = best.points - value.points if self.in_points else best.win_chance - value.win_chance
-        return Option(
-            action=value.action,
-            label=choice(self.view, value.action).label,
-            win_chance=value.win_chance,
-            points=value.points,
-            price=round(gap, 6),
-            error=round(value.points_error if self.in_points else value.error, 6),
-        )
+    def leading(self, *others: int) -> tuple[PricedMove, ...]:
+        """The first few options, and those of the `others`."""
+        return tuple(o for at, o in enumerate(self.options) if at < LEADERS or o.action in others)
 
 
-def price(observation: Observation, action: int, budget: int | None = None) -> Price:
-    """A move that trails at a first look is judged at a longer one, in fresh worlds."""
-    budget = BUDGET if budget is None else budget
-    found = Appraisal(observation, max(budget // FIRST_LOOK, 1), seed=1)
-    if found.option(action).price > in_unit(NOTHING, found.in_points):
-        found = Appraisal(observation, budget)
-    played = found.option(action)
-    grade = played.grade(in_points=found.in_points)
-    return Price(
-        kind=kind_of(found.view),
-        played=played,
-        options=tuple(dict.fromkeys((*found.options[:LEADERS], played))),
-        grade=grade,
-        why=found.why_not(action) if grade else "",
-    )
+def grade_of(price: float, error: float, in_points: bool) -> str | None:
+    if price <= SURE * error:
+        return None
+    return next((grade for grade, least in GRADES if price >= in_unit(least, in_points)), None)
 
 
 def kind_of(view: View) -> str:
@@ -122,3 +81,36 @@ def kind_of(view: View) -> str:
         return "draw"
     may_knock = any(KNOCK <= action < TAKE for action in view.legal_actions)
     return "knock" if may_knock or view.phase == "layoff" else "throw"
+
+
+def in_unit(chance: float, in_points: bool) -> float:
+    """A threshold given as a chance, in the unit of the prices."""
+    return chance * POINTS_A_CHANCE if in_points else chance
+
+
+def amount(value: float, in_points: bool, *, digits: int = 1) -> str:
+    """ "3.2%" or "3.2 points", for where a heading says of what."""
+    return f"{value:z.{digits}f} points" if in_points else f"{100 * value:z.{digits}f}%"
+
+
+def cost(value: float, in_points: bool) -> str:
+    return amount(value, in_points) + " in win chance" * (not in_points)
+
+
+def graded(grade: str, number: int) -> str:
+    plural = "inaccuracies" if grade == "inaccuracy" else f"{grade}s"
+    return f"{number} {grade if number == 1 else plural}"
+
+
+def remark_on(move: PricedMove, best: PricedMove, in_points: bool) -> str:
+    """How a move stands beside the best, in words that its price bears out."""
+    if move.action == best.action:
+        return "The best move."
+    if move.price < in_unit(NOTHING, in_points):
+        return f"As good as the best: {best.label}."
+    price = cost(move.price, in_points)
+    if move.grade:
+        return f"It cost {price}. Best: {best.label}."
+    if move.trails(in_points):
+        return f"It cost only {price}. Best: {best.label}."
+    return f"It may have cost {price}, but the coach cannot be sure. Best: {best.label}."

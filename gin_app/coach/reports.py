@@ -3,36 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from agents.search.win_chances import win_chances_under
-from gin_app.coach.contrasts import spoken
-from gin_app.coach.moments import Moment, Verdict, moments
-from gin_app.coach.prices import Option
-from gin_app.display.costs import GRADES, KINDS, amount
-from gin_app.display.names import YOU, names_in, voice
+from gin_app.coach.pricers import assisted
+from gin_app.coach.prices import GRADES, KINDS, Verdict
+from gin_app.coach.review import Judged, PlayedMove, played_move
+from gin_app.coach.search import Search
+from gin_app.coach.situations import moments
+from gin_app.coach.worlds import chance_from
+from gin_app.display.names import names_in, spoken
 from gin_app.display.opponents import played_like
-from gin_env.core.engine import new_games
+from gin_app.display.words import counted
 from gin_env.errors import InputError
 from gin_env.records import Record
 from gin_env.records.game import RecordedGame
-
-
-@dataclass(frozen=True, kw_only=True)
-class PricedMove:
-    """A real decision."""
-
-    hand: int  # Counted from 1.
-    number: int  # Its place among the hand's moves, from 0.
-    seat: int
-    kind: str
-    action: int
-    label: str
-    win_chance: float  # The mover's, after it.
-    price: float
-    error: float
-    loss: float  # The price, or 0 if that is within its error.
-    grade: str | None
-    reason: str
-    options: tuple[Option, ...]
 
 
 @dataclass(frozen=True)
@@ -41,7 +23,7 @@ class Losses:
     decisions: int
 
     @staticmethod
-    def of(moves: Iterable[PricedMove]) -> "Losses":
+    def of(moves: Iterable[PlayedMove]) -> "Losses":
         losses = [move.loss for move in moves]
         return Losses(round(sum(losses), 6), len(losses))
 
@@ -53,6 +35,7 @@ class SeatReport:
     loss: float
     decisions: int
     loss_per_decision: float
+    points_per_decision: float  # Lost, with each hand taken alone: the measure of skill.
     luck: float
     kinds: dict[str, Losses]
     grades: dict[str, int]
@@ -68,19 +51,35 @@ class Point:
     win_chance: float
 
 
+@dataclass(frozen=True)
+class Account:
+    """How seat 0 came from `start` to `end`. The cards are all that the play does not explain."""
+
+    start: float
+    play: float
+    cards: float
+    end: float
+
+    @staticmethod
+    def of(start: float, play: float, end: float) -> "Account":
+        return Account(start, play, end - (start + play), end)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     in_points: bool
     seats: tuple[SeatReport, ...]
-    moves: tuple[PricedMove, ...]
+    moves: tuple[PlayedMove, ...]
     graph: tuple[Point, ...]
-    answer: str  # To "did I play badly, or was I unlucky?", for the first seat that was seen.
+    account: Account  # In the chance of winning, even for a single hand.
+    answer: str  # The result and the account, for the first seat that was seen.
+    notes: tuple[str, ...]  # On what the figures leave out.
 
     @property
     def first_seen(self) -> int:
         return _first_seen(self.seats)
 
-    def worst(self, seat: int = 0) -> list[PricedMove]:
+    def worst(self, seat: int = 0) -> list[PlayedMove]:
         """That seat's graded moves, the dearest first."""
         graded = (move for move in self.moves if move.seat == seat and move.grade)
         return sorted(graded, key=lambda move: -move.price)
@@ -95,35 +94,43 @@ def review_game(
     """Price every move of a game for which the record gives what its player saw."""
     if not isinstance(record, Record):
         raise InputError("A game to review is a Record, as from gin_env.records.read.")
-    found, verdicts = list(moments(record)), []
-    for done, moment in enumerate(found, start=1):
-        verdicts.append((moment, moment.judge(budget)))
-        on_progress(done, len(found))
-    return report(record, names_in(RecordedGame(record)), verdicts)
+    judge, found, verdicts = Search(budget), list(moments(record)), dict[str, Verdict]()
+    with assisted(judge, found, verdicts):
+        for done, moment in enumerate(found, start=1):
+            if moment.key not in verdicts:
+                verdicts[moment.key] = judge.judge(moment)
+            on_progress(done, len(found))
+    judged = [(moment, verdicts[moment.key]) for moment in found]
+    return report(record, names_in(RecordedGame(record)), judged)
 
 
-def report(
-    record: Record, names: Sequence[str], verdicts: Sequence[tuple[Moment, Verdict]]
-) -> Report:
-    priced = (priced_move(moment, verdict, names) for moment, verdict in verdicts)
-    moves = tuple(move for move in priced if move)
+def report(record: Record, names: Sequence[str], verdicts: Sequence[Judged]) -> Report:
+    game = RecordedGame(record)
+    moves = tuple(filter(None, (played_move(*judged, names) for judged in verdicts)))
     seats = tuple(
         _seat_report(
             names[seat],
             [move for move in moves if move.seat == seat],
             [verdict.luck for moment, verdict in verdicts if moment.move.seat == seat],
-            record.single_hand,
         )
         for seat in range(2)
     )
-    hero = _first_seen(seats)
+    graph = _graph(game, [move for move in moves if move.seat == _first_seen(seats)])
+    play = sum(_chance_lost(move) * (1 if move.seat else -1) for move in moves)
+    account = Account.of(graph[0].win_chance, round(play, 6), graph[-1].win_chance)
     return Report(
         in_points=record.single_hand,
         seats=seats,
         moves=moves,
-        graph=_graph(record, [move for move in moves if move.seat == hero]),
-        answer=_answer(seats[hero], seats[1 - hero], record.single_hand),
+        graph=graph,
+        account=account,
+        answer=_answer(game, seats, account),
+        notes=tuple(_notes(record, seats, verdicts)),
     )
+
+
+def _chance_lost(move: PlayedMove) -> float:
+    return move.options[0].win_chance - move.win_chance if move.loss else 0.0
 
 
 def _first_seen(seats: Sequence[SeatReport]) -> int:
@@ -131,84 +138,76 @@ def _first_seen(seats: Sequence[SeatReport]) -> int:
     return int(seats[1].seen and not seats[0].seen)
 
 
-def priced_move(moment: Moment, verdict: Verdict, names: Sequence[str]) -> PricedMove | None:
-    if not (price := verdict.price):
-        return None
-    return PricedMove(
-        hand=moment.hand,
-        number=moment.number,
-        seat=moment.move.seat,
-        kind=price.kind,
-        action=price.played.action,
-        label=price.played.label,
-        win_chance=price.played.win_chance,
-        price=price.played.price,
-        error=price.played.error,
-        loss=price.loss,
-        grade=price.grade,
-        reason=spoken(price.why, names[moment.move.seat]),
-        options=price.options,
-    )
-
-
-def _seat_report(
-    name: str, moves: Sequence[PricedMove], lucks: Sequence[float], in_points: bool
-) -> SeatReport:
-    total = Losses.of(moves)
-    each = total.loss / max(total.decisions, 1)
+def _seat_report(name: str, moves: Sequence[PlayedMove], lucks: Sequence[float]) -> SeatReport:
+    total, decisions = Losses.of(moves), max(len(moves), 1)
+    points = round(sum(move.points_lost for move in moves) / decisions, 6)
     return SeatReport(
         name=name,
         seen=bool(lucks),
         loss=total.loss,
         decisions=total.decisions,
-        loss_per_decision=round(each, 6),
+        loss_per_decision=round(total.loss / decisions, 6),
+        points_per_decision=points,
         luck=round(sum(lucks), 6),
         kinds={kind: Losses.of(move for move in moves if move.kind == kind) for kind in KINDS},
         grades={grade: sum(move.grade == grade for move in moves) for grade, _ in GRADES},
-        played_like=None if in_points else played_like(each, total.decisions),
+        played_like=played_like(points, total.decisions),
     )
 
 
-def _graph(record: Record, moves: Sequence[PricedMove]) -> tuple[Point, ...]:
+def _graph(game: RecordedGame, moves: Sequence[PlayedMove]) -> tuple[Point, ...]:
     """One seat's view throughout, since two views of one position disagree."""
-    whole, standing = RecordedGame(record), new_games(1, record.rules)
-    standing["scores"], standing["hands_won"] = record.scores, record.hands_won
-
-    def between_hands() -> float:
-        return round(float(win_chances_under(record.rules).after_hand(standing)[0]), 6)
-
-    points = [Point(0, None, 0.5 if record.single_hand else between_hands())]
+    record = game.record
+    scores, hands_won = list(record.scores), list(record.hands_won)
+    start = 0.5 if record.single_hand else chance_from(record.rules, scores, hands_won)
+    points = [Point(0, None, start)]
     for number, hand in enumerate(record.hands, start=1):
         own = (move for move in moves if move.hand == number)
         points += [Point(number, move.number, abs(move.seat - move.win_chance)) for move in own]
-        if hand.score and whole.over and number == len(record.hands):
-            points.append(Point(number, None, 0.5 if whole.winner is None else 1.0 - whole.winner))
+        if hand.score and game.over and number == len(record.hands):
+            points.append(Point(number, None, 0.5 if game.winner is None else 1.0 - game.winner))
         elif hand.score:
             if hand.score.winner is not None:
-                standing["scores"][0, hand.score.winner] += hand.score.points
-                standing["hands_won"][0, hand.score.winner] += 1
-            points.append(Point(number, None, between_hands()))
+                scores[hand.score.winner] += hand.score.points
+                hands_won[hand.score.winner] += 1
+            points.append(Point(number, None, chance_from(record.rules, scores, hands_won)))
     return tuple(points)
 
 
-def _answer(hero: SeatReport, other: SeatReport, in_points: bool) -> str:
-    """Play and cards, each net of the opponent's where the record shows those."""
+def _answer(game: RecordedGame, seats: Sequence[SeatReport], account: Account) -> str:
+    """The figures are rounded so that they still add up."""
+    seat = _first_seen(seats)
+    hero, other, side = seats[seat], seats[1 - seat], 1 - 2 * seat
     if not hero.seen:
         return "The record does not give all that either player saw, so no move has a price."
-    play, cards, words = other.loss - hero.loss, hero.luck - other.luck, voice(hero.name)
-    if abs(cards) > abs(play):
-        verdict = (
-            f"{words['You']} {'were' if hero.name == YOU else 'was'} {'un' * (cards < 0)}lucky"
-        )
-    elif other.seen:
-        verdict = (
-            f"{words['You']} played {'worse' if play < 0 else 'better'} than {_as_object(other)}"
-        )
+    mine, theirs = game.scores[seat], game.scores[1 - seat]
+    what = "hand" if game.record.single_hand else "game"
+    outcome = {seat: "$You won", 1 - seat: "$You lost", None: "Nobody won"}[game.winner]
+    result = f"{outcome} the {what}" if game.over else f"The {what} is unfinished"
+    play, cards = ("the play", "the cards")
+    if not other.seen:
+        play, cards = "$your play", "the cards and $their play"
+    if game.record.single_hand and game.over:
+        lost = round(other.loss - hero.loss)
+        rest = f"{cards} {mine - theirs - lost:+}"
+        text = f"In points, {play} was worth {lost:+} to $you and {rest}"
     else:
-        verdict = f"{words['Your']} play mattered more than the cards"
-    cards_worth, play_worth = (amount(x, in_points, digits=0, signed=True) for x in (cards, play))
-    return f"{verdict}: the cards were worth {cards_worth}, and the play {play_worth}."
+        start, end = (round(100 * abs(seat - each)) for each in (account.start, account.end))
+        worth = round(100 * side * account.play)
+        text = (
+            f"$Your chance of winning went from {start}% to {end}%: {play} was worth {worth:+}%, "
+            f"and {cards} {end - start - worth:+}%"
+        )
+    return spoken(f"{result}, {mine}-{theirs}. {text}.", hero.name, other.name)
 
 
-def _as_object(seat: SeatReport) -> str:
-    return voice(seat.name)["you"]
+def _notes(
+    record: Record, seats: Sequence[SeatReport], verdicts: Sequence[Judged]
+) -> Iterable[str]:
+    for seat, each in enumerate(seats):
+        made = sum(move.seat == seat for hand in record.hands for move in hand.moves)
+        if missing := made - sum(moment.move.seat == seat for moment, _ in verdicts):
+            moves = f"{counted(missing, 'move')} of $yours" if each.seen else "$your moves"
+            yield spoken(f"Not reviewed, for want of the cards: {moves}.", each.name, "")
+    if earlier := {verdict.judge for _, verdict in verdicts} - {Search().name}:
+        yield f"Some prices are from an earlier coach: {', '.join(sorted(earlier))}."

@@ -3,17 +3,19 @@
 import dataclasses
 import enum
 import json
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from gin_app.console import announce_compiling
+from gin_app.console import announce_compiling, tell
 from gin_app.output import printing_results
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from gin_app.benchmark import EngineRow, SearchRow, TrainerRow
+    from gin_app.benchmark import EngineRow, SearchRow, TrainerRow, WaitRow
 
 WORK = {
     "aec": "AEC env, random play",
@@ -24,52 +26,87 @@ WORK = {
     "aec-v1": "AEC env, version 1",
     "batched-v1": "Batched engine, version 1",
     "vector-v1": "Vector env, version 1",
+    "threads-1": "16,384 such envs, one thread",
+    "threads-2": "16,384 such envs, two threads",
     "champion": "champion-1 against itself",
     "worlds": "Worlds from the belief model",
-    "rollouts": "The champion's rollouts",
+    "rollouts": "Rollouts by champion-2",
     "analyses": "Analyses at the default budget",
+    "first-run": "Empty cache: env, games, analysis",
+    "first-table": "Empty cache: a move in the browser",
+    "analysis": "An analysis",
+    "review": "A game's review",
+    "review-again": "The same review again",
+    "mlp": "Training mlp, 500,000 moves",
+    "transformer": "Training a transformer, 100,000",
+    "self-play": "1,000 games of champion-1",
+    "play": "Playing 10,000 hands",
+    "export": "Exporting them",
 }
 
 
-class Part(enum.StrEnum):
+class Benchmark(enum.StrEnum):
     ENGINE = "engine"
     SEARCH = "search"
     TRAINER = "trainer"
+    WAITS = "waits"
 
 
 def command(
-    only: Annotated[Part | None, Option(help="Measure one part alone.")] = None,
+    only: Annotated[
+        Benchmark | None,
+        Option(help="Measure one part alone. Waits take minutes, so only if named."),
+    ] = None,
     seconds: Annotated[
         float | None, Option(help="For each row. [default: 2, or 10 for the trainer]")
     ] = None,
+    wait: Annotated[
+        list[str] | None, Option(help="For waits: only this one, such as review. Repeatable.")
+    ] = None,
+    beside: Annotated[
+        Path | None, Option(help="For waits: another checkout, to be run by turns with this.")
+    ] = None,
+    rounds: Annotated[int, Option(help="For waits: how many times each is run.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Measure the engine, beside OpenSpiel if it is installed, search and the trainer."""
-    from gin_app.benchmark import measure_engine, measure_search, measure_trainer
+    """Measure the engine, beside OpenSpiel if it is installed, search, the trainer or waits."""
+    from gin_app import benchmark
+    from gin_env.errors import InputError
+
+    if only != Benchmark.WAITS and (wait or beside or rounds != 1):
+        raise InputError("--wait, --beside and --rounds go with --only waits.")
+    if only == Benchmark.WAITS and seconds is not None:
+        raise InputError("A wait takes as long as it takes: give --rounds, not --seconds.")
+
+    def measure_waits() -> "Iterator[WaitRow]":
+        for row in benchmark.measure_waits(wait or (), beside=beside, rounds=rounds):
+            other = f", beside {row.beside_seconds:.3g} s" if row.beside_seconds else ""
+            tell(f"Measured {row.name}: {row.seconds:.3g} s{other}")
+            yield row
 
     announce_compiling()
-    timing = {} if seconds is None else {"seconds": seconds}
-    engine = measure_engine(**timing) if only in (None, Part.ENGINE) else []
-    if engine and not as_json:
+    parts: dict[Benchmark, tuple[Callable[..., Iterable[Any]], Callable[[list[Any]], None]]] = {
+        Benchmark.ENGINE: (benchmark.measure_engine, print_engine),
+        Benchmark.SEARCH: (benchmark.measure_search, print_search),
+        Benchmark.TRAINER: (benchmark.measure_trainer, print_trainer),
+        Benchmark.WAITS: (measure_waits, print_waits),
+    }
+    rows: dict[Benchmark, list[Any]] = {part: [] for part in Benchmark}
+    for part in [only] if only else [Benchmark.ENGINE, Benchmark.SEARCH, Benchmark.TRAINER]:
+        measure, show = parts[part]
+        rows[part] = list(measure() if seconds is None else measure(seconds))
+        if not as_json:
+            with printing_results():
+                show(rows[part])
+    if as_json:
         with printing_results():
-            print_engine(engine)
-    search = measure_search(**timing) if only in (None, Part.SEARCH) else []
-    if search and not as_json:
-        with printing_results():
-            print_search(search)
-    trainer = measure_trainer(**timing) if only in (None, Part.TRAINER) else []
-    with printing_results():
-        if trainer and not as_json:
-            print_trainer(trainer)
-        if as_json:
-            parts = {"engine": engine, "search": search, "trainer": trainer}
-            print(json.dumps(parts, default=dataclasses.asdict))
+            print(json.dumps(rows, default=dataclasses.asdict))
 
 
 def print_engine(rows: "list[EngineRow]") -> None:
     from rich import print as show
 
-    table = _table("Engine, one core", "Counting", "A second", "OpenSpiel", "Ratio")
+    table = _table("Engine", "Counting", "A second", "OpenSpiel", "Ratio")
     for row in rows:
         beside = (
             ("-", "-") if row.ratio is None else (f"{row.open_spiel:,.0f}", f"{row.ratio:,.1f}x")
@@ -99,6 +136,20 @@ def print_trainer(rows: "list[TrainerRow]") -> None:
     for task in tasks:
         table.add_row(f"Time: {task}", *(f"{row.shares.get(task, 0):.0%}" for row in rows))
     show(table)
+
+
+def print_waits(rows: "list[WaitRow]") -> None:
+    from rich import print as show
+
+    table = _table("Waits", "Seconds", "CPU", *["Beside", "CPU", "Ratio"] * bool(rows[0].ratio))
+    for row in rows:
+        times = row.seconds, row.cpu_seconds, row.beside_seconds, row.beside_cpu_seconds
+        ratio = [f"{row.ratio:.2f}x"] if row.ratio else []
+        table.add_row(WORK[row.name], *(f"{x:.3g}" for x in times if x is not None), *ratio)
+    show(table)
+    took = {row.name: row.seconds for row in rows}
+    if took.keys() >= {"play", "export"}:
+        print(f"Exporting takes {took['export'] / took['play']:.1f} times as long as playing.")
 
 
 def _table(first: str, *numbers: str) -> "Table":

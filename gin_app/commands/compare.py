@@ -29,7 +29,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Play until it is clear which agent is stronger, or that neither is by much."""
-    from agents.arena.comparison import DEFAULT_CAP, compare
+    from agents.arena.evaluation import DEFAULT_CAP, compare
 
     announce_compiling()
     unit, cap = ("games", games or DEFAULT_CAP) if hands is None else ("hands", hands)
@@ -67,7 +67,7 @@ def _score(result: "Comparison") -> str:
 
 
 def _in_words(a: str, b: str, result: "Comparison", unit: str, adjusted: bool) -> str:
-    from agents.arena.comparison import UNDECIDED, WITHIN
+    from agents.arena.evaluation import UNDECIDED, WITHIN
 
     verdict = {
         WITHIN: f"They are within the margin of {100 * result.margin:g} points",

@@ -1,5 +1,6 @@
 """`gin eval`."""
 
+import contextlib
 import dataclasses
 import json
 import re
@@ -15,6 +16,7 @@ from gin_app.output import printing_results, stdout_diverted
 if TYPE_CHECKING:
     from agents import MatchResult
     from agents.arena.matches import Match
+    from agents.arena.schedule import PlayBatch
 
 MURRAY = "gentle,steady,sharp"
 AGENT = 'A built-in name, a checkpoint, my_module:MyAgent, or "exec=COMMAND".'
@@ -48,14 +50,24 @@ def command(
     try:
         with stdout_diverted():
             _play([agent, *_names_in(vs)], match, workers, record, results.append)
-    finally:  # Whatever stopped the rest, the finished matches are shown.
-        with printing_results():
-            if results and as_json:
-                rows = [dataclasses.asdict(result) for result in results]
-                print(json.dumps({"results": rows, "rules": str(match.rules)}))
-            elif results:
-                unit = "hands" if match.single_hands else "games"
-                print_results(agent, results, unit, str(match.rules))
+    finally:  # Whatever stopped the rest, the finished games are shown.
+        if results:
+            with printing_results():
+                _show(agent, results, match, as_json)
+
+
+def _show(agent: str, results: "list[MatchResult]", match: "Match", as_json: bool) -> None:
+    finished = [each for each in results if each.played == match.size]
+    unfinished = [each for each in results if each.played < match.size]
+    if as_json:
+        rows = {"results": finished} | ({"unfinished": unfinished} if unfinished else {})
+        print(json.dumps({**rows, "rules": str(match.rules)}, default=dataclasses.asdict))
+        return
+    unit = "hands" if match.single_hands else "games"
+    if finished:
+        print_results(agent, finished, unit, str(match.rules))
+    for result in unfinished:
+        print_results(agent, [result], f"of {match.size:,} {unit}", str(match.rules), each="")
 
 
 def _names_in(listed: str) -> list[str]:
@@ -72,24 +84,26 @@ def _play(
 ) -> None:
     """The first of `names` plays each of the others."""
     from agents.arena.evaluation import play_each
+    from agents.arena.matches import play_batch
     from agents.loading import find_player
 
     player, *opponents = [find_player(name.strip()) for name in names]
-    if record is None:
-        with progress_bar() as show:
-            play_each(player, opponents, match, workers, keep, lambda n, of: show(n / of, "played"))
-        return
-    from gin_app.recording import recording
+    with contextlib.ExitStack() as stack:
+        play: PlayBatch = play_batch
+        if record:
+            from gin_app.recording import recording
 
-    for each in (player, *opponents):
-        each.check_rules(match.rules)
-    with recording(record.expanduser(), match.size * len(opponents)) as recorder:
-        for opponent in opponents:
-            with player.closing(), opponent.closing():
-                keep(recorder.play_match(player, opponent, match.between(player, opponent)))
+            recorder = recording(record.expanduser(), match.size * len(opponents))
+            play, workers = stack.enter_context(recorder).play_batch, 1
+        show = stack.enter_context(progress_bar())
+        play_each(
+            player, opponents, match, workers, keep, lambda n, of: show(n / of, "played"), play
+        )
 
 
-def print_results(agent: str, results: "list[MatchResult]", unit: str, rules: str = "") -> None:
+def print_results(
+    agent: str, results: "list[MatchResult]", unit: str, rules: str = "", each: str = " each"
+) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Column, Table
@@ -100,7 +114,7 @@ def print_results(agent: str, results: "list[MatchResult]", unit: str, rules: st
     table = Table(
         Column("Against", overflow="fold"),
         *(Column(heading, justify="right", no_wrap=True) for heading in numbers),
-        title=Text(f"{printable(agent)}: {results[0].played:,} {unit} each{under}"),
+        title=Text(f"{printable(agent)}: {results[0].played:,} {unit}{each}{under}"),
         caption="Points are for:against. Knock, gin, undercut: share of all hands won that way.",
         box=SIMPLE_HEAD,
         collapse_padding=True,

@@ -40,18 +40,25 @@ def _summary(about: dict[str, Any]) -> str:
     def count(key: str) -> str:
         return f"{about[key]:,}" if isinstance(about[key], int) else UNKNOWN
 
-    settings = dict(about["model"])
-    name, home = settings.pop("name"), f", from {about['module']}" * bool(about["module"])
+    def named(key: str, home: str = "") -> str:
+        if not isinstance(about[key], dict):
+            return UNKNOWN
+        settings = ", ".join(f"{k} {value}" for k, value in about[key].items() if k != "name")
+        return f"{about[key].get('name')}{home}{': ' * bool(settings)}{settings}"
+
     parent = "none: it began with random weights" if about["config_is_whole"] else UNKNOWN
     if about["parent"]:
         parent = f"{about['parent']} (SHA-256 {about['parent_sha256']!s:.16}...)"
     lines = {
-        "Model": f"{name}{home}: {', '.join(f'{key} {value}' for key, value in settings.items())}",
+        "Model": named("model", f", from {about['module']}" * bool(about["module"])),
+        "Objective": named("objective"),
+        "Reward": named("reward"),
         "Weights": count("weights"),
         "Steps": count("steps"),
         "Seconds": count("seconds"),
         "Parent": parent,
         "Version": about["version"] or UNKNOWN,
         "Win chance": "trained" if about["win_chance"] else "not trained, so not shown",
+        "Values": "trained" if about["values"] else "not trained",
     }
     return "\n".join(f"{label:<12}{text}" for label, text in lines.items())

@@ -14,6 +14,10 @@ def command(
         str | None, Option(help="A built-in name, a checkpoint, or my_module:MyAgent.")
     ] = None,
     web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
+    lan: Annotated[
+        bool,
+        Option("--lan", help="For --web: also serve a phone on this network, by a secret link."),
+    ] = False,
     rules: Annotated[
         str | None, Option(help="A preset, and any changes: oklahoma:target=150,big_gin=no.")
     ] = None,
@@ -56,14 +60,16 @@ def command(
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with contextlib.suppress(KeyboardInterrupt):
         from gin_app.session import Session
+        from gin_app.session.rehearsal import share_the_compiling
 
         announce_compiling()
+        share_the_compiling()
         with Session(vs, seed=seed, reveal=reveal, new=new, adviser=adviser, **settings) as session:
             session.think_ahead()
-            if web:
+            if web or lan:
                 from gin_app.web.server import serve
 
-                serve(session, port, open_browser=browser)
+                serve(session, port, open_browser=browser, lan=lan)
             else:
                 from gin_app.terminal.screen import Screen
                 from gin_app.terminal.table import TerminalTable

@@ -1,15 +1,20 @@
 """`gin replay`."""
 
+import functools
 import json
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from gin_app.console import announce_compiling, progress_bar
+from gin_app.console import announce_compiling, progress_bar, tell, tell_error
 from gin_app.output import printing_results
+
+if TYPE_CHECKING:
+    from gin_app.coach.study import Study
+    from gin_env.records.game import RecordedGame
 
 
 def command(
@@ -24,63 +29,87 @@ def command(
     ] = False,
 ) -> None:
     """Check every move of a record, and show its games."""
-    from gin_app.coach.hints import Coach
+    from gin_app.coach.judges import Adviser
     from gin_app.display.names import summary
     from gin_app.display.words import counted
     from gin_app.terminal.replaying import draw_game, draw_priced_game
     from gin_app.terminal.screen import Screen
     from gin_env.errors import InputError, whole_number
-    from gin_env.records.reading import read_games
+    from gin_env.records.reading import games_in, read_text
 
     announce_compiling()
-    if as_json:
-        if adviser or not review:
-            raise InputError("--json goes with --review, and without --adviser.")
-        _print_reports(file, game)
-        return
-    coach = Coach(adviser) if adviser else None
-    summaries: list[str] = []
-    chosen, whole = None, True
+    if as_json and (adviser or not review):
+        raise InputError("--json goes with --review, and without --adviser.")
+    judge = Adviser.named(adviser) if adviser else None
+    lines: list[str] = []
+    chosen: list[RecordedGame] = []
+    faults: dict[int, InputError] = {}
+    whole = True
     with progress_bar() as show:
-        games = read_games(file, lambda share: show(share, f"{len(summaries) + 1:,} checked"))
+        games = games_in(read_text(file), file, lambda x: show(x, f"{len(lines) + 1:,} checked"))
         for number, each in enumerate(games, start=1):
-            summaries.append(f"Game {number}: {summary(each)}")
-            chosen = each if number == (game or 1) else chosen
+            if isinstance(each, InputError):
+                faults[number] = each
+                continue
+            lines.append(f"Game {number}: {summary(each)}")
             whole &= each.is_whole
+            if number == game or (game is None and (as_json or number == 1)):
+                chosen.append(each)
+    total = len(lines) + len(faults)
+    if not lines or game in faults:
+        raise faults.get(game or 0) or faults[1]
+    whole_number("--game", 1 if game is None else game, 1, total)
     screen = Screen()
-    if game is not None or len(summaries) == 1:
-        whole_number("--game", 1 if game is None else game, 1, len(summaries))
-        assert chosen
-        if review and not coach and chosen.hands_played:
-            draw_priced_game(screen, chosen)
-        else:
-            with closing(coach) if coach else nullcontext():
-                draw_game(screen, chosen, coach)
-    elif coach or review:
-        raise InputError(f"{file} has {len(summaries):,} games. Choose one to review with --game.")
+    if as_json:
+        _print_reports(chosen, {number: str(fault) for number, fault in faults.items()})
+    elif game is None and total > 1:
+        if judge or review:
+            raise InputError(f"{file} has {total:,} games. Choose one to review with --game.")
+        screen.say("\n".join(lines))
+    elif review and not judge and chosen[0].hands_played:
+        draw_priced_game(screen, chosen[0], _study_of(chosen[0]))
     else:
-        screen.say("\n".join(summaries))
-    caveat = ", as far as the cards are known" * (not whole)
-    screen.say(f"\nChecked {counted(len(summaries), 'game')}: every move is legal{caveat}.")
+        with closing(judge) if judge else nullcontext():
+            draw_game(screen, chosen[0], judge)
+    if not as_json:
+        caveat = ", as far as the cards are known" * (not whole)
+        checked = counted(len(lines), "game") + f" of {total:,}" * bool(faults)
+        screen.say(f"\nChecked {checked}: every move is legal{caveat}.")
+    for number, fault in faults.items():
+        tell_error(InputError(f"Game {number} cannot be read. {fault}"))
+    if faults and game is None:
+        raise Exit(2)
 
 
-def _print_reports(file: Path, game: int | None) -> None:
+_tell_once = functools.cache(tell)
+
+
+def _study_of(game: "RecordedGame") -> "Study":
+    from gin_app.coach.study import Study
+    from gin_app.store.folder import Folder, default_home
+    from gin_app.store.history import History
+
+    home = Folder(default_home()).home
+    with suppress(OSError):  # The history will say that it cannot keep the prices.
+        home.mkdir(parents=True, exist_ok=True)
+    return Study.of_file(game, History(home, _tell_once))
+
+
+def _print_reports(games: "list[RecordedGame]", refused: dict[int, str]) -> None:
     """An unfinished hand is left out: it may be waiting at a table."""
-    from gin_app.study import review_game
-    from gin_env.errors import whole_number
-    from gin_env.records import read
+    from gin_app.coach.reports import review_game
 
-    records = list(read(file))
     reports: list[object] = []
-    if game is not None:
-        records = [records[whole_number("--game", game, 1, len(records)) - 1]]
     with progress_bar() as show:
 
-        def progress(done: int, total: int) -> None:
-            show((len(reports) + done / total) / len(records), "Pricing the moves")
+        def progress(share: float) -> None:
+            show((len(reports) + share) / len(games), "Pricing the moves")
 
-        for record in records:
-            finished = replace(record, hands=tuple(hand for hand in record.hands if hand.score))
-            reports.append(review_game(finished, on_progress=progress))
+        for game in games:
+            if game.hands_played:
+                (study := _study_of(game)).work(on_progress=progress)
+                reports.append(study.report())
+            else:
+                reports.append(review_game(replace(game.record, hands=())))
     with printing_results():
-        print(json.dumps({"games": reports}, default=asdict))
+        print(json.dumps({"games": reports, "refused": refused}, default=asdict))

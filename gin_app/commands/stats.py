@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from gin_app.console import announce_compiling, progress_bar, tell
+from gin_app.console import announce_compiling, tell
 from gin_app.output import printing_results
 
 
@@ -23,14 +23,13 @@ def command(
     from gin_app.store.statistics import Statistics
     from gin_app.study import Tutor
     from gin_app.terminal.drawing import draw_statistics
-    from gin_app.terminal.pricing import draw_weeks
+    from gin_app.terminal.pricing import catch_up, draw_weeks
     from gin_app.terminal.screen import Screen
 
     announce_compiling()
     home = Folder(default_home()).home
     statistics, tutor = Statistics(home, tell), Tutor(home, tell)
-    with progress_bar() as show:
-        unpriced = tutor.catch_up(price, lambda share: show(share, "Pricing your latest games"))
+    unpriced = catch_up(tutor, price)
     standings, weeks, past = statistics.standings(), tutor.weeks(), tutor.past_games(games)
     with printing_results():
         if as_json:
@@ -49,3 +48,5 @@ def command(
         for game in past:
             screen.say(game.label)
             screen.say_whole(f"  {game.path}", "dim")
+        if past and tutor.past_games(1, skip=games):
+            screen.say("A larger --games lists earlier ones.")

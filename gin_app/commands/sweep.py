@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 def command(
     config: Annotated[str, Argument(help="A TOML file or a shipped config, as for gin train.")],
-    out: Annotated[Path, Option(help="The sweep's folder. Name it again to go on.")],
+    out: Annotated[
+        Path, Option(help="The sweep's folder. Name it again to go on, or to add values.")
+    ],
     vary: Annotated[
         list[str] | None, Option(help="As in ppo.entropy=0.02,0.08. Several make a grid.")
     ] = None,
@@ -30,13 +32,16 @@ def command(
         list[str] | None, Option("--opponent", help="Allow a class that the config names.")
     ] = None,
     workers: Annotated[int | None, Option(help="Runs at once. [default: cores / ranks]")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw the picture here too, as .png, .svg or .pdf.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Train a grid of settings over several seeds, and compare them."""
     import train
     from train.sweeps import folder, picture, start
 
-    if not picture.can_draw():
+    if not (picture.can_draw() or plot):
         tell(
             "The picture needs matplotlib: pip install matplotlib, then run this again to draw it."
         )
@@ -62,6 +67,8 @@ def command(
                 classes=classes or (),
                 workers=workers,
                 on_progress=on_progress,
+                plot=plot,
+                on_notice=tell,
             )
     except (KeyboardInterrupt, train.TrainingInterruptedError):
         tell("Stopped. The same command goes on from here.")
@@ -73,7 +80,7 @@ def command(
         else:
             _print_table(results)
     if picture.can_draw():
-        tell(f"Picture: {out / folder.PICTURE}")
+        tell(f"Picture: {plot or out / folder.PICTURE}")
     for result in results:
         for seed, why in result.failures.items():
             tell(f"Error: {result.name}, seed {seed}: {why}")
@@ -105,7 +112,9 @@ def _print_table(results: "list[SettingResult]") -> None:
         )
     Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
     print("Percentages of games won: the mean over seeds and, with two or more, its 95% interval.")
-    print("Gain is over the first row, in the mean over opponents.")
+    if compared := sum(result.gain is not None for result in results):
+        wider = f" Its intervals allow for {compared} comparisons." * (compared > 1)
+        print(f"Gain is over the first row, in the mean over opponents.{wider}")
 
 
 def _cell(estimate: "Estimate | None", style: str) -> str:

@@ -6,9 +6,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from gin_app.commands.evaluate import Adjust, AsJson, RulesText, Seed, Workers, print_results
+from gin_app.commands.evaluate import Adjust, AsJson, RulesText, Workers, print_results
 from gin_app.console import announce_compiling, printable, progress_bar, tell
 from gin_app.output import printing_results, stdout_diverted
 
@@ -19,14 +19,23 @@ if TYPE_CHECKING:
 def command(
     agents: Annotated[
         list[str],
-        Argument(help="Agents as gin eval names them, or runs' folders."),
+        Argument(help="Agents as gin eval names them, or runs' folders. NAME=AGENT gives a name."),
     ],
     games: Annotated[int | None, Option(help="Games a pairing. [default: 1000]")] = None,
     hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
     rules: RulesText = "birch-cove",
-    seed: Seed = 0,
+    seed: Annotated[
+        int | None, Option(help="Chooses the deals. [default: 0, or a secret one with --out]")
+    ] = None,
     workers: Workers = None,
     adjust: Adjust = "quick",
+    out: Annotated[
+        Path | None, Option(help="A folder that keeps the results, and the leaderboard.")
+    ] = None,
+    again: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Play this entrant's stored pairings anew. May be repeated."),
+    ] = None,
     plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -55,31 +64,46 @@ def command(
                 seed=seed,
                 workers=workers,
                 adjust=adjust,
+                out=out,
+                again=again or (),
+                keep_going=True,
                 on_start=announce,
+                on_news=tell,
                 on_progress=lambda done, total: show(done / total, "played"),
                 on_stop=finished.append,
             )
-    except BaseException:
+    except BaseException as error:
         if finished:
             _show(finished[0], unit, as_json)
+        if out and (finished or isinstance(error, KeyboardInterrupt)):
+            tell("Stopped. The same command goes on from here.")
         raise
     try:
         _show(standings, unit, as_json)
     finally:
-        if plot:
+        if plot and standings.ratings:
             plot_ratings(standings.ratings, plot)
+    if out:
+        tell(f"Leaderboard: {out / 'index.html'}")
+    if standings.failed:
+        hint = " One plays again once its file changes, or with --again NAME." * bool(out)
+        tell(f"Error: {len(standings.failed)} of the entrants failed.{hint}")
+        raise Exit(2)
 
 
 def _show(standings: "Standings", unit: str, as_json: bool) -> None:
     with printing_results():
         if as_json:
             print(json.dumps(dataclasses.asdict(standings)))
-        elif standings.ratings:
+            return
+        if standings.ratings:
             print_standings(standings, unit)
         else:
             for agent, results in standings.matches.items():
                 if results:
                     print_results(agent, results, unit, standings.rules)
+        for name, cause in standings.failed.items():
+            print(printable(f"{name} failed: {cause}".replace("\n", "\n    ")))
 
 
 def print_standings(standings: "Standings", unit: str) -> None:
@@ -88,8 +112,9 @@ def print_standings(standings: "Standings", unit: str) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    ratings = standings.ratings
-    order = sorted(range(len(ratings)), key=lambda agent: -ratings[agent].rating)
+    from agents.arena.standings import ranking
+
+    ratings, order = standings.ratings, ranking(standings)
     numbers = ("Rating", "95% CI", *(str(place + 1) for place in range(len(order))))
     table = Table(
         Column("#", justify="right"),

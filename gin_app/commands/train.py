@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Train a policy, and report how it fares."""
     from train import TrainingError, TrainingInterruptedError
-    from train.ranks.launcher import launched_rank
+    from train.ranks import launched_rank
 
     try:
         if launched_rank():  # Rank 0 alone reads the config, and reports.
@@ -126,13 +126,15 @@ def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
     from agents.arena.matches import Match, play_match
     from agents.loading import find_player
+    from train.config.devices import on_device
     from train.config.opponents import find_opponent
     from train.runs import folder
 
     config, manifest = folder.read(best.parent)
     if games := config.evaluation.final_games:
         config = manifest.with_copies(config)
-        player, match = find_player(best), Match(size=games, rules=config.main_rules)
+        player = on_device(find_player(best), config.device)
+        match = Match(size=games, rules=config.main_rules)
         opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
         print_results(str(best), [play_match(player, each, match) for each in opponents], "games")
     else:

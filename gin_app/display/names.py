@@ -4,10 +4,11 @@ import functools
 import os
 import re
 from pathlib import Path
+from string import Template
 
 from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
 from agents.outside.programs import PREFIX
-from gin_app.display.words import counted
+from gin_app.display.words import called, counted, pretty
 from gin_env.errors import InputError
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import SEATS
@@ -56,15 +57,27 @@ def player_title(name: str) -> str:
 
 
 def whose(name: str) -> str:
-    return "Your" if name == YOU else f"{name}'s"
+    return {YOU: "Your", "They": "Their"}.get(called(name), f"{name}'s")
 
 
-def voice(name: str) -> dict[str, str]:
-    """What `$you` and its kin stand for in a sentence about the player `name`."""
-    if name == YOU:
-        return {"You": YOU, "you": "you", "Your": "Your", "your": "your", "have": "have", "s": ""}
-    their = whose(name)
-    return {"You": name, "you": name, "Your": their, "your": their, "have": "has", "s": "s"}
+def spoken(text: str, mover: str = YOU, other: str = "") -> str:
+    """A sentence of ours about two players. Its verbs must suit any subject: "took", "can meld".
+
+    The mover is `$you`, `$your` and `$yours`. The other is `$they`, `$them`, `$their(s)`.
+    """
+    unnamed = not other or called(mover) == YOU
+    words = dict(zip(("you", "_", "your", "yours"), _forms(mover), strict=True))
+    theirs = _forms(
+        "your opponent" if called(mover) == YOU else "the opponent" if unnamed else other
+    )
+    words |= zip(("they", "them", "their", "theirs"), theirs, strict=True)
+    words |= {"You": called(mover), "Your": whose(mover)}
+    return Template(pretty(text)).substitute(words)
+
+
+def _forms(name: str) -> tuple[str, ...]:
+    pronouns = {YOU: ("you", "you", "your", "yours"), "They": ("they", "them", "their", "theirs")}
+    return pronouns.get(called(name), (name, name, whose(name), whose(name)))
 
 
 _title = functools.cache(player_title)  # A long file names the same few players throughout.
@@ -72,13 +85,13 @@ _title = functools.cache(player_title)  # A long file names the same few players
 
 def names_in(game: RecordedGame) -> list[str]:
     names = [_title(name) for name in game.heading.players]
-    return names if names[0] != names[1] else [f"{names[0]} {seat}" for seat in SEATS]
+    return names if len({*map(called, names)}) == 2 else [f"{names[0]} {seat}" for seat in SEATS]
 
 
 def summary(game: RecordedGame) -> str:
     names, count = names_in(game), game.final_count
     totals, seat = (count.totals, count.winner) if count else (game.scores, game.winner)
-    winner = "no winner" if seat is None else f"{names[seat]} won"
+    winner = "no winner" if seat is None else f"{called(names[seat])} won"
     return (
         f"{names[0]} {totals[0]}, {names[1]} {totals[1]} after "
         f"{counted(game.hands_played, 'hand')}: {winner if game.over else 'unfinished'}"

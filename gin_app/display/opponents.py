@@ -1,32 +1,44 @@
-"""The built-in opponents, each with its rating and a few words. docs/coach.md has the method."""
+"""The built-in opponents, each with its rating and a few words. docs/champion.md has the method."""
 
+import json
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from gin_app.display.names import title_of
 
 LEAST_DECISIONS = 20  # Fewer say next to nothing of a level.
+MURRAYS = ("gentle", "steady", "sharp")
 
-_KNOWN = {  # The rating and the words.
-    "random": (None, "throws any card"),
-    "beginner": (1677, "throws his highest loose card, and knocks at once"),
-    "gentle": (1380, "careless with his throws, and slow to knock"),
-    "steady": (1761, "plays his own hand well, and ignores yours"),
-    "sharp": (1786, "counts the cards, and holds back what you want"),
-    "patient": (1799, "knocks early, or else waits for gin"),
-    "eaai-simple": (1701, "a research baseline that goes for low deadwood"),
-    "champion": (2000, "the trained network at its best"),
-    "champion-1": (1989, "the first champion, which forgets earlier hands"),
-    "level-1": (1387, "keeps its melds, and little more"),
-    "level-2": (1474, "often throws the wrong loose card"),
-    "level-3": (1570, "a casual player"),
-    "level-4": (1653, "sound when the choice is plain"),
-    "level-5": (1740, "a club regular"),
-    "level-6": (1833, "slips only in close decisions"),
-    "level-7": (1925, "seldom slips"),
-    "level-8": (1999, "as strong as the champion"),
+MEASURED = Path(__file__).with_name("ratings.json")  # `measurements.levels` and `.skill` write it.
+_measured = json.loads(MEASURED.read_bytes())
+RATINGS: dict[str, int] = _measured["ratings"]
+# The points lost on a decision at a rating of 2000, and the rating that one more would cost.
+LOST_AT_2000, RATING_A_POINT = _measured["lost_at_2000"], _measured["rating_a_point"]
+
+_WORDS = {
+    "random": "throws any card",
+    "beginner": "throws his highest loose card, and knocks at once",
+    "gentle": "careless with his throws, and slow to knock",
+    "steady": "plays his own hand well, and ignores yours",
+    "sharp": "counts the cards, and holds back what you want",
+    "patient": "knocks early, or else waits for gin",
+    "eaai-simple": "a research baseline that goes for low deadwood",
+    "champion": "the trained network at its best",
+    "champion-1": "the first champion, which forgets earlier hands",
+    "champion-2": "the second champion, on which levels 1 to 8 are built",
+    "level-1": "keeps its melds, and little more",
+    "level-2": "often throws the wrong loose card",
+    "level-3": "a casual player",
+    "level-4": "sound when the choice is plain",
+    "level-5": "a club regular",
+    "level-6": "slips only in close decisions",
+    "level-7": "seldom slips",
+    "level-8": "the second champion, at its best",
+    "level-9": "the champion, at its best",
+    "level-10": "the champion, checking its moves by search",
 }
-# The loss per real decision of levels 1 to 8, as `measurements.prices` fits it to the ratings.
-LOSSES = (0.0093, 0.0076, 0.0061, 0.005, 0.0041, 0.0033, 0.0027, 0.0022)
 
 
 @dataclass(frozen=True)
@@ -35,13 +47,23 @@ class Opponent:
     title: str
     rating: int | None
     words: str
+    offered: bool  # At once. The others are behind "More".
 
 
 def described(name: str) -> Opponent:
-    return Opponent(name, title_of(name), *_KNOWN.get(name, (None, "not rated")))
+    offered = name in MURRAYS or name.startswith("level-")
+    return Opponent(name, title_of(name), RATINGS.get(name), _WORDS.get(name, "not rated"), offered)
 
 
-def played_like(loss_per_decision: float, decisions: int) -> str | None:
-    """The level whose loss is nearest."""
-    gaps = [abs(loss - loss_per_decision) for loss in LOSSES]
-    return f"level-{gaps.index(min(gaps)) + 1}" if decisions >= LEAST_DECISIONS else None
+def by_rating(names: Iterable[str]) -> list[Opponent]:
+    """The weakest first, and any without a rating last."""
+    return sorted(map(described, names), key=lambda each: each.rating or math.inf)
+
+
+def played_like(points_per_decision: float, decisions: int) -> str | None:
+    """The level nearest to the rating at which players lose so many points."""
+    if decisions < LEAST_DECISIONS:
+        return None
+    rating = 2000 - RATING_A_POINT * (points_per_decision - LOST_AT_2000)
+    levels = [name for name in RATINGS if name.startswith("level-")]
+    return min(levels, key=lambda name: abs(RATINGS[name] - rating))

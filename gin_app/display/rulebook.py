@@ -1,11 +1,11 @@
-"""Each rule in words. A new field of `Rules` is one more entry in `RULES`."""
+"""Each rule in words, to read and to set. A new field of `Rules` is one more entry in `RULES`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from gin_app.display.words import listed
-from gin_env.core.rules import PRESETS, Rules, departures, nearest_preset
+from gin_env.core.rules import CHOICES, FIELDS, PRESETS, Rules, bounds, departures, nearest_preset
 
 Topic: TypeAlias = Literal["turn", "knock", "score", "game"]
 
@@ -124,10 +124,40 @@ def preset_title(name: str) -> str:
     )
 
 
+def idle_rules(rules: Rules) -> dict[str, str]:
+    """The fields that have no effect beside the others, each with the reason."""
+    reasons = {
+        "knock_limit": rules.oklahoma and "the first upcard sets the limit",
+        "ace_means_gin": not rules.oklahoma and "the first upcard does not set the limit",
+        "big_gin_bonus": not rules.big_gin and "there is no big gin",
+        "undercut_bonus": not (rules.oklahoma or rules.knock_limit) and "only gin ends a hand",
+        "shutout_bonus": rules.shutout != "bonus" and "a shutout earns no bonus",
+    }
+    return {name: why for name, why in reasons.items() if why}
+
+
+def idle_notices(rules: Rules) -> list[str]:
+    """For each rule that was changed in vain."""
+    changes = departures(rules, _preset_in_force(rules))
+    return [
+        f"The rule '{_change(name, changes[name])}' has no effect, since {why}."
+        for name, why in idle_rules(rules).items()
+        if name in changes
+    ]
+
+
+def _preset_in_force(rules: Rules) -> str:
+    return nearest_preset(
+        replace(rules, knock_limit=Rules.knock_limit) if rules.oklahoma else rules
+    )
+
+
 def rules_title(rules: Rules) -> str:
-    """As in "Oklahoma rules with knock limit 7". The target is left for the score to show."""
-    preset = nearest_preset(rules)
-    changes = [_change(*each) for each in departures(rules, preset).items() if each[0] != "target"]
+    """As in "Classic rules with knock limit 7". The target is left for the score to show."""
+    preset, unsaid = _preset_in_force(rules), {"target", *idle_rules(rules)}
+    changes = [
+        _change(*rule) for rule in departures(rules, preset).items() if rule[0] not in unsaid
+    ]
     return f"{preset_title(preset)} rules{f' with {listed(changes)}' if changes else ''}"
 
 
@@ -147,3 +177,54 @@ def comparison() -> list[list[str]]:
     """A row for each rule on which the presets differ: its name, then its value in each."""
     rows = [[rule.name, *(str(rule.value(each)) for each in PRESETS.values())] for rule in RULES]
     return [row for row in rows if len(set(row[1:])) > 1]
+
+
+# The form of house rules.
+
+_APART = ("target", "big_gin")  # These are settings of their own.
+_LABELS = {
+    "knock_limit": "Most deadwood for a knock",
+    "oklahoma": "The first upcard sets the knock limit instead",
+    "ace_means_gin": "When it does, an ace means gin only",
+    "throw_back": "A card just taken may be thrown back",
+    "spades_double": "A hand scores double if its first upcard is a spade",
+    "gin_bonus": "Bonus for gin",
+    "big_gin_bonus": "Bonus for all 11 cards",
+    "undercut_bonus": "Bonus for an undercut",
+    "game_bonus": "Bonus for the game",
+    "line_bonus": "Bonus for each hand won",
+    "shutout": "A shutout earns",
+    "shutout_bonus": "Shutout bonus",
+    "next_dealer": "Who deals next",
+    "shutout=bonus": "Its bonus",
+    "shutout=double": "Double",
+    "shutout=none": "Nothing",
+    "next_dealer=winner": "The winner",
+    "next_dealer=loser": "The loser",
+    "next_dealer=alternate": "Each in turn",
+}
+
+
+@dataclass(frozen=True)
+class HouseRule:
+    """A switch, unless it has `options` or `bounds`."""
+
+    name: str
+    label: str
+    options: tuple[tuple[str, str], ...]  # Each value, and its words.
+    bounds: tuple[int, int] | None
+
+
+def house_rules() -> list[HouseRule]:
+    """The rules as a form to fill in, the switches first. One with no label goes by its name."""
+    names = sorted(FIELDS, key=lambda name: FIELDS[name] is not bool)
+    return [
+        HouseRule(
+            name,
+            _LABELS.get(name, name.replace("_", " ").capitalize()),
+            tuple((each, _LABELS.get(f"{name}={each}", each)) for each in CHOICES.get(name, ())),
+            bounds(name) if FIELDS[name] is int else None,
+        )
+        for name in names
+        if name not in _APART
+    ]

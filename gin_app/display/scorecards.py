@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gin_app.display.names import whose
-from gin_app.display.words import counted, pretty
+from gin_app.display.words import called, counted, pretty
 from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import UNCOUNTED, UNKNOWN
@@ -42,7 +42,7 @@ def score_card(result: HandResult, rules: Rules, names: Sequence[str]) -> ScoreC
         title, lines, total = _DRAWS[result.outcome], [], "Nobody scores"
     else:
         feat = _FEATS.get(result.outcome, "undercut the knock")
-        title, total = f"{names[winner]} {feat}", f"{whose(names[winner])} points"
+        title, total = f"{called(names[winner])} {feat}", f"{whose(names[winner])} points"
         lines = _deadwood_lines(names[1 - winner], result.hands[1 - winner], sign=1)
         if result.outcome in ("knock", "undercut"):
             lines += _deadwood_lines(names[winner], result.hands[winner], sign=-1)
@@ -85,5 +85,6 @@ def game_card(game: RecordedGame, names: Sequence[str]) -> GameCard | None:
         ("Doubled for a shutout", count.doublings),
     ]
     lines += [(label, amounts) for label, amounts in bonuses if any(amounts)]
-    title = "The game is tied" if count.winner is None else f"{names[count.winner]} won the game"
+    tied = count.winner is None
+    title = "The game is tied" if tied else f"{called(names[count.winner or 0])} won the game"
     return GameCard(title, count.winner, tuple(names), tuple(lines), count.totals)

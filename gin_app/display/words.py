@@ -9,6 +9,8 @@ from gin_env.records import Move
 
 SYMBOLS = dict(zip("scdh", "♠♣♦♥", strict=True))
 
+# What a record may call its players, and what a sentence then calls them.
+_PRONOUNS = dict.fromkeys(("you", "me", "i", "myself"), "You") | {"they": "They", "them": "They"}
 _CARD = re.compile(r"\b([A2-9TJQK])([scdh])\b")
 _ORDERS = {
     "pass": "Pass",
@@ -51,6 +53,11 @@ def pretty_refusals() -> Iterator[None]:
         raise IllegalActionError(pretty(str(error))) from None
 
 
+def called(name: str) -> str:
+    """A player as the subject of a sentence: "Me knocked" is not English."""
+    return _PRONOUNS.get(name.lower(), name)
+
+
 def listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
@@ -81,4 +88,4 @@ def deeds(
             for _, kind, card in moves
         ]
     text = listed(parts)
-    return f"{name} {pretty(text.replace('knocked', 'went gin') if gin else text)}."
+    return f"{called(name)} {pretty(text.replace('knocked', 'went gin') if gin else text)}."

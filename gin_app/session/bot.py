@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 
 from agents.outside.boundary import AgentError
-from agents.outside.guests import Seat
-from agents.outside.hand_end import hand_end
+from agents.outside.guests import Seat, hand_end
 from agents.players import Player
-from gin_app.coach.advisers import best_layoff
-from gin_app.coach.hints import odds_of
+from gin_app.coach.judges import best_layoff, odds_of
 from gin_app.display.choices import Odds
 from gin_app.display.names import BOT, title_of
 from gin_app.store.saves import Save

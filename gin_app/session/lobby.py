@@ -1,6 +1,7 @@
 """Which game to sit down to, and against whom."""
 
 import functools
+import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,7 @@ from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names, find_player, names_a_class
 from agents.players import Player
 from gin_app.display.names import BOT, lasting_name, part_from_search, title_of
+from gin_app.display.rulebook import idle_notices
 from gin_app.session.bot import Bot
 from gin_app.store.folder import Folder, Slot
 from gin_app.store.saves import Save, check_seed, seed_dealt_by
@@ -19,13 +21,14 @@ from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import last_finished
 from gin_app.store.statistics import Statistics
 from gin_env.errors import InputError
+from gin_env.records import Record
 from gin_env.records.reading import NewerFormatError
 
 STAND_IN = "sharp"
 
 
 @dataclass(frozen=True)
-class Seat:
+class Sitting:
     slot: Slot
     save: Save
     bot: Bot
@@ -47,7 +50,7 @@ class Lobby:
         self.named.setdefault(name, agent if isinstance(agent, type) else name)
         return name
 
-    def open(self, changes: Mapping[str, Any], *, new: bool) -> Seat:
+    def open(self, changes: Mapping[str, Any], *, new: bool) -> Sitting:
         """The latest unfinished game that agrees with `changes`, or else a new one."""
         Settings().changed(changes)  # A mistake is found before any save is touched.
         chosen = self.load(changes["opponent"]) if "opponent" in changes else None
@@ -70,14 +73,22 @@ class Lobby:
         seed = self.seed_after(latest) if self._seed is None else self._seed
         return self.start(settings.changed(changes), seed, chosen)
 
-    def start(self, settings: Settings, seed: int, chosen: Player | None) -> Seat:
-        """A checkpoint is read afresh for each game, so a run in training plays as it is now."""
-        name, player = self._find(settings.opponent, chosen)
-        save = Save.start(replace(settings, opponent=name), seed, revealed=self._reveal)
-        bot = Bot(player, name, save)
-        return Seat(self.folder.new_slot(), save, bot)
+    def start(
+        self, settings: Settings, seed: int, chosen: Player | None, at: Record | None = None
+    ) -> Sitting:
+        """From the deal, or `at` the end of a record.
 
-    def pick_up(self, name: str) -> Seat:
+        A checkpoint is read afresh for each game, so a run in training plays as it is now.
+        """
+        name, player = self._find(settings.opponent, chosen)
+        begin = Save.start if at is None else functools.partial(Save.from_position, at)
+        save = begin(replace(settings, opponent=name), seed, revealed=self._reveal)
+        bot = Bot(player, name, save)
+        for notice in idle_notices(save.settings.rules):
+            self._notify(notice)
+        return Sitting(self.folder.new_slot(), save, bot)
+
+    def pick_up(self, name: str, comforts: Mapping[str, Any]) -> Sitting:
         """The unfinished game whose file is called `name`."""
         path = next((path for path in self.folder.unfinished() if path.stem == name), None)
         if path is None or (save := Save.load(path)).game.over:
@@ -86,18 +97,24 @@ class Lobby:
             raise InputError(_unnamed(save))
         if not (slot := self.folder.claim(self.folder.bring_back(path))):
             raise InputError("That game is open at a table already.")
-        return self._resume(slot, Save.load(slot.path), {}, None)  # It may have moved on.
+        return self._resume(slot, Save.load(slot.path), comforts, None)  # It may have moved on.
 
-    def with_stand_in(self, seat: Seat) -> Seat:
+    def with_stand_in(self, seat: Sitting) -> Sitting:
         seat.save.stand_in = True
         self._notify(f"{title_of(STAND_IN)} takes its seat. The rest of the game is not counted.")
         return replace(seat, bot=Bot(self.load(STAND_IN), STAND_IN, seat.save))
 
-    def store(self, seat: Seat) -> bool:
-        """Save the game and count its finished hands. False if the disk refuses the save."""
-        saved, seat.save.name, seat.save.played_at = False, seat.slot.path.stem, time.time()
+    def store(self, seat: Sitting, *, moved: bool) -> bool:
+        """Save the game and count its finished hands. False if the disk refuses the save.
+
+        The file's date is the game's, so only a move changes it.
+        """
+        saved, save = False, seat.save
+        save.name = seat.slot.path.stem
+        save.played_at = save.played_at if save.played_at and not moved else time.time()
         try:
-            write_atomically(seat.slot.path, seat.save.text().encode())
+            write_atomically(seat.slot.path, save.text().encode())
+            os.utime(seat.slot.path, (save.played_at, save.played_at))
             saved = True
             if not seat.save.game.in_hand:
                 self._count(seat.slot, seat.save)
@@ -159,7 +176,7 @@ class Lobby:
 
     def _resume(
         self, slot: Slot, save: Save, changes: Mapping[str, Any], chosen: Player | None
-    ) -> Seat:
+    ) -> Sitting:
         save.settings = save.settings.changed({k: v for k, v in changes.items() if k in COMFORTS})
         name, player = self._find(save.settings.opponent, chosen)
         save.stand_in |= name != save.settings.opponent
@@ -168,8 +185,9 @@ class Lobby:
         except InputError:
             slot.release()
             raise
+        self.folder.put_first(slot)
         self._notify(f"Resumed your game against {title_of(save.settings.opponent)}.")
-        return Seat(slot, save, bot)
+        return Sitting(slot, save, bot)
 
     def _find(self, name: str, chosen: Player | None) -> tuple[str, Player]:
         """The opponent, or a stand-in for one that has gone since it was chosen."""

@@ -6,30 +6,31 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents.loading import AgentName, built_in_names
-from gin_app.coach.advisers import best_layoff
-from gin_app.coach.hidden import Whereabouts
+from gin_app.coach.grid import Grid, Whereabouts
 from gin_app.coach.hints import Hint
+from gin_app.coach.judges import best_layoff
+from gin_app.coach.practice import Practice
 from gin_app.coach.review import Review, Step
+from gin_app.coach.situations import Situation
+from gin_app.coach.study import Study
+from gin_app.coach.tutor import Line, Tutor
+from gin_app.coach.worlds import playable
 from gin_app.display.choices import choice_for
 from gin_app.display.lessons import Lesson, lessons
 from gin_app.display.names import BOT, PERSON, YOU, title_of
+from gin_app.display.typed import meant_move
 from gin_app.display.words import pretty_refusals
 from gin_app.session import questions
 from gin_app.session.bot import BotError
-from gin_app.session.coaching import Coaching, Line
-from gin_app.session.lobby import Lobby, Seat
-from gin_app.session.position import Position, can_undo, position_of
-from gin_app.session.practice import Practice
-from gin_app.session.questions import Question
+from gin_app.session.lobby import Lobby, Sitting
+from gin_app.session.questions import Question, Ways, ways_to
 from gin_app.session.rehearsal import rehearse
-from gin_app.session.typed import meant_move
-from gin_app.session.ways import Ways, ways_to
 from gin_app.store.folder import default_home
+from gin_app.store.position import Position, can_undo, position_of
 from gin_app.store.saves import Save
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import Unfinished, unfinished_games
 from gin_app.store.statistics import Standing
-from gin_app.study.study import Study
 from gin_env.core.actions import PASS
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.records.game import RecordedGame
@@ -58,19 +59,21 @@ class Session:
         self._notices: list[str] = []
         self._lobby = Lobby(Path(home or default_home()), seed, self._notify, reveal=reveal)
         self.home = self._lobby.folder.home
-        self._coaching = Coaching(adviser, self.home, self._notify)
-        self.tutor = self._coaching.tutor
+        self.tutor = Tutor(self.home, self._notify, adviser)
         self.practice = Practice(self.tutor.history)
         if opponent is not None:
             settings["opponent"] = self._lobby.introduce(opponent)
         self._seat, self._closed = self._lobby.open(settings, new=new), False
-        self._store()
+        self._store(moved=False)
         self._lobby.statistics.gather()
 
     # Moves. A refused one raises an `InputError` that says why, and changes nothing.
 
     def play(self, move: int | str) -> None:
-        """Make a move: an action of the env, or text such as "d", "7h" or "knock 10s"."""
+        """Make a move: an action of the env, or text such as "d", "7h" or "knock 10s".
+
+        A refused one raises `InputError` and changes nothing.
+        """
         self._require_move_of(PERSON)
         with pretty_refusals():
             self._game.play(*meant_move(move, self._game.view(PERSON)))
@@ -81,8 +84,10 @@ class Session:
         self._require_move_of(PERSON)
         view = self._game.view(PERSON)
         with pretty_refusals():
-            legal = choice_for(view, meant_move(move, view).move)
-        return questions.before_move(view, legal, self._coaching.hinted) if legal else None
+            meant, _, onto = meant_move(move, view)
+        if not (legal := choice_for(view, meant)):
+            return None
+        return questions.before_move(view, legal, self.tutor.hinted, on_set=onto == "set")
 
     def ways_to(self, move: int | str) -> Ways | None:
         """The melds to pick from, if `move` leaves a real choice. `play(move)` takes the first."""
@@ -110,8 +115,8 @@ class Session:
                 "Nothing to undo. Only a pickup from the pile or a layoff can be taken back."
             )
         self._game.take_back()
-        if self._coaching.helped:  # What it showed bears on the move before.
-            self._coaching.note_help(self._seat.save)
+        if self.tutor.helped:  # What it showed bears on the move before.
+            self.tutor.note_help(self._seat.save)
         self._store()
 
     @property
@@ -119,7 +124,10 @@ class Session:
         return self._game.mover == BOT
 
     def bot_move(self) -> None:
-        """Let the bot make one move, at once. A front end waits `settings.pace` before each."""
+        """Let the bot make one move, at once. A front end waits `settings.pace` before each.
+
+        A faulty bot raises `BotError`.
+        """
         self._require_move_of(BOT)
         self._game.play(self._seat.bot.choose(self._game))
         self._store()
@@ -162,7 +170,16 @@ class Session:
     def resume(self, name: str) -> None:
         """Put this game away, and go on with one of `unfinished_games()`."""
         self._require_open()
-        self._move_to(self._lobby.pick_up(name))
+        comforts = {each: getattr(self.settings, each) for each in COMFORTS}
+        self._move_to(self._lobby.pick_up(name, comforts))
+
+    def play_from(self, situation: Situation) -> None:
+        """Put this game away, and play on from a position against the same bot, for no count."""
+        old = self._save()
+        seed = self._lobby.seed_after(old)
+        self._move_to(self._lobby.start(self.settings, seed, None, playable(situation, seed)))
+        kept = " Your own game is kept, to be picked up again." * old.under_way
+        self._notify(f"Playing from that position. It does not count in your statistics.{kept}")
 
     def adjust(self, **settings: Any) -> None:
         """Change the `pace` or the `sort`, which need no new game."""
@@ -170,7 +187,7 @@ class Session:
         if fixed := settings.keys() - set(COMFORTS):
             raise InputError(f"Only pace and sort can change during a game, not {min(fixed)!r}.")
         self._seat.save.settings = self.settings.changed(settings)
-        self.saved = self._lobby.store(self._seat)
+        self.saved = self._lobby.store(self._seat, moved=False)
 
     # What there is to see.
 
@@ -184,12 +201,12 @@ class Session:
 
     @property
     def adviser(self) -> str:
-        return self._coaching.coach.title
+        return self.tutor.judge.title
 
     @property
     def prices_moves(self) -> bool:
         """Whether hints and reviews are the coach's, and not those of an `adviser`."""
-        return self._coaching.coach.prices_moves
+        return self.tutor.judge.prices_moves
 
     @property
     def opponents(self) -> list[str]:
@@ -197,6 +214,7 @@ class Session:
         return list(dict.fromkeys([*built_in_names(), *self._lobby.named, self.settings.opponent]))
 
     def position(self) -> Position:
+        """All that the person may see."""
         self._require_open()
         return position_of(self._seat.save, self.names[BOT], self._seat.bot.decisions)
 
@@ -207,20 +225,23 @@ class Session:
 
     def hint(self, *, longer: bool = False) -> Hint:
         self._require_move_of(PERSON)
-        return self._coaching.hint(self._seat.save, longer=longer)
+        return self.tutor.hint(self._seat.save, longer=longer)
 
-    def cards(self) -> tuple[Whereabouts, ...]:
+    def grid(self) -> Grid:
         """Where each card is or is likely to be. It counts as a hint."""
         self._require_move_of(PERSON)
-        return self._coaching.cards(self._seat.save)
+        return self.tutor.grid(self._seat.save)
+
+    def cards(self) -> tuple[Whereabouts, ...]:
+        return self.grid().cards
 
     def verdict(self) -> Line | None:
         """After a hand, the coach's line on the score card. It never waits for prices."""
-        return self._coaching.verdict(self._save())
+        return self.tutor.line(self._save())
 
-    def study(self, *, last_game: bool = False) -> Study:
-        """This game or the last, for its summary and its priced reviews."""
-        return self.tutor.study_of(self._save(last_game))
+    def study(self, *, last_game: bool = False, advised: bool = False) -> Study:
+        """This game or the last, as the coach prices it or, if `advised`, as an adviser has it."""
+        return (self.tutor.advised if advised else self.tutor.study_of)(self._save(last_game))
 
     def review(self, hand: int | None = None) -> tuple[Step, ...]:
         """The steps of a finished hand of this game, counted from 1: by default the latest."""
@@ -228,8 +249,7 @@ class Session:
 
     def review_hand(self, hand: int | None = None, *, last_game: bool = False) -> Review:
         """As `review`, with the hand's result. It may be a hand of the last game."""
-        save, sort = self._save(last_game), self.settings.sort
-        return self._coaching.review(save, hand, sort, last_game=last_game)
+        return self.study(last_game=last_game, advised=True).review(hand, self.settings.sort)
 
     def lessons(self) -> list[Lesson]:
         """The rules of this game, for a beginner."""
@@ -250,22 +270,20 @@ class Session:
     # Arriving and leaving.
 
     def warm_up(self) -> None:
-        """Load now whatever would later hold up a move, a hint or a score card."""
-        rehearse(self._seat.bot.player, self._coaching.coach)
+        """Load now whatever would later hold up a move or a score card."""
+        rehearse(self._seat.bot.player, self.tutor.judge)
         self.last_game()
 
     def think_ahead(self) -> None:
         """From now on, have the moves priced in the background as they are made."""
-        if self.prices_moves:
-            self.tutor.start_thinking()
-            self.tutor.follow(self._save())
+        self.tutor.think_ahead(self._save())
 
     def close(self) -> None:
         """Leave the game for another table to resume. Every move is saved already."""
         self._seat.slot.release()
         if not self._closed:
             self._closed = True
-            self._coaching.close()
+            self.tutor.close()
             self._lobby.statistics.gather()
             self._tell_bot(self._seat.bot.leave)
 
@@ -301,16 +319,16 @@ class Session:
         if notice not in self._notices:
             self._notices.append(notice)
 
-    def _move_to(self, seat: Seat) -> None:
+    def _move_to(self, seat: Sitting) -> None:
         old, self._seat = self._seat, seat
-        self._coaching.another_game(old.save)
-        self._store()
+        self._store(moved=False)
         self._lobby.put_away(old.slot, old.save)
+        self.tutor.keep_only(self._lobby.last_game)  # Its review stays within reach.
         self._tell_bot(old.bot.leave)
 
-    def _store(self) -> None:
-        self.saved = self._lobby.store(self._seat)
-        self._coaching.moved(self._seat.save)
+    def _store(self, *, moved: bool = True) -> None:
+        self.saved = self._lobby.store(self._seat, moved=moved)
+        self.tutor.moved(self._seat.save)
         self._tell_bot(lambda: self._seat.bot.hear_results(self._game))
 
     def _tell_bot(self, telling: Callable[[], None]) -> None:

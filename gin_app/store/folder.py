@@ -1,5 +1,6 @@
 """The data folder: a file for each game, and a lock for each game that is open at a table."""
 
+import contextlib
 import os
 import secrets
 import time
@@ -11,6 +12,9 @@ from filelock import FileLock, Timeout
 
 SUFFIX = ".gin"
 UNFINISHED = ".unfinished"  # An empty file beside a past game, so that a list need not read all.
+OPENED = (
+    ".opened"  # An empty file that puts a save first, since the save keeps its last move's date.
+)
 
 
 def default_home() -> Path:
@@ -44,6 +48,7 @@ class Slot:
         moved = move_into(home / folder, self.path) if self.path.exists() else None
         self.release()
         Path(self._lock.lock_file).unlink(missing_ok=True)
+        self.path.with_suffix(OPENED).unlink(missing_ok=True)
         return moved
 
     def put_away(self, *, unfinished: bool) -> None:
@@ -58,8 +63,16 @@ class Folder:
         self._saves, self._games = self.home / "saves", self.home / "games"
 
     def saves(self) -> list[Path]:
-        """The latest played first."""
-        return _latest_first(self._saves.glob(f"*{SUFFIX}"))
+        """The latest played or opened first."""
+        return sorted(
+            self._saves.glob(f"*{SUFFIX}"),
+            key=lambda path: -max(_changed_at(path), _changed_at(path.with_suffix(OPENED))),
+        )
+
+    def put_first(self, slot: Slot) -> None:
+        if self.saves()[0] != slot.path:
+            with contextlib.suppress(OSError):
+                slot.path.with_suffix(OPENED).touch()
 
     def past_games(self) -> list[Path]:
         """Those that were put away, less those that wait to go on. The latest played first."""

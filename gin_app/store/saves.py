@@ -30,6 +30,7 @@ class Save:
     seed: int
     revealed: bool = False
     stand_in: bool = False  # Whether another bot has ever played in the opponent's place.
+    set_up: bool = False  # Whether it began at a position that the person chose.
     name: str = ""  # Of its file.
     played_at: float = 0.0
 
@@ -40,6 +41,13 @@ class Save:
         save = Save(RecordedGame(record), settings, seed, revealed)
         save.deal()
         return save
+
+    @staticmethod
+    def from_position(record: Record, settings: Settings, seed: int, *, revealed: bool) -> "Save":
+        """The rules are the record's, and the opponent and the comforts are from `settings`."""
+        game = RecordedGame(replace(record, players=(YOU, settings.opponent)))
+        settings = settings.changed({"preset": record.rules, "single_hands": record.single_hand})
+        return Save(game, settings, seed, revealed, set_up=True)
 
     @staticmethod
     def load(path: Path) -> "Save":
@@ -63,16 +71,16 @@ class Save:
         ).changed({name: notes[name] for name in ("pace", "sort") if name in notes})
         if not re.fullmatch(r"[0-9]{1,19}", notes.get("seed", "")):
             raise InputError(f"{path} has no 'note seed' with a whole number.")
-        revealed, stand_in = (
+        revealed, stand_in, set_up = (
             one_of(f"value of {name}", notes.get(name, "no"), ("yes", "no")) == "yes"
-            for name in ("revealed", "stand-in")
+            for name in ("revealed", "stand-in", "set-up")
         )
-        return Save(game, settings, check_seed(int(notes["seed"])), revealed, stand_in)
+        return Save(game, settings, check_seed(int(notes["seed"])), revealed, stand_in, set_up)
 
     @property
     def counts(self) -> bool:
         """Whether the game goes into the statistics."""
-        return not (self.revealed or self.stand_in)
+        return not (self.revealed or self.stand_in or self.set_up)
 
     @property
     def under_way(self) -> bool:
@@ -98,7 +106,7 @@ class Save:
     @property
     def record(self) -> Record:
         notes = {"seed": self.seed, "pace": self.settings.pace, "sort": self.settings.sort}
-        flags = {"revealed": self.revealed, "stand-in": self.stand_in}
+        flags = {"revealed": self.revealed, "stand-in": self.stand_in, "set-up": self.set_up}
         notes |= {name: "yes" for name, raised in flags.items() if raised}
         return replace(self.game.record, notes={k: str(v) for k, v in notes.items()})
 

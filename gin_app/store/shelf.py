@@ -2,9 +2,8 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from gin_app.display.names import BOT, PERSON, YOU, title_of
@@ -33,13 +32,22 @@ def unfinished_games(folder: Folder, but: Path) -> list[Unfinished]:
     return [Unfinished(save.name, _label(save)) for _, save in others if not save.game.over]
 
 
-def past_games(folder: Folder, most: int) -> list[PastGame]:
-    """The latest that have a finished hand to review."""
-    played = ((path, save) for path, save in sound(folder.all_games()) if save.game.hands_played)
-    return [
-        PastGame(save.name, f"{_outcome(save)}: {_label(save)}", str(path))
-        for path, save in islice(played, most)
-    ]
+def past_games(folder: Folder) -> Iterator[PastGame]:
+    """Those that have a finished hand to review, the latest first."""
+    for path, save in sound(folder.all_games()):
+        if save.game.hands_played:
+            yield PastGame(save.name, f"{_outcome(save)}: {_label(save)}", str(path))
+
+
+def with_more_hands(paths: Iterable[Path], hands: Mapping[str, int]) -> Iterator[Save]:
+    """The games that have finished more than their number of `hands`, which are by name."""
+    for path in paths:
+        known = hands.get(path.stem, 0)
+        with contextlib.suppress(InputError, OSError):
+            if known and known == path.read_bytes().count(b"\nhand "):  # Far quicker than a replay.
+                continue
+            if (save := Save.load(path)).game.hands_played > known:
+                yield save
 
 
 def last_finished(folder: Folder) -> Save | None:
@@ -64,6 +72,7 @@ def _label(save: Save) -> str:
     facts = [
         f"A single hand against {opponent}" if save.settings.single_hands else standing,
         rules_title(save.settings.rules) + ", revealed" * save.revealed,
+        *(["from a chosen position"] if save.set_up else []),
         time.strftime("%d %b %H:%M", time.localtime(save.played_at)),
     ]
     return "; ".join(facts)

@@ -39,7 +39,7 @@ class Standing:
     points_against: int
 
 
-class _Entry(BaseModel):
+class _Figures(BaseModel):
     opponent: str
     games: NonNegativeInt
     games_won: NonNegativeInt
@@ -53,7 +53,7 @@ class _Entry(BaseModel):
 
 class _Book(BaseModel):
     version: int = Field(ge=1, le=VERSION)
-    games: dict[str, _Entry] = {}  # By the name of the game's file, so that none counts twice.
+    games: dict[str, _Figures] = {}  # By the name of the game's file, so that none counts twice.
 
 
 class Statistics:
@@ -67,7 +67,7 @@ class Statistics:
         won = [result.outcome for result in game.results if result.winner == PERSON]
         whole_game = game.over and not game.record.single_hand
         mine, theirs = (sum(r.points for r in game.results if r.winner == s) for s in (PERSON, BOT))
-        entry = _Entry(
+        entry = _Figures(
             opponent=printable(opponent),
             games=int(whole_game),
             games_won=int(whole_game and game.winner == PERSON),
@@ -97,7 +97,7 @@ class Statistics:
                 title=title_of(opponent),
                 **{
                     figure: sum(getattr(e, figure) for e in entries if e.opponent == opponent)
-                    for figure in _Entry.model_fields.keys() - {"opponent"}
+                    for figure in _Figures.model_fields.keys() - {"opponent"}
                 },
             )
             for opponent in sorted({entry.opponent for entry in entries})

@@ -8,10 +8,11 @@ from rich.table import Table as Grid
 from gin_app.display.choices import Choice, Odds
 from gin_app.display.hands import Hand
 from gin_app.display.names import YOU
+from gin_app.display.opponents import by_rating
 from gin_app.display.scorecards import GameCard, ScoreCard
 from gin_app.display.words import pretty
 from gin_app.session import Hint, Position
-from gin_app.session.ways import Way, Ways
+from gin_app.session.questions import Way, Ways
 from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
 from gin_app.terminal.pricing import draw_options
@@ -75,7 +76,7 @@ def draw_position(
 def draw_cards_in_play(screen: Screen, position: Position) -> None:
     screen.say(position.news)
     for odds in filter(None, position.revealed.decisions if position.revealed else ()):
-        screen.say(f"  Its odds: {odds_text(odds)}")
+        screen.say(f"  How often it plays each: {odds_text(odds)}")
     if position.knock:
         row(screen, position.opponent, hand_text(position.knock.hand))
     else:
@@ -185,9 +186,17 @@ def draw_hint(screen: Screen, hint: Hint, verb: str = "suggests") -> None:
         screen.say("[think] Think longer  [cards] Where the cards are", "cyan")
         return
     if hint.odds:
-        screen.say(f"Its top moves: {odds_text(hint.odds)}.")
+        screen.say(f"How often it plays each: {odds_text(hint.odds)}.")
     if hint.win_chance is not None:
         screen.say(f"{hint.whose} chance of winning the game: {hint.win_chance:.0%}.")
+
+
+def draw_opponents(screen: Screen, names: Iterable[str], *, more: bool) -> None:
+    for each in by_rating(names):
+        if more or each.offered:
+            screen.say(f"{each.name:12} {each.rating or '':>4}  {each.words}")
+    if not more:
+        screen.say("[opponents more] The other names", "cyan")
 
 
 def draw_statistics(screen: Screen, standings: Sequence[Standing], remark: str | None) -> None:

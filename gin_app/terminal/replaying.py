@@ -3,36 +3,36 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from gin_app.coach.hints import Coach
-from gin_app.coach.review import Review, review
+from gin_app.coach.judges import Adviser
+from gin_app.coach.review import Review
+from gin_app.coach.study import Study
 from gin_app.display.hands import arranged
 from gin_app.display.names import YOU, names_in, summary
 from gin_app.display.rulebook import rules_title
 from gin_app.display.scorecards import game_card, score_card
-from gin_app.display.words import counted, deeds
-from gin_app.study.study import Study
+from gin_app.display.words import called, counted, deeds
 from gin_app.terminal import pricing
-from gin_app.terminal.coaching import WORST_SHOWN, work_out
 from gin_app.terminal.drawing import cards, draw_game_card, draw_score_card, hand_text, row
-from gin_app.terminal.reviewing import draw_step
+from gin_app.terminal.reviewing import WORST_SHOWN, draw_step
 from gin_app.terminal.screen import Screen
 from gin_env.records import HandRecord
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import UPCARD_PLACE
 
 
-def draw_game(screen: Screen, game: RecordedGame, coach: Coach | None) -> None:
+def draw_game(screen: Screen, game: RecordedGame, adviser: Adviser | None) -> None:
     """Each finished hand. An unfinished one stays face down: it may be waiting at a table."""
     names, record = names_in(game), game.record
+    study = adviser and Study(record, names, adviser)
     unit = "a single hand" if record.single_hand else f"to {record.rules.target}"
     start = f", from {_standing(names, record.scores)}" * any(record.scores)
     screen.say(f"{rules_title(record.rules)}, {unit}{start}.")
     for index, result in enumerate(game.results):
-        screen.rule(f"Hand {index + 1}: {names[record.hands[index].dealer]} dealt")
+        screen.rule(f"Hand {index + 1}: {called(names[record.hands[index].dealer])} dealt")
         _draw_moves(screen, record.hands[index], names, gin=result.outcome == "gin")
         draw_score_card(screen, score_card(result, record.rules, names))
-        if coach:
-            _draw_review(screen, review(game, index + 1, names, coach))
+        if study:
+            _draw_review(screen, study.review(index + 1))
     if game.in_hand:
         moves = counted(len(game.hand.moves), "move")
         screen.rule(f"Hand {len(record.hands)} is unfinished after {moves}")
@@ -71,9 +71,9 @@ def _draw_review(screen: Screen, reviewed: Review) -> None:
             screen.say(f"Not reviewed, for want of the cards: {moves} by {name}.")
 
 
-def draw_priced_game(screen: Screen, game: RecordedGame) -> None:
+def draw_priced_game(screen: Screen, game: RecordedGame, study: Study) -> None:
     """The summary, and each seat's worst moves in their positions. A person gets only their own."""
-    work_out(study := Study(game.record, names_in(game)))
+    pricing.work_out(study)
     screen.rule(summary(game))
     report = study.report()
     pricing.draw_summary(screen, report)

@@ -1,16 +1,16 @@
-"""Stepping through a finished hand."""
+"""Stepping through a finished hand, a game's summary, and the past games."""
 
-from collections.abc import Callable, Sequence
-
-from gin_app.coach.hidden import Whereabouts
 from gin_app.coach.review import Review
-from gin_app.display.names import voice
-from gin_app.terminal.drawing import cards, draw_hint, draw_score_card, hand_text, row
-from gin_app.terminal.pricing import draw_cards, draw_options, verdict
+from gin_app.coach.study import Study
+from gin_app.display.names import PERSON, spoken
+from gin_app.session import Session
+from gin_app.terminal import pricing
+from gin_app.terminal.drawing import cards, draw_hint, draw_score_card, hand_text, packed, row
 from gin_app.terminal.screen import Screen
+from gin_env.errors import InputError, whole_number
 
-KEYS = "[Enter] Next  [b] Back  [j] Jump to the next difference  [q] Leave the review"
-PRICED_KEYS = "[Enter] Next  [b] Back  [j] Next worst  [c] Where the cards are  [q] Leave"
+WORST_SHOWN = 5
+GAMES_SHOWN = 30
 
 
 def draw_step(screen: Screen, review: Review, at: int) -> None:
@@ -23,28 +23,41 @@ def draw_step(screen: Screen, review: Review, at: int) -> None:
     row(screen, "Pile", f"{cards([step.upcard]) if step.upcard else 'empty'}   stock {step.stock}")
     screen.say(step.text, "bold")
     if step.price:
-        if step.price.grade:
-            screen.say(verdict(step.price, review.in_points), "bold yellow")
-            screen.say(step.price.reason)
-        draw_options(screen, step.price.options, review.in_points, step.price.action)
+        pricing.draw_played(screen, step.price)
+        pricing.draw_options(screen, step.price.options, review.in_points, step.price.action)
     elif step.instead:
         draw_hint(screen, step.instead, "would have played")
+    else:
+        screen.say(step.remark)
 
 
-def step_through(
-    screen: Screen,
-    review: Review,
-    start: int | None = None,
-    cards_at: Callable[[int], Sequence[Whereabouts]] | None = None,
-) -> None:
-    """The hand's result comes first, so that it is seen however soon the person leaves."""
+def review(screen: Screen, session: Session, hand: int | None, *, last_game: bool) -> None:
+    """Unless a hand is named, a finished game that is priced opens on its summary."""
+    study = session.study(last_game=last_game, advised=True)
+    if session.prices_moves and hand is None and (last_game or session.position().game_card):
+        review_game(screen, session, study)
+    else:
+        _step_through(screen, session, study, study.hands_finished if hand is None else hand)
+
+
+def _step_through(
+    screen: Screen, session: Session, study: Study, hand: int, start: int | None = None
+) -> bool:
+    """True if the person has gone to play from one of its positions.
+
+    The hand's result comes first, so that it is seen however soon the person leaves.
+    """
+    pricing.work_out(study, hand)
+    review = study.review(hand, session.settings.sort)
     screen.rule(f"The result of hand {review.hand}")
     draw_score_card(screen, review.score_card)
     steps, worst = review.steps, review.worst
+    jump = "[j] Next worst" if review.priced else "[j] Jump to the next difference"
+    keys = ["[Enter] Next", "[b] Back", jump, "[c] Where the cards are", "[play] Play from here"]
     at = start if start is not None else worst[0] if worst else 0
     while at < len(steps):
         draw_step(screen, review, at)
-        screen.say(PRICED_KEYS if review.priced else KEYS, "cyan")
+        screen.say(packed([*keys, "[q] Leave"]), "cyan")
         match screen.ask("review> ").lower():
             case "" | "n" | "next":
                 at += 1
@@ -53,16 +66,65 @@ def step_through(
             case "j" | "jump" if worst:
                 at = worst[(worst.index(at) + 1) % len(worst) if at in worst else 0]
             case "j" | "jump" if review.priced:
-                screen.say(f"No move by {voice(review.names[0])['you']} is marked.", "yellow")
-            case "c" | "cards" if cards_at and steps[at].judged:
-                draw_cards(screen, cards_at(at))
+                screen.say(spoken("No move of $yours is marked.", review.names[0]), "yellow")
             case "j" | "jump":
-                later = [place for place in range(at + 1, len(steps)) if steps[place].instead]
-                if later:
+                if later := [place for place in range(at + 1, len(steps)) if steps[place].instead]:
                     at = later[0]
                 else:
                     screen.say("There are no more differences.", "yellow")
+            case "c" | "cards" if steps[at].judged:
+                grid = study.grid(hand, at)
+                pricing.draw_cards(screen, grid.cards, grid.note, grid.captions)
+            case "play":
+                session.play_from(study.situation(hand, at))
+                return True
             case "q" | "quit":
-                return
+                break
             case _:
                 screen.say("That is not one of the review's keys.", "yellow")
+    return False
+
+
+def review_game(screen: Screen, session: Session, study: Study) -> None:
+    """The summary and the person's worst moves, each of which can be opened."""
+    pricing.work_out(study)
+    report, playing = study.report(), False
+    worst, shown = report.worst(PERSON), WORST_SHOWN
+    screen.rule("The summary")
+    pricing.draw_summary(screen, report)
+    while not playing:
+        pricing.draw_worst(screen, report, PERSON, shown)
+        keys = ["[1] Open that move"] * bool(worst) + ["[a] List them all"] * (len(worst) > shown)
+        screen.say(packed([*keys, "[r 1] A whole hand", "[q] Leave"]), "cyan")
+        match screen.ask("summary> ").lower().split():
+            case [] | ["q" | "quit"]:
+                return
+            case ["a" | "all"]:
+                shown = len(worst)
+            case [number] if number in _numbers(len(worst)):
+                move = worst[int(number) - 1]
+                playing = _step_through(screen, session, study, move.hand, move.number)
+            case ["r", number] if number in _numbers(study.hands_finished):
+                playing = _step_through(screen, session, study, int(number), 0)
+            case _:
+                screen.say("That is not one of the summary's keys.", "yellow")
+
+
+def _numbers(most: int) -> list[str]:
+    return [str(number) for number in range(1, most + 1)]
+
+
+def list_past_games(screen: Screen, session: Session, *, all_of_them: bool) -> None:
+    if not (games := session.tutor.past_games(2**31 if all_of_them else GAMES_SHOWN + 1)):
+        raise InputError("No game has a finished hand yet.")
+    for place, game in enumerate(games if all_of_them else games[:GAMES_SHOWN], start=1):
+        screen.say(f"[past {place}] {game.label}")
+    if not all_of_them and len(games) > GAMES_SHOWN:
+        screen.say("[past all] The earlier ones too", "cyan")
+
+
+def review_past_game(screen: Screen, session: Session, number: object) -> None:
+    place = whole_number("The game", number, 1)
+    if len(games := session.tutor.past_games(place)) < place:
+        raise InputError(f"There is no game {place} among the {len(games)} with a finished hand.")
+    review_game(screen, session, session.tutor.study(games[-1].name))

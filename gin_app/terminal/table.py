@@ -5,10 +5,9 @@ import time
 from typing import Any
 
 from gin_app.session import BotError, Session
-from gin_app.session.questions import Question
-from gin_app.session.ways import Ways
+from gin_app.session.questions import Question, Ways
 from gin_app.store.settings import COMFORTS, PACES
-from gin_app.terminal import coaching, drawing, pricing
+from gin_app.terminal import drawing, practising, pricing, reviewing
 from gin_app.terminal.screen import Screen
 from gin_app.terminal.teaching import draw_lessons, draw_presets
 from gin_env.errors import InputError, one_of, whole_number
@@ -20,7 +19,7 @@ k, knock 7h  Knock                       g, b     Gin; big gin
 a            Lay off all that helps      n        Done laying off; next hand
 u            Undo a pickup or a layoff   s        Sort by runs or sets first
 h, think     Hint; a longer think        r, r 2   Review a finished hand
-cards        Where the cards may be      summary  This game: play and luck
+cards        Where the cards may be      summary  This game: play and cards
 past         Review a past game          practise Play your mistakes again
 last         The last game's result      r last   Review it (or: r last 2)
 games        Your unfinished games       new      Start a new game
@@ -88,12 +87,13 @@ class TerminalTable:
             case ["think"] | ["think", "longer"]:
                 drawing.draw_hint(screen, session.hint(longer=True))
             case ["cards"]:
-                pricing.draw_cards(screen, session.cards())
-            case ["opponents"]:
-                coaching.draw_opponents(screen, session)
-            case ["past"]:
-                coaching.past_games(screen, session)
+                pricing.draw_cards(screen, (grid := session.grid()).cards, grid.note)
+            case ["opponents"] | ["opponents", "more" | "all"] as words:
+                drawing.draw_opponents(screen, session.opponents, more=len(words) > 1)
+            case ["past"] | ["past", "all"] as words:
+                reviewing.list_past_games(screen, session, all_of_them=len(words) > 1)
             case ["stats" | "statistics"]:
+                pricing.catch_up(session.tutor, pricing.LATEST * session.prices_moves)
                 drawing.draw_statistics(screen, session.statistics(), session.statistics_remark())
                 pricing.draw_weeks(screen, session.tutor.weeks())
             case ["rules"]:
@@ -124,15 +124,15 @@ class TerminalTable:
             case ["s" | "sort"]:
                 session.adjust(sort="sets" if session.settings.sort == "runs" else "runs")
             case ["r" | "review", "last", *hand]:
-                coaching.review(self._screen, session, _number(*hand), last_game=True)
+                reviewing.review(self._screen, session, _number(*hand), last_game=True)
             case ["r" | "review", *hand]:
-                coaching.review(self._screen, session, _number(*hand), last_game=False)
+                reviewing.review(self._screen, session, _number(*hand), last_game=False)
             case ["summary"]:
-                coaching.review_game(self._screen, session.study(), session.settings.sort)
+                reviewing.review_game(self._screen, session, session.study())
             case ["past", number]:
-                coaching.past_games(self._screen, session, _number(number))
+                reviewing.review_past_game(self._screen, session, _number(number))
             case ["practise" | "practice"]:
-                coaching.practise(self._screen, session)
+                practising.practise(self._screen, session)
             case ["resume", number]:
                 self._resume(_number(number))
             case ["replace"]:
@@ -213,7 +213,7 @@ class TerminalTable:
         else:
             self._stuck, position = False, session.position()
             just_after = not position.hands_finished and session.last_game() is not None
-            verdict = coaching.score_card_line(screen, session)
+            verdict = pricing.score_card_line(screen, session)
             drawing.draw_position(screen, position, offer_last_game=just_after, verdict=verdict)
 
     def _let_bot_play(self) -> None:

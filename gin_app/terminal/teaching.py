@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from gin_app.display.house_rules import house_rules
 from gin_app.display.lessons import Lesson
-from gin_app.display.rulebook import preset_summary, preset_title
+from gin_app.display.rulebook import house_rules, preset_summary, preset_title
 from gin_app.terminal.drawing import draw_score_card, hand_text
 from gin_app.terminal.screen import Screen
 from gin_env.core.rules import PRESETS

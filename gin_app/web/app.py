@@ -1,6 +1,8 @@
 """The page's files, and the session as JSON.
 
-No handler waits while it uses the session, so requests take effect one at a time.
+No handler waits while it uses the session, so requests take effect one at a time. A move is made
+only in the position in which it was chosen, so a repeated request does nothing. The page can choose
+only among the built-in agents, the one given to --vs, and those of saved games.
 """
 
 import mimetypes
@@ -16,24 +18,29 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from gin_app.display.house_rules import house_rules
+from gin_app.coach.rows import WEEKS_TITLE, week_rows
 from gin_app.display.names import title_of
-from gin_app.display.opponents import described
-from gin_app.display.rulebook import comparison, preset_summary, preset_title, rules_title
+from gin_app.display.opponents import by_rating
+from gin_app.display.rulebook import (
+    comparison,
+    house_rules,
+    preset_summary,
+    preset_title,
+    rules_title,
+)
 from gin_app.session import Session
 from gin_app.store.settings import PACES
-from gin_app.study.figures import week_rows
 from gin_app.web.bodies import MAX_BODY, json_reply
-from gin_app.web.coaching import CoachApi
 from gin_app.web.commands import read_command
 from gin_app.web.guard import Guard
+from gin_app.web.studies import Studies
 from gin_env.core.rules import MAX_TARGET, PRESETS, nearest_preset
 from gin_env.errors import InputError
 
 
 class _Api:
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self._session, self.studies = session, Studies(session)
         self._revision = secrets.token_hex(8)
 
     async def state(self, _request: Request) -> Response:
@@ -46,7 +53,7 @@ class _Api:
         command = read_command(await request.body())
         if command.revision != self._revision:
             return json_reply(self._state(), 409)
-        if objection := command.carry_out(self._session):
+        if objection := command.carry_out(self._session, self.studies):
             return json_reply(self._state() | objection)
         self._revision = secrets.token_hex(8)
         return json_reply(self._state())
@@ -71,8 +78,9 @@ class _Api:
         return json_reply(
             {
                 "opponents": [[name, title_of(name)] for name in session.opponents],
-                "about": {name: asdict(described(name)) for name in session.opponents},
+                "about": {each.name: asdict(each) for each in by_rating(session.opponents)},
                 "weeks": week_rows(session.tutor.weeks()),
+                "weeks_title": WEEKS_TITLE,
                 "presets": presets,
                 "house_rules": [asdict(rule) for rule in house_rules()],
                 "in_play": asdict(in_play) | {"preset": nearest_preset(in_play)},
@@ -109,7 +117,7 @@ async def _refuse(_request: Request, error: Exception) -> Response:
     return json_reply({"error": str(error)}, 500 if isinstance(error, OSError) else 400)
 
 
-def create_app(session: Session) -> Starlette:
+def create_app(session: Session, secret: str = "") -> Starlette:
     # Windows may have them down as plain text.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
@@ -125,9 +133,9 @@ def create_app(session: Session) -> Starlette:
             Route("/api/statistics", api.statistics),
             Route("/api/menu", api.menu),
             Route("/api/rules", api.rules),
-            *CoachApi(session).routes(),
+            *api.studies.routes(),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
-        middleware=[Middleware(Guard)],
+        middleware=[Middleware(Guard, secret)],
         exception_handlers=dict.fromkeys((InputError, OSError, ClientDisconnect), _refuse),
     )

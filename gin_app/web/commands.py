@@ -5,8 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from gin_app.coach.positions import set_up
 from gin_app.session import Session
 from gin_app.web.bodies import first_fault
+from gin_app.web.studies import SetUp, Studies
 from gin_env.errors import InputError, one_of
 
 
@@ -14,7 +16,7 @@ class Command(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
     revision: str  # Of the position that the page was showing.
 
-    def carry_out(self, session: Session) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
         """None once it is done. Otherwise a `question`, `ways` or a `refusal`: nothing changed."""
         raise NotImplementedError
 
@@ -25,7 +27,7 @@ class Command(BaseModel):
 class _Plain(Command):
     do: Literal["bot_move", "replace_bot", "lay_off_all", "undo", "next_hand"]
 
-    def carry_out(self, session: Session) -> None:
+    def carry_out(self, session: Session, studies: Studies) -> None:
         getattr(session, self.do)()
 
 
@@ -33,7 +35,7 @@ class _Play(Command):
     do: Literal["play"]
     action: int
 
-    def carry_out(self, session: Session) -> None:
+    def carry_out(self, session: Session, studies: Studies) -> None:
         session.play(self.action)
 
 
@@ -44,7 +46,7 @@ class _Attempt(Command):
     move: int | str
     ask_first: bool
 
-    def carry_out(self, session: Session) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
         try:
             if self.ask_first and (question := session.question_before(self.move)):
                 return {"question": asdict(question)}
@@ -61,7 +63,7 @@ class _Adjust(Command):
     pace: float | None = None
     sort: str | None = None
 
-    def carry_out(self, session: Session) -> None:
+    def carry_out(self, session: Session, studies: Studies) -> None:
         session.adjust(**self._details())
 
 
@@ -76,7 +78,7 @@ class _NewGame(Command):
     sort: str | None = None
     ask_first: bool = False
 
-    def carry_out(self, session: Session) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
         one_of("opponent", self.opponent, session.opponents)
         if self.ask_first and (question := session.question_before_new_game()):
             return {"question": asdict(question)}
@@ -88,12 +90,33 @@ class _Resume(Command):
     do: Literal["resume"]
     name: str
 
-    def carry_out(self, session: Session) -> None:
+    def carry_out(self, session: Session, studies: Studies) -> None:
         session.resume(self.name)
 
 
+class _PlayFrom(Command):
+    """From a move of a review, a mistake in practice, or a position that was set up."""
+
+    do: Literal["play_from"]
+    move: tuple[str, int, int] | None = None  # The game, the hand, and the move's place in it.
+    mistake: int | None = None
+    set_up: SetUp | None = None
+
+    def carry_out(self, session: Session, studies: Studies) -> None:
+        if self.move:
+            situation = studies.study(self.move[0], advised=True).situation(*self.move[1:])
+        elif self.set_up:
+            situation = set_up(**self.set_up.under(session.settings))
+        else:
+            situation = session.practice.situation(self.mistake or 0)
+        session.play_from(situation)
+
+
 _COMMAND: TypeAdapter[Command] = TypeAdapter(
-    Annotated[_Plain | _Play | _Attempt | _Adjust | _NewGame | _Resume, Field(discriminator="do")]
+    Annotated[
+        _Plain | _Play | _Attempt | _Adjust | _NewGame | _Resume | _PlayFrom,
+        Field(discriminator="do"),
+    ]
 )
 
 

@@ -1,8 +1,10 @@
-"""`gin play --web`: the app on a loopback port."""
+"""`gin play --web`: the app on a loopback port or, behind a secret, on the network."""
 
 import contextlib
 import gc
+import ipaddress
 import os
+import secrets
 import socket
 import sys
 import threading
@@ -10,6 +12,8 @@ import webbrowser
 from pathlib import Path
 from types import FrameType
 
+import psutil
+import segno
 import uvicorn
 
 from gin_app.session import Session
@@ -17,7 +21,7 @@ from gin_app.store.ports import recent_ports, remember_port
 from gin_app.web.app import create_app
 from gin_env.errors import InputError
 
-HOST = "127.0.0.1"
+HOST, EVERY_HOST = "127.0.0.1", "0.0.0.0"
 
 
 class _Server(uvicorn.Server):
@@ -28,9 +32,9 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = HOST) -> socket.socket:
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server((host, port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise InputError(f"Cannot serve on port {port}: {reason}. Try --port 0.") from error
@@ -39,18 +43,18 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def listen_as_before(home: Path) -> socket.socket:
+def listen_as_before(home: Path, host: str = HOST) -> socket.socket:
     """On the latest port used that is free, where an open page may be waiting, or else on any."""
     for port in recent_ports(home):
         with contextlib.suppress(InputError):
-            return listen(port)
-    return listen(0)
+            return listen(port, host)
+    return listen(0, host)
 
 
-def server_for(session: Session) -> uvicorn.Server:
-    """A server that has loaded all it needs, so that no request waits for that."""
+def server_for(session: Session, secret: str = "") -> uvicorn.Server:
+    """A server that has loaded all that play needs, so that no move waits for that."""
     session.warm_up()
-    app = create_app(session)
+    app = create_app(session, secret)
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
@@ -58,17 +62,44 @@ def server_for(session: Session) -> uvicorn.Server:
     return _Server(config)
 
 
-def serve(session: Session, port: int | None = None, *, open_browser: bool = True) -> None:
-    """Serve the table until interrupted."""
-    with listen_as_before(session.home) if port is None else listen(port) as listener:
-        server, port = server_for(session), listener.getsockname()[1]
+def serve(
+    session: Session, port: int | None = None, *, open_browser: bool = True, lan: bool = False
+) -> None:
+    """Serve the table until interrupted: to this computer or, with `lan`, to its network."""
+    host, secret = (EVERY_HOST, secrets.token_urlsafe(16)) if lan else (HOST, "")
+    with listen_as_before(session.home, host) if port is None else listen(port, host) as listener:
+        server, port = server_for(session, secret), listener.getsockname()[1]
         remember_port(session.home, port)
-        gc.freeze()  # A full sweep of all that torch and Numba hold would stall a move.
-        url = f"http://{HOST}:{port}/"
-        print(f"The table is at {url}\nPress Ctrl-C to leave. Every move is saved.", flush=True)
+        rest = f":{port}/{secret}{'/' * lan}"
+        url = f"http://{HOST}{rest}"
+        print(f"The table is at {url}")
+        if lan:
+            _invite([f"http://{address}{rest}" for address in _own_addresses()])
+        print("Press Ctrl-C to leave. Every move is saved.", flush=True)
         if open_browser and _at_a_desktop():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        gc.freeze()  # A full sweep of all that Numba holds would stall a move.
         server.run([listener])
+
+
+def _own_addresses() -> list[str]:
+    """This computer's, on its networks. Home routers give out 192.168, so those come first."""
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    entries = (
+        each for name, all_of in psutil.net_if_addrs().items() if name in up for each in all_of
+    )
+    found = (ipaddress.ip_address(e.address) for e in entries if e.family == socket.AF_INET)
+    usable = [str(each) for each in found if not (each.is_loopback or each.is_link_local)]
+    return sorted(usable, key=lambda address: not address.startswith("192.168."))
+
+
+def _invite(links: list[str]) -> None:
+    if not links:
+        print("This computer is on no network, so a phone cannot reach it.")
+        return
+    print(f"On a phone on the same network, scan the code or open {' or '.join(links)}")
+    print("Anyone with the link can play your game, and read your past ones.")
+    segno.make(links[0]).terminal(compact=sys.stdout.encoding.lower() == "utf-8")
 
 
 def _at_a_desktop() -> bool:

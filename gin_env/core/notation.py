@@ -1,4 +1,4 @@
-"""Cards as text: `As`, `Td`, `Kh`. Reading is lenient (`10h`, `TH`, `7♥`, `K h`, commas)."""
+"""Cards as text: `As`, `Td`, `Kh`. Reading is lenient: `10h`, `TH`, `♥7`, `K h`, `[5s 6s]`."""
 
 import re
 from collections.abc import Iterable
@@ -15,11 +15,14 @@ CardText: TypeAlias = str | Iterable[str]
 
 _IDS = {name.lower(): card for card, name in enumerate(NAMES)}
 _WORD = re.compile(r"(?:10|\w)\s+[scdh♠♣♦♥♤♧♢♡][\ufe0e\ufe0f]?(?![^\s,])|[^\s,]+", re.IGNORECASE)
+_BETWEEN = re.compile(r"[][()/|;*]")  # As hands are printed, or listed.
+_SUIT_FIRST = re.compile(r"^([♠♣♦♥♤♧♢♡])(.+)")
 _SYMBOLS = str.maketrans("♠♣♦♥♤♧♢♡", SUITS * 2, "\ufe0e\ufe0f")  # Phones add an emoji selector.
 
 
 def parse_card(text: str) -> Card:
     letters = "" if isinstance(text, int) else "".join(str(text).split())
+    letters = _SUIT_FIRST.sub(r"\2\1", letters.removesuffix("*"))
     card = _IDS.get(letters.translate(_SYMBOLS).lower().replace("10", "t"))
     if card is None:
         raise InputError(
@@ -33,7 +36,7 @@ def parse_sequence(text: CardText) -> list[Card]:
     if not isinstance(text, Iterable):
         raise InputError(f"Write cards as text, such as 'As 7h Td', not {brief(text)}.")
     cards: list[Card] = []
-    for word in _WORD.findall(text) if isinstance(text, str) else text:
+    for word in _WORD.findall(_BETWEEN.sub(" ", text)) if isinstance(text, str) else text:
         card = parse_card(word)
         if card in cards:
             raise InputError(f"The card {NAMES[card]} appears twice.")

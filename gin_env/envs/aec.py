@@ -26,20 +26,22 @@ from gin_env.core.engine import (
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, is_legal, look
 from gin_env.envs.layout import SIZES, as_version, vector_space
-from gin_env.envs.observation import Mask, Vector, encode, encode_mask
+from gin_env.envs.observation import Vector, show
 from gin_env.envs.options import arranged_fields, manual_layoffs
 from gin_env.envs.shaping import as_weight, potential
 from gin_env.errors import InputError, cannot_change, check_keywords, one_of
-from gin_env.jit import Records, kernel
-from gin_env.rendering.modes import Frame, as_render_mode, render, render_metadata
+from gin_env.jit import Bytes, Records, kernel
+from gin_env.rendering import Frame, as_render_mode, render, render_metadata
 from gin_env.results import FinalCount, HandResult, count_game, result_of
 from gin_env.view import refusal
 
 PLAYERS = ("player_0", "player_1")
-_SEATS = {player: seat for seat, player in enumerate(PLAYERS)}
 _KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward", "version")
 _NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
 _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
+# All that the kernels need, passed as bytes: an array of records costs more to pass than a move.
+_PARTS = {"game": GAME, "sight": SIGHT, "vector": (np.int16, SIZES[-1]), "mask": (np.int8, ACTIONS)}
+_TABLE = np.dtype((np.record, list(_PARTS.items())))
 
 
 class GinRummyEnv(AECEnv):  # type: ignore[misc]
@@ -82,11 +84,12 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         self._deadwood_reward = as_weight("deadwood_reward", deadwood_reward)
         self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
         single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
-        self._games = new_games(1, self.rules, single_hand=single_hand)
+        self._sit_at(np.zeros(_TABLE.itemsize, np.int8))
+        self._games[:] = new_games(1, self.rules, single_hand=single_hand)
         self._games["manual_layoffs"] = manual_layoffs(layoffs)
         self._games["stream"] = stream(Purpose.PLAY, secrets.randbits(63))
         self._games["number"] = -1
-        self._sights = np.zeros(1, SIGHT)
+        self._shown: str | None = None  # The player whose observation the latest step left.
         self._ended: Records | None = None  # The game as its latest hand ended.
         self._started = False
 
@@ -106,7 +109,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             for name, value in fields.items():
                 games[name] = value
             deal(games[0])
-        self._ended, self._started = None, True
+        self._ended, self._shown, self._started = None, None, True
         self.agents = list(PLAYERS)
         self.agent_selection = PLAYERS[games["mover"][0]]
         self.rewards = dict.fromkeys(PLAYERS, 0.0)
@@ -125,12 +128,11 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             yield self.agent_selection
 
     def observe(self, agent: str) -> dict[str, Any]:
-        if not self._started or agent not in _SEATS:
+        if agent != self._shown or agent is None:
             self._require_reset()
-            one_of("player", agent, PLAYERS)
-        vector, mask = np.empty(SIZES[self._version], np.int16), np.empty(ACTIONS, np.int8)
-        _observe(self._games, self._sights, _SEATS[agent], vector, mask)
-        return {"observation": vector, "action_mask": mask}
+            _observe(self._table, PLAYERS.index(one_of("player", agent, PLAYERS)))
+            self._shown = None
+        return {"observation": self._vector.copy(), "action_mask": self._mask.copy()}
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -140,15 +142,15 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         before = self._potentials() if self._deadwood_reward else None
-        following = _step(self._games, self._sights, as_action(action))
+        following = _step(self._table, as_action(action))
         if following == _REFUSED:
-            raise refusal(self._sights[0], action)
+            raise refusal(self._sight, action)
         self._cumulative_rewards[mover] = 0.0
         if following == _HAND_OVER:
             self._close_hand()
         else:
             self.rewards = _NO_REWARDS.copy()
-            self.agent_selection = PLAYERS[following]
+            self.agent_selection = self._shown = PLAYERS[following]
         if before is not None:
             self._reward_less_deadwood(before)
         if self.render_mode == "human":
@@ -200,7 +202,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         return final_count_of(self._games[0], self.rules)
 
     def _close_hand(self) -> None:
-        self._ended = self._games.copy()
+        self._ended, self._shown = np.frombuffer(self._table.copy(), GAME, 1), None
         status, mover, first_seats_reward = _close_hand(self._games, self._in_points)
         self.rewards = {PLAYERS[0]: 0.0 + first_seats_reward, PLAYERS[1]: 0.0 - first_seats_reward}
         self._accumulate_rewards()
@@ -221,10 +223,14 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         if not self._started:
             raise InputError("No cards have been dealt. Call reset() first.")
 
+    def _sit_at(self, table: Bytes) -> None:
+        self._table, parts = table, table.view(_TABLE)
+        self._games, self._sight, self._mask = parts["game"], parts["sight"][0], parts["mask"][0]
+        self._vector = parts["vector"][0, : SIZES[self._version]]
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        # Numba is three times slower to recognise an equal but separate dtype.
-        self._games, self._sights = self._games.view(GAME), self._sights.view(SIGHT)
+        self._sit_at(self._table)  # A copy of a view is no view of the copy.
 
 
 def final_count_of(game: Game, rules: Rules) -> FinalCount | None:
@@ -248,20 +254,24 @@ def _start_next_game(games: Records) -> None:
 
 
 @kernel
-def _observe(games: Records, sights: Records, seat: int, vector: Vector, mask: Mask) -> None:
-    look(games[0], seat, sights[0])
-    encode(sights[0], vector)
-    encode_mask(sights[0], mask)
+def _observe(table: Bytes, seat: int) -> None:
+    parts = table.view(_TABLE)[0]
+    show(parts.game, seat, parts.sight, parts.vector[:], parts.mask[:])
 
 
 @kernel
-def _step(games: Records, sights: Records, action: int) -> int:
-    game = games[0]
-    look(game, game.mover, sights[0])
-    if not is_legal(sights[0], action):
+def _step(table: Bytes, action: int) -> int:
+    """It also observes for the next mover, which spares a second call."""
+    parts = table.view(_TABLE)[0]
+    game, sight = parts.game, parts.sight
+    look(game, game.mover, sight)
+    if not is_legal(sight, action):
         return _REFUSED
     play(game, action)
-    return _HAND_OVER if game.phase == OVER else int(game.mover)
+    if game.phase == OVER:
+        return _HAND_OVER
+    _observe(table, game.mover)
+    return int(game.mover)
 
 
 @kernel

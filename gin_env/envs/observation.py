@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from gin_env.core.actions import ACTIONS, KNOCK, TAKE
 from gin_env.core.bits import unpack_bits
-from gin_env.core.cards import NO_CARD, Card, Cards, count, first, holds
+from gin_env.core.cards import NO_CARD, VALUES, Card, Cards, count, first, holds, ranks_held
 from gin_env.core.earlier import EARLIER
-from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER
-from gin_env.core.melds import deadwood, deadwood_by_throw
+from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER, Game
+from gin_env.core.melds import deadwood, runs_in
 from gin_env.core.rules import FIELDS, FIRST_RULES, MAX_TURNS
-from gin_env.core.sight import SIGHT, Sight, offer_moves
+from gin_env.core.sight import SIGHT, Sight, look, offer_moves
 from gin_env.envs.layout import LATEST, POSSIBLE, RULE_PLACES, observation_layout
 from gin_env.envs.layout import SIZES as SIZES
 from gin_env.errors import InputError
 from gin_env.jit import Bytes, Ints, Records, kernel
-from gin_env.jit.memory import field_at
+from gin_env.jit.memory import copy_items, field_at
 
 Vector: TypeAlias = NDArray[np.int16]
 Mask: TypeAlias = NDArray[np.int8]
@@ -34,26 +34,24 @@ LAYOUT, SIZE = observation_layout(0), SIZES[0]  # What every version starts with
     _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, _LATER_RULES, _EARLIER,
 ) = (part.start for part in observation_layout(LATEST).values())  # fmt: skip
 _RULE_COUNT = len(FIELDS)
+_VALUES = VALUES.astype(np.int16)
 
 
 @kernel
 def encode(sight: Sight, out: Vector) -> None:
     unpack_bits(sight.hand, out, _HAND)
-    unpack_bits(0 if sight.upcard == NO_CARD else 1 << sight.upcard, out, _UPCARD)
+    _mark(sight.upcard, out, _UPCARD)
     unpack_bits(sight.pile, out, _PILE)
-    unpack_bits(0 if sight.drawn == NO_CARD else 1 << sight.drawn, out, _DRAWN)
+    _mark(sight.drawn, out, _DRAWN)
     unpack_bits(sight.they_hold, out, _THEY_HOLD)
     unpack_bits(sight.they_threw, out, _THEY_THREW)
     unpack_bits(sight.they_passed, out, _THEY_PASSED)
-    unpack_bits(sight.runs, out, _RUNS)
-    unpack_bits(sight.sets, out, _SETS)
-    unpack_bits(sight.loose, out, _LOOSE)
-    unpack_bits(0, out, _IF_THROWN)
+    for place in range(_RUNS, _MY_MOVE):
+        out[place] = 0
     if count(sight.hand) == 11:
-        deadwood_by_throw(sight.hand, out[_IF_THROWN:_PHASE])
+        _encode_throws(sight.hand, out)
 
-    for phase in range(OVER + 1):
-        out[_PHASE + phase] = phase == sight.phase
+    out[_PHASE + sight.phase] = 1
     out[_MY_MOVE], out[_I_DEALT], out[_PASSES] = sight.my_move, sight.i_dealt, sight.passes
     out[_DEADWOOD], out[_KNOCK_LIMIT] = deadwood(sight.hand), sight.knock_limit
     out[_STOCK], out[_SINGLE_HAND] = sight.stock, sight.single_hand
@@ -68,14 +66,36 @@ def encode(sight: Sight, out: Vector) -> None:
     for turn in range(MAX_TURNS):
         out[_THROWS + turn] = sight.throws[turn] + 1
     for place in range(10):
-        out[_LAYOFFS + place] = sight.layoffs[place] + 1 if place < sight.layoff_count else 0
+        out[_LAYOFFS + place] = 0
+    if sight.phase >= LAYING_OFF:
+        unpack_bits(sight.runs, out, _RUNS)
+        unpack_bits(sight.sets, out, _SETS)
+        unpack_bits(sight.loose, out, _LOOSE)
+        for place in range(sight.layoff_count):
+            out[_LAYOFFS + place] = sight.layoffs[place] + 1
 
     if len(out) > SIZE:
         for place in range(_LATER_RULES, _EARLIER):
             rule = FIRST_RULES + place - _LATER_RULES
             out[place] = field_at(sight.rules, rule) if rule < _RULE_COUNT else 0
-        for place in range(EARLIER):
-            out[_EARLIER + place] = sight.earlier[place]
+        copy_items(out[_EARLIER:].view(np.uint16), sight.earlier, EARLIER)
+
+
+@kernel
+def _mark(card: Card, out: Vector, start: int) -> None:
+    unpack_bits(0, out, start)
+    out[start + max(card, 0)] = card != NO_CARD
+
+
+@kernel
+def _encode_throws(hand: Cards, out: Vector) -> None:
+    """As `deadwood_by_throw`, but all the cards that cannot meld take a few vector instructions."""
+    now, could_meld = np.int16(deadwood(hand)), hand & (runs_in(hand) | ranks_held(hand, 3))
+    for card in range(52):
+        out[_IF_THROWN + card] = out[_HAND + card] * (now - _VALUES[card])
+    while could_meld:
+        out[_IF_THROWN + first(could_meld)] = deadwood(hand ^ could_meld & -could_meld)
+        could_meld &= could_meld - 1
 
 
 @kernel
@@ -86,15 +106,23 @@ def encode_mask(sight: Sight, out: Mask) -> None:
         out[action] = sight.others >> action - TAKE & 1
 
 
+@kernel
+def show(game: Game, seat: int, sight: Sight, vector: Vector, mask: Mask) -> None:
+    """Fill the last three with what `seat` sees."""
+    look(game, seat, sight)
+    encode(sight, vector)
+    encode_mask(sight, mask)
+
+
 def observe(sights: Records, tables: Ints, version: int) -> Vector:
     """The observation at each of `tables`."""
     vectors = np.empty((len(tables), SIZES[version]), np.int16)
-    _encode_each(sights, tables, vectors)
+    encode_each(sights, tables, vectors)
     return vectors
 
 
 @kernel
-def _encode_each(sights: Records, tables: Ints, vectors: Vector) -> None:
+def encode_each(sights: Records, tables: Ints, vectors: Vector) -> None:
     for row, table in enumerate(tables):
         encode(sights[table], vectors[row])
 
@@ -115,11 +143,27 @@ def as_vectors(observation: Observation, *, batched: bool = False) -> Vector:
 
 def decode(observation: Observation) -> Records:
     """The sight that an observation encodes, as an array of one."""
-    vector, sights = as_vectors(observation), np.zeros(1, SIGHT)
-    sights["rules"] = tuple(vector[at] if at < len(vector) else 0 for at in RULE_PLACES.values())
-    if not decode_into(vector, sights):
+    return decode_all(as_vectors(observation)[None])
+
+
+def decode_all(vectors: Vector) -> Records:
+    """The sight of each row. The numbers must be in range."""
+    sights = np.zeros(len(vectors), SIGHT)
+    rules = sights["rules"]
+    for name, at in RULE_PLACES.items():
+        if at < vectors.shape[1]:
+            rules[name] = vectors[:, at]
+    if not _decode_each(vectors, sights):
         raise InputError("Not an observation of this env: no game reaches that position.")
     return sights
+
+
+@kernel
+def _decode_each(vectors: Vector, sights: Records) -> bool:
+    possible = True
+    for row in range(len(vectors)):
+        possible &= decode_into(vectors[row], sights[row:])
+    return possible
 
 
 @kernel

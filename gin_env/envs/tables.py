@@ -1,5 +1,7 @@
 """Many games at once, stepped by one compiled call."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,12 +18,14 @@ from gin_env.core.engine import (
     start_game,
 )
 from gin_env.core.rules import Rules, as_rules
-from gin_env.core.sight import SIGHT, is_legal, look
+from gin_env.core.sight import SIGHT, look
 from gin_env.envs.layout import SIZES, as_version
-from gin_env.envs.observation import Mask, Vector, encode, encode_mask
+from gin_env.envs.observation import Mask, Vector, encode_mask, show
 from gin_env.errors import IllegalActionError, one_of, whole_number
 from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.view import refusal
+
+Flags: TypeAlias = NDArray[np.bool_]
 
 MAX_TABLES = 1 << 17
 
@@ -51,64 +55,84 @@ class Tables:
         self._size = SIZES[as_version(version, rules)]
         self._games = new_games(count, rules, single_hand=single_hand)
         self._games["stream"] = [stream(Purpose.PLAY, seed + table) for table in range(count)]
-        self._sights = np.zeros(count, SIGHT)
-        _start(self._games, self._sights)
+        self._sights = np.zeros(1, SIGHT)  # Room for one at a time.
+        self._masks = np.empty((count, ACTIONS), np.int8)
+        self._unread: tuple[Ints, Vector] | None = None  # What the latest step saw.
+        _start(self._games, self._sights, self._masks)
 
     def observe(self) -> tuple[Ints, Vector, Mask]:
         """For each table: the seat to move, its observation and its action mask."""
-        count = len(self._games)
-        vectors = np.empty((count, self._size), np.int16)
-        masks = np.empty((count, ACTIONS), np.int8)
-        _observe(self._sights, vectors, masks)
-        return self._games["mover"].copy(), vectors, masks
+        seen, self._unread = self._unread, None
+        if seen is None:
+            _observe(self._games, self._sights, *(seen := self._new_arrays()), self._masks)
+        return *seen, self._masks.copy()
 
-    def step(self, actions: ArrayLike) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
+    def step(self, actions: ArrayLike) -> tuple[Floats, Flags, Flags]:
         """Make one move at each table. Returns rewards by table and seat, terminated, truncated.
 
         If any action is illegal, no table moves.
         """
-        moves = as_actions(actions, len(self._games))
-        if (table := first_illegal(self._sights, moves)) >= 0:
-            error = refusal(self._sights[table], int(moves[table]))
+        games, moves = self._games, as_actions(actions, len(self._games))
+        rewards, flags = np.zeros((len(games), 2), np.float32), np.zeros((2, len(games)), np.bool_)
+        seen = self._new_arrays()
+        table = _step(
+            games, self._sights, *seen, self._masks, moves, self._in_points, rewards, flags
+        )
+        if table >= 0:
+            look(games[table], games[table].mover, self._sights[0])
+            error = refusal(self._sights[0], int(moves[table]))
             raise IllegalActionError(f"Table {table}: {error}")
-        rewards, statuses = np.zeros((len(moves), 2), np.float32), np.zeros(len(moves), np.int64)
-        _step(self._games, self._sights, moves, self._in_points, rewards, statuses)
-        return rewards, statuses == FINISHED, statuses == TRUNCATED
+        self._unread = seen
+        return rewards, flags[0], flags[1]
+
+    def _new_arrays(self) -> tuple[Ints, Vector]:
+        count = len(self._games)
+        return np.empty(count, np.int64), np.empty((count, self._size), np.int16)
 
 
 @kernel
-def first_illegal(sights: Records, actions: Ints) -> int:
-    for table in range(len(sights)):
-        if not is_legal(sights[table], actions[table]):
-            return table
-    return -1
-
-
-@kernel
-def _start(games: Records, sights: Records) -> None:
+def _start(games: Records, sights: Records, masks: Mask) -> None:
     for table in range(len(games)):
         start_game(games[table], 0)
-        look(games[table], games[table].mover, sights[table])
+        look(games[table], games[table].mover, sights[0])
+        encode_mask(sights[0], masks[table])
 
 
 @kernel
-def _observe(sights: Records, vectors: Vector, masks: Mask) -> None:
-    for table in range(len(sights)):
-        encode(sights[table], vectors[table])
-        encode_mask(sights[table], masks[table])
+def _observe(games: Records, sights: Records, seats: Ints, vectors: Vector, masks: Mask) -> None:
+    for table in range(len(games)):
+        seats[table] = games[table].mover
+        show(games[table], seats[table], sights[0], vectors[table], masks[table])
 
 
 @kernel
 def _step(
-    games: Records, sights: Records, actions: Ints, in_points: int, rewards: Floats, statuses: Ints
-) -> None:
+    games: Records,
+    sights: Records,
+    seats: Ints,
+    vectors: Vector,
+    masks: Mask,
+    actions: Ints,
+    in_points: int,
+    rewards: Floats,
+    flags: Flags,
+) -> int:
+    """Returns -1, or with nothing moved, the first table whose action is illegal.
+
+    Each table is observed as it moves, while it is in the cache and its branches are predictable.
+    """
+    for table, action in enumerate(actions):
+        if not (0 <= action < ACTIONS and masks[table, action]):
+            return table
     for table in range(len(games)):
         game = games[table]
         play(game, actions[table])
         if game.phase == OVER:
             earned = move_on(game, in_points)
             rewards[table, 0], rewards[table, 1] = earned, -earned
-            statuses[table] = game.status
+            flags[0, table], flags[1, table] = game.status == FINISHED, game.status == TRUNCATED
             if game.status != PLAYING:
                 start_game(game, game.number + 1)
-        look(game, game.mover, sights[table])
+        seats[table] = game.mover
+        show(game, game.mover, sights[0], vectors[table], masks[table])
+    return -1

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gin_env.jit.cache import KernelCache
+from gin_env.jit.compiler import Kernel
 
 F = TypeVar("F", bound=Callable[..., Any])
 Ints: TypeAlias = NDArray[np.int64]
@@ -22,33 +22,12 @@ _ITEMS: dict[Any, type] = {Ints: np.int64, Bytes: np.int8, Shorts: np.uint16, Fl
 
 def kernel(function: F, *, inline: bool = False) -> F:
     """Compile `function` on first use, and keep the result on disk."""
-    if numba.config.DISABLE_JIT:
-        return function
-    dispatcher = numba.njit(
-        function,
-        nogil=True,
-        forceinline=inline,
-        error_model="numpy",
-        fastmath={"reassoc", "contract", "arcp"},  # Lets sums use SIMD; NaN stays NaN.
-        no_cfunc_wrapper=True,
-        _nrt=False,  # The caller owns all memory, so counting references only costs time.
-    )
-    dispatcher._cache = KernelCache(dispatcher)
-    _compile_once(dispatcher)
-    return cast(F, dispatcher)
+    return function if numba.config.DISABLE_JIT else cast(F, Kernel(function, inline=inline))
 
 
 def inlined(function: F) -> F:
     """A kernel that is copied into its callers: faster in a hot loop, but slower to compile."""
     return kernel(function, inline=True)
-
-
-def _compile_once(dispatcher: Any) -> None:
-    """Stop Numba from compiling a kernel again for each constant that another passes to it."""
-    resolve = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, keywords: resolve(
-        tuple(map(numba.types.unliteral, args)), keywords
-    )
 
 
 def layout(record: type) -> np.dtype[Any]:

@@ -4,6 +4,9 @@ Numba's own cache will not do. It watches only a function's own file, so a calle
 version of a kernel or constant edited elsewhere (numba#1833). It numbers a function's entries in
 one index, so two processes can take the same number. It raises on a damaged file, and it does not
 read a folder that it cannot write.
+
+Copies of the source share their entries. Another Python, Numba, NumPy, processor or
+NUMBA_BOUNDSCHECK gets entries of its own.
 """
 
 import contextlib
@@ -21,6 +24,10 @@ from numba.core.serialize import dumps
 from gin_env.jit.fingerprint import fingerprint
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("gin-rummy-lab"))
+
+
 class KernelCache(NullCache):  # type: ignore[misc]
     """What a Numba dispatcher asks before it compiles, and tells afterwards."""
 
@@ -29,12 +36,10 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     @property
     def cache_path(self) -> Path:
-        root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("gin-rummy-lab")
-        return Path(root, self._kernel.py_func.__module__)
+        return Path(cache_folder(), self._kernel.py_func.__module__)
 
     def load_overload(self, argument_types: Any, context: Any) -> Any:
         """The compiled kernel, or None for a miss."""
-        context.refresh()
         entry, key = self._entry(argument_types, context.codegen())
         with contextlib.suppress(Exception):  # Unpickling a damaged file can raise anything.
             checksum, data = entry.load(key)
@@ -46,7 +51,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         if compiled.library.has_dynamic_globals:  # It holds addresses in this process.
             return
         entry, key = self._entry(argument_types, compiled.codegen)
-        data = dumps(compiled._reduce())
+        data = dumps(compiled._replace(type_annotation=None)._reduce())
         with contextlib.suppress(OSError):  # The folder is read-only, or the disk is full.
             self.cache_path.mkdir(parents=True, exist_ok=True)
             entry.flush()  # Saving reads the index, which may be damaged.

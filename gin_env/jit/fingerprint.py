@@ -20,6 +20,8 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+_METHOD = 2  # Raise it with any change to `compiler` or `linking` that alters the code they make.
+
 
 def fingerprint(kernel: Any, argument_types: Any, processor: object) -> str:
     """The same in every process, and in every copy of the source, that would compile alike."""
@@ -28,7 +30,7 @@ def fingerprint(kernel: Any, argument_types: Any, processor: object) -> str:
         fresh = _inspect(waiting.pop())[1] - reached
         reached |= fresh
         waiting += fresh
-    tools = sys.implementation.cache_tag, numba.__version__, np.__version__, processor
+    tools = sys.implementation.cache_tag, numba.__version__, np.__version__, processor, _METHOD
     kernels = sorted(_inspect(each)[0] for each in reached)
     return _hash([tools, numba.config.BOUNDSCHECK, _facts([kernel, argument_types]), kernels])
 
@@ -39,7 +41,8 @@ def _inspect(kernel: Any) -> tuple[str, frozenset[Any]]:
     function = kernel.py_func
     used = [*_globals_read(function.__code__, function.__globals__)]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
-    parts = [kernel, kernel.targetoptions, function.__code__, function.__defaults__, used]
+    options = kernel.targetoptions, getattr(kernel, "callee", kernel).targetoptions
+    parts = [kernel, options, function.__code__, function.__defaults__, used]
     return _hash(_facts(parts)), frozenset(filter(is_jitted, used))
 
 

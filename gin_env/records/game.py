@@ -1,5 +1,6 @@
 """A game that keeps its own record."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,8 +13,7 @@ from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
 from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records, kernel
-from gin_env.records.hands.hand import copy_of
-from gin_env.records.hands.partial import PartialHand
+from gin_env.records.hand import copy_of
 from gin_env.records.model import (
     SEATS,
     UNKNOWN,
@@ -25,6 +25,7 @@ from gin_env.records.model import (
     Record,
     Score,
 )
+from gin_env.records.partial_hand import PartialHand
 from gin_env.results import FinalCount, HandResult, ShownHand
 from gin_env.view import View
 
@@ -228,6 +229,14 @@ class RecordedGame:
     def take_back(self) -> None:
         """Unmake the latest move of the hand in play."""
         self._replay(replace(self.hand, moves=self.hand.moves[:-1], score=None))
+
+    def with_hand(self, hand: HandRecord | None) -> "RecordedGame":
+        """A copy with `hand`, or none, in place of the hand in play."""
+        game, played = copy.copy(self), self.hands_played
+        game._hands, game._results = self._hands[:played], self._results[:played]
+        if hand:
+            game._play_hand(hand)
+        return game
 
     def _replay(self, hand: HandRecord) -> None:
         self._hands.pop()

@@ -1,5 +1,7 @@
-"""What a line's words mean: a seat, cards, a move, a result, a number for each seat."""
+"""A record's line, as people type it and spreadsheets save it: its words, and what they mean."""
 
+import csv
+import json
 import re
 from typing import NamedTuple
 
@@ -16,22 +18,89 @@ from gin_env.records.model import (
     Move,
     Score,
 )
-from gin_env.records.writing import move_text
-from gin_env.text import read_number
+from gin_env.text import read_number, visible, words_in
 
-_WITH_A_CARD = (*THROWS, "take", "draw")
+MAX_LINE = 10_000
+
+_TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
+_KEYWORD = re.compile(r"[\s:=,;]*\w+")
+_JSON = r'"(?:[^"\\\x00-\x08\x0a-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+_CELL = r'"(?:[^"]|"")*"'  # A spreadsheet doubles the quotes within a cell.
+_QUOTED = re.compile(rf"(?:(?P<json>{_JSON})|(?P<cell>{_CELL}))[\s,;]*(?:#.*)?")
+
+WITH_A_CARD = (*THROWS, "take", "draw")
 _NAMES = {name.lower(): name for name in NAMES}
 
-# Nearly every line of a long file is one of these, so they are looked up and not parsed.
-PLAIN_MOVES = {
-    move_text(move) + ending: move
-    for seat in range(2)
-    for move in (
-        *(Move(seat, kind) for kind in OTHER_MOVES),
-        *(Move(seat, kind, card) for kind in _WITH_A_CARD for card in NAMES),
+
+def check_length(line: str) -> str:
+    if len(line) > MAX_LINE:
+        raise InputError(f"A line has at most {MAX_LINE:,} characters.")
+    return line
+
+
+def tidy(raw: str) -> str:
+    """A line without what cannot be seen, or the quotes that a spreadsheet puts round it."""
+    line = visible(check_length(raw)).strip()
+    if quoted := re.match(rf"{_CELL}(.?)", line):
+        divider = quoted[1] if quoted[1] in (";", "\t") else ","
+        return divider.join(next(csv.reader([line], delimiter=divider)))
+    return line
+
+
+def words_of(line: str) -> list[str]:
+    """A line's words in lower case, without its comment or any punctuation between them."""
+    joined = _TWO_WORDS.sub(r"\1_", " ".join(words_in(line.partition("#")[0])))
+    return joined.replace("lay_off", "layoff").split()
+
+
+def after_keyword(line: str) -> str:
+    """The rest of a line as it is written, without its comment."""
+    return _KEYWORD.sub("", line.partition("#")[0], count=1).strip(" \t:=,;")
+
+
+def padding_of(first_line: str) -> str:
+    """The mark with which a spreadsheet has filled out the rows of a game, if it has."""
+    return first_line[-1] if first_line[-1] in ",;" and "#" not in first_line else ""
+
+
+def label_and_text(line: str, padding: str) -> tuple[str, str] | None:
+    """The two things that follow `player` or `note`. The text keeps its case and punctuation."""
+    rest = _KEYWORD.sub("", line, count=1)
+    divider = rest[0] if rest.startswith((",", ";")) else padding  # Else a name may end in one.
+    gap = rf"\s:=,{divider}"
+    parts = re.fullmatch(rf"[{gap}]*({_JSON}|[^{gap}#]+)[{gap}]+([^{gap}#].*)", rest)
+    if parts is None:
+        return None
+    label, text = parts.groups()
+    label = _unquoted(label) if re.fullmatch(_JSON, label) else label.lower()
+    if quoted := _QUOTED.fullmatch(text):
+        cell = quoted["cell"]
+        return label, cell[1:-1].replace('""', '"') if cell else _unquoted(quoted["json"])
+    text = re.sub(rf'^((?:"[^"]*")?+.*?)[\s{divider}]#.*', r"\1", text)
+    return label, " ".join(text.split()).rstrip(f" {divider}")
+
+
+def written_text(text: str) -> str:
+    """Text as it is, unless reading would change it. Then as a JSON string."""
+    plain = (
+        text.isprintable()
+        and text.split(" ") == text.split()
+        and not re.search(r'^[:=,]|["#]', text)
     )
-    for ending in ("\n", "\r\n")
-}
+    return text if plain else json.dumps(text)
+
+
+def written_label(label: str) -> str:
+    """As `written_text`, for the name of a note: a plain one is one word in lower case."""
+    plain = label.isprintable() and label == label.lower() and re.fullmatch(r'[^\s:=,;"#]+', label)
+    return label if plain else json.dumps(label)
+
+
+def _unquoted(text: str) -> str:
+    return str(json.loads(text, strict=False))
+
+
+# What the words mean.
 
 
 class WrittenMove(NamedTuple):
@@ -49,7 +118,7 @@ def read_cards(words: list[str]) -> CardNames:
     if len(_NAMES.keys() & words) == len(words):
         return tuple([_NAMES[word] for word in words])
     cards: list[str] = []
-    for known in re.split(r"\?+", re.sub("[/|]", " ", " ".join(words))):
+    for known in re.split(r"\?+", " ".join(words)):
         cards += [*(NAMES[card] for card in parse_sequence(known)), UNKNOWN]
     check_once_each(cards)
     return tuple(cards[:-1])
@@ -71,7 +140,7 @@ def read_move(seat: int, words: list[str]) -> WrittenMove:
     cards = read_cards(words)
     if (kind in THROWS and len(cards) > 1) or (kind == "layoff" and not known_in(cards)):
         raise InputError(f"'{verb}' takes one card.")
-    if len(cards) > (kind in _WITH_A_CARD):
+    if len(cards) > (kind in WITH_A_CARD):
         raise InputError(f"Too many cards for '{verb}'.")
     return WrittenMove(Move(seat, kind, *known_in(cards)), melds, onto)
 
@@ -80,7 +149,7 @@ def part_from_melds(words: list[str]) -> tuple[list[str], Melds, str | None]:
     """A move's own words, then the melds that it lays down, and the kind of meld that it joins."""
     if "melds" in words:
         at = words.index("melds")
-        written = re.split("[/|]", " ".join(words[at + 1 :]))
+        written = re.split("[]/|]", " ".join(words[at + 1 :]))
         if not (melds := tuple(read_cards(meld.split()) for meld in written if meld.strip())):
             raise InputError("'melds' takes the melds, as in: melds 5s 6s 7s / 8c 8d 8h.")
         return words[:at], melds, None

@@ -5,19 +5,31 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from gin_env.core.notation import NAMES
 from gin_env.errors import InputError
 from gin_env.records.game import RecordedGame
-from gin_env.records.game_reader import GameReader
-from gin_env.records.heading import EarlierLineError, Heading
-from gin_env.records.lines import padding_of, tidy, words_of
-from gin_env.records.model import VERSION, Record
-from gin_env.records.phrases import PLAIN_MOVES
+from gin_env.records.game_reader import EarlierLineError, GameReader, Heading
+from gin_env.records.model import OTHER_MOVES, VERSION, Move, Record
+from gin_env.records.phrases import WITH_A_CARD, padding_of, tidy, words_of
+from gin_env.records.writing import move_text
 from gin_env.text import decode_text, read_number
 
 MAX_BYTES = 64_000_000
 
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_START = re.compile(r"^\W*gin[\W_]+record", re.IGNORECASE)
 _FIRST_LINE = f"'gin-record 1' or 'gin-record {VERSION}'"
+
+# Nearly every line of a long file is one of these, so they are looked up and not parsed.
+_PLAIN_MOVES = {
+    move_text(move) + ending: move
+    for seat in range(2)
+    for move in (
+        *(Move(seat, kind) for kind in OTHER_MOVES),
+        *(Move(seat, kind, card) for kind in WITH_A_CARD for card in NAMES),
+    )
+    for ending in ("\n", "\r\n")
+}
 
 
 class NewerFormatError(InputError):
@@ -32,13 +44,16 @@ def read(path: str | os.PathLike[str]) -> Iterator[Record]:
 def parse(text: str) -> Iterator[Record]:
     """The games in a text, as for `read`."""
     _check_size(len(text), "The record")
-    return (game.record for game in _games(text, "The record"))
+    return (game.record for game in _sound(games_in(text, "The record")))
 
 
 def read_games(
-    path: Path, progress: Callable[[float], object] | None = None
+    path: Path, progress: Callable[[float], object] = lambda share: None
 ) -> Iterator[RecordedGame]:
-    """After each game, `progress` is told what share of the file has been read."""
+    return _sound(games_in(read_text(path), path, progress))
+
+
+def read_text(path: Path) -> str:
     try:
         _check_size(path.stat().st_size, path)
         with path.open("rb") as file:
@@ -47,7 +62,7 @@ def read_games(
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     _check_size(len(data), path)
     try:
-        return _games(decode_text(data), path, progress)
+        return decode_text(data)
     except InputError as error:
         raise InputError(f"{path}: Not a game record. {error}") from None
 
@@ -57,32 +72,46 @@ def _check_size(size: int, source: object) -> None:
         raise InputError(f"{source} is over the limit of {MAX_BYTES // 10**6} MB for a record.")
 
 
-def _games(
-    text: str, source: object, progress: Callable[[float], object] | None = None
-) -> Iterator[RecordedGame]:
+def _sound(games: Iterator[RecordedGame | InputError]) -> Iterator[RecordedGame]:
+    for game in games:
+        if isinstance(game, InputError):
+            raise game
+        yield game
+
+
+def games_in(
+    text: str, source: object, progress: Callable[[float], object] = lambda share: None
+) -> Iterator[RecordedGame | InputError]:
+    """Each game, or the first fault in it. After a game, `progress` is told the share read."""
     reader: GameReader | None = None
-    number = games = 0
+    number, found, lost = 0, False, False  # After a fault it is lost until a game starts.
     for number, raw in enumerate(_LINE.finditer(text), start=1):
+        if lost and not _START.search(raw[0]):
+            continue
         try:
-            if reader and (move := PLAIN_MOVES.get(raw[0])):
+            if reader and (move := _PLAIN_MOVES.get(raw[0])):
                 reader.play(move)
             elif not (words := words_of(line := tidy(raw[0]))):
                 continue
-            elif reader is None:
-                reader = GameReader(Heading(_version(words), padding_of(line)))
+            elif reader is None or words[0] == "gin_record":
+                if reader:
+                    cut = "A new game starts here, but the one before has no 'end' line."
+                    yield InputError(f"{source}, line {number}: {cut}")
+                reader, lost = GameReader(Heading(_version(words), padding_of(line))), False
             elif game := reader.read(number, line, words[0], words[1:]):
-                reader, games = None, games + 1
-                if progress:
-                    progress(raw.end() / len(text))
+                reader, found = None, True
+                progress(raw.end() / len(text))
                 yield game
         except EarlierLineError as error:
-            raise InputError(f"{source}, line {error.number}: {error}") from None
+            reader, found, lost = None, True, True
+            yield InputError(f"{source}, line {error.number}: {error}")
         except InputError as error:
-            raise type(error)(f"{source}, line {number}: {error}") from None
+            reader, found, lost = None, True, True
+            yield type(error)(f"{source}, line {number}: {error}")
     if reader:
-        raise InputError(f"{source}, line {number}: The game is cut off: no 'end' line follows.")
-    if not games:
-        raise InputError(f"{source} is empty. A record starts with {_FIRST_LINE}.")
+        yield InputError(f"{source}, line {number}: The game is cut off: no 'end' line follows.")
+    elif not found:
+        yield InputError(f"{source} is empty. A record starts with {_FIRST_LINE}.")
 
 
 def _version(words: list[str]) -> int:

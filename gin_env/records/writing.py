@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from gin_env.core.rules import departures, later_rules, nearest_preset, value_text
 from gin_env.errors import InputError
-from gin_env.records.lines import check_length, written_label, written_text
 from gin_env.records.model import (
     MAX_NOTES,
     SEATS,
@@ -16,6 +15,7 @@ from gin_env.records.model import (
     Record,
     Score,
 )
+from gin_env.records.phrases import check_length, written_label, written_text
 
 
 def to_text(record: Record) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from gin_env.rendering.scene import Scene, Side
+from gin_env.rendering.scene import Scene, Spread
 
 WIDTH, HEIGHT = 720, 400
 CARD_WIDTH, CARD_HEIGHT = 52, 76
@@ -29,7 +29,7 @@ def picture(scene: Scene) -> NDArray[np.uint8]:
     return np.array(table)
 
 
-def _lay_out(table: Image.Image, side: Side, *, cards_at: int, caption_at: int) -> None:
+def _lay_out(table: Image.Image, side: Spread, *, cards_at: int, caption_at: int) -> None:
     _write(table, side.caption, MARGIN, caption_at)
     left = MARGIN
     for group in (*side.melds, side.loose):

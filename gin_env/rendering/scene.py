@@ -1,4 +1,4 @@
-"""A game as a spectator sees it, with both hands face up."""
+"""A game as a spectator sees it, with both hands face up, and that scene as text."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from gin_env.core.scoring import NOBODY, OUTCOMES
 
 
 @dataclass(frozen=True)
-class Side:
+class Spread:
     caption: str
     melds: tuple[tuple[str, ...], ...]
     loose: tuple[str, ...]
@@ -20,7 +20,7 @@ class Side:
 class Scene:
     """What the text and the picture both show."""
 
-    sides: tuple[Side, Side]
+    sides: tuple[Spread, Spread]
     stock: int
     upcard: str | None
     status: str
@@ -31,13 +31,13 @@ def scene_of(game: Game) -> Scene:
     return Scene((_side(game, 0), _side(game, 1)), int(game.stock), upcard, _status(game))
 
 
-def _side(game: Game, seat: int) -> Side:
+def _side(game: Game, seat: int) -> Spread:
     hand = int(game.hands[seat])
     runs, sets = arrange(hand)
     loose = sorted(names(hand & ~(runs | sets)), key=lambda card: RANKS.index(card[0]))
     dealer = ", dealer" if game.dealer == seat else ""
     caption = f"player_{seat}: score {game.scores[seat]}, deadwood {deadwood(hand)}{dealer}"
-    return Side(caption, meld_names(runs, sets), tuple(loose))
+    return Spread(caption, meld_names(runs, sets), tuple(loose))
 
 
 def _status(game: Game) -> str:
@@ -47,3 +47,13 @@ def _status(game: Game) -> str:
     if game.hand_winner == NOBODY:
         return f"drawn hand ({outcome})"
     return f"player_{game.hand_winner} scores {game.points} ({outcome})"
+
+
+def as_text(scene: Scene) -> str:
+    lines = []
+    for side in scene.sides:
+        melds = [f"[{' '.join(meld)}]" for meld in side.melds]
+        lines += [side.caption, "  " + " ".join([*melds, *side.loose])]
+    return "\n".join(
+        [*lines, f"stock {scene.stock}, upcard {scene.upcard or 'none'}", scene.status]
+    )

@@ -36,13 +36,16 @@ def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, ma
     for number, game in enumerate(records.read(match)):
         env = gin_env.env(layoffs="manual", version=version)
         options = {}
-        for hand in game.hands:
+        for place, hand in enumerate(game.hands):
             env.reset(options={"deck": hand.deck, "dealer": hand.dealer, **options})
+            first = row
             for move in hand.moves:
                 seen = env.observe(f"player_{move.seat}")
                 assert np.array_equal(data["observations"][row], seen["observation"])
                 assert np.array_equal(data["masks"][row], seen["action_mask"])
                 assert (data["actions"][row], data["seats"][row]) == (move.action, move.seat)
+                assert (data["hands"][row], data["hand_starts"][row]) == (place, row == first)
+                assert data["outcomes"][row] == hand.score.outcome
                 won = hand.score.winner == move.seat
                 assert data["points"][row] == hand.score.points * (1 if won else -1)
                 env.step(move.action)
@@ -56,10 +59,22 @@ def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, ma
 
 
 def test_one_players_moves_are_those_that_it_would_make(match):
-    agents.export(match, out := match.with_suffix(".npz"), player="sharp")
+    agents.export(match, out := match.with_suffix(".npz"), player="Sharp")
     data, sharp = np.load(out), agents.load("sharp")
     assert [sharp.act(each) for each in data["observations"]] == data["actions"].tolist()
     assert set(data["seats"]) == {0, 1}
+    hands = [hand for game in records.read(match) for hand in game.hands]
+    assert data["outcomes"][data["hand_starts"]].tolist() == [h.score.outcome for h in hands]
+
+
+def test_a_drawn_hand_is_told_from_an_unfinished_one(gin, tmp_path):
+    gin("eval", "random", "--vs", "random", "--hands", 2, "--record", tmp_path / "drawn.gin")
+    (tmp_path / "left.gin").write_text(ONE_SEAT * 2)
+    agents.export([tmp_path / "drawn.gin", tmp_path / "left.gin"], tmp_path / "all.npz")
+    data = np.load(tmp_path / "all.npz")
+    starts = data["hand_starts"]
+    assert data["outcomes"][starts].tolist() == ["wall", "wall", "unfinished", "unfinished"]
+    assert (data["games"][starts].tolist(), data["points"].any()) == ([0, 1, 2, 3], False)
 
 
 def test_a_game_from_one_seat_gives_that_seats_moves(tmp_path):

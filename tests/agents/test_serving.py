@@ -9,8 +9,8 @@ import pytest
 import agents
 import gin_env
 from agents import serving
-from agents.outside import protocol
-from agents.outside.retelling import observation_of
+from agents.outside import programs
+from agents.serving import observation_of
 from gin_env import View, records
 from tests.custom_agents import Whimsical
 from tests.helpers import Erratic
@@ -41,7 +41,7 @@ def test_a_view_in_words_gives_back_the_very_observation(rules):
     env.reset(seed=3)
     while not any(env.terminations.values()):
         observation = env.observe(env.agent_selection)
-        view = json.loads(protocol.line("move", view=View.from_observation(observation)))["view"]
+        view = json.loads(programs.line("move", view=View.from_observation(observation)))["view"]
         retold = observation_of(serving._TOLD.validate_python(view))
         assert all(np.array_equal(retold[part], observation[part]) for part in observation)
         env.step(player.act(observation))
@@ -104,6 +104,6 @@ def test_a_served_class_hears_what_it_would_hear_directly():
 
     agents.evaluate(Listener, "gentle", hands=1)
     end, _ = calls
-    hand_end = protocol.line("hand_end", game=1, **protocol.hand_end_fields(end)).decode()
-    assert served(Listener, hand_end, protocol.line("game_end", game=1).decode()) == []
+    hand_end = programs.line("hand_end", game=1, **programs.hand_end_fields(end)).decode()
+    assert served(Listener, hand_end, programs.line("game_end", game=1).decode()) == []
     assert calls[2:] == [end, "closed"]

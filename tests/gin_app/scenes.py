@@ -59,9 +59,10 @@ def near_the_wall(home, stock):
     """The person is to draw, with an odd number of cards in the stock, and could then knock."""
     cards = ("As 2s 3s 4c 4d 4h 6h 7h 8h 2d", *NEAR_KNOCK[1:2], "Kc")
     left = [card for card in NAMES if card not in " ".join(cards)]
+    left.sort(key=lambda card: card != "5h")  # It makes gin, so it is buried.
     turns = [(seat, card) for seat, card in zip("AB" * 16, left[: 31 - stock], strict=False)]
     moves = [f"{seat} {move}" for seat, card in turns for move in ("draw", f"discard {card}")]
-    return save(home, cards, ["A pass", "B pass", *moves])
+    return save(home, cards, ["A pass", "B pass", *moves], stock=" ".join(left))
 
 
 def sit(*opponent, **options):
@@ -90,12 +91,13 @@ def play_until(session, *phases):
 
 
 @contextlib.contextmanager
-def served(session, port=0):
+def served(session, port=0, secret=""):
     """The URL of the browser table, served from this process."""
     with listen(port) as listener:
-        server = server_for(session)
+        server = server_for(session, secret)
+        session.tutor.judge.load()
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret and f'{secret}/'}"
         thread.start()
         try:
             yield url

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from gin_app import benchmark
+from gin_env.errors import InputError
 
 ENGINE = ["bench", "--only", "engine", "--seconds", 0.001]
+WAITS = ["bench", "--only", "waits"]
 
 
 def test_each_engine_row_is_set_beside_open_spiel(gin):
@@ -25,6 +27,8 @@ def test_each_engine_row_is_set_beside_open_spiel(gin):
         "aec-v1",
         "batched-v1",
         "vector-v1",
+        "threads-1",
+        "threads-2",
     ]
     assert printed["trainer"] == printed["search"] == []
     for row in printed["engine"]:
@@ -103,3 +107,49 @@ def test_a_senseless_time_is_refused(gin, seconds):
     done = gin("bench", "--seconds", seconds)
     assert done.code == 2
     assert "seconds must be" in done.err
+
+
+def test_waits_take_turns_with_another_checkout_on_the_same_seeds(gin, monkeypatch, tmp_path):
+    (tmp_path / "gin_app").mkdir()
+    (tmp_path / "gin_app/cli.py").touch()
+    turns = []
+
+    def time_job(name, checkout, seed):
+        turns.append((name, checkout == tmp_path, seed))
+        return [(1 + 2 * seed) * (1 + 2 * (name == "export")) * (1 + 4 * turns[-1][1]), 0.5]
+
+    monkeypatch.setattr(benchmark, "_time_job", time_job)
+    line = [*WAITS, "--wait", "play", "--wait", "export", "--beside", tmp_path, "--rounds", 2]
+    out = " ".join(gin(*line).out.split())
+    assert turns[:4] == [("play", other, seed) for seed in (0, 1) for other in (False, True)]
+    assert "hands 2 0.5 10 0.5 5.00x Exporting them 6 0.5 30 0.5 5.00x" in out
+    assert "3.0 times as long as playing" in out
+
+
+@pytest.mark.slow
+def test_a_wait_counts_the_processor_time_of_the_command_that_it_starts(gin):
+    (row,) = json.loads(gin(*WAITS, "--wait", "play", "--json").out)["waits"]
+    assert row["seconds"] > 0 < row["cpu_seconds"]
+    assert row["ratio"] is None
+
+
+def test_the_other_checkouts_own_code_is_run_and_its_failure_told(tmp_path):
+    (tmp_path / "agents.py").write_text("raise SystemExit('the other one')")
+    with pytest.raises(InputError, match=r"play failed in .*\nthe other one"):
+        benchmark._time_job("play", tmp_path, 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([*WAITS, "--wait", "reveiw"], "review"),
+        ([*WAITS, "--beside", "nowhere"], "not a checkout"),
+        ([*WAITS, "--rounds", 0], "rounds must be"),
+        ([*WAITS, "--seconds", 1], "--rounds"),
+        (["bench", "--beside", "."], "--only waits"),
+    ],
+)
+def test_a_mistake_about_waits_is_refused(gin, words, cause):
+    done = gin(*words)
+    assert done.code == 2
+    assert cause in done.err

@@ -1,16 +1,17 @@
-"""What `gin eval` and `gin tournament` still give when an agent or a disk fails."""
+"""What `gin eval` and `gin tournament` still give when they are stopped, or a disk fails."""
 
 import contextlib
 import json
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import agents
-from agents import workers
+from agents.arena import matches, tournament
 from gin_env import records
 
 BROKEN = "tests.custom_agents:Broken"
@@ -29,6 +30,18 @@ class Noisy(Chatty):
         print("original", file=sys.__stdout__)
         ctypes.CDLL(None).puts(b"libc")
         subprocess.run(["echo", "child"])
+"""
+STOPPER = """
+import itertools, signal
+from tests.custom_agents import Copycat
+
+games = itertools.count()
+
+class Bot(Copycat):
+    def __init__(self, seed):
+        super().__init__(seed)
+        if next(games) == 30:
+            signal.raise_signal(signal.SIGNAL)
 """
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="Needs libc and its limits.")
 
@@ -62,7 +75,7 @@ def test_eval_prints_and_records_the_matches_before_a_failure(gin, tmp_path, cul
     [result] = json.loads(done.out)["results"]
     assert (done.code, result["wins"]) == (2, agents.evaluate("sharp", "gentle", hands=6).wins)
     assert len(list(records.parse(record.read_text()))) == 6
-    *_, recorded, error = done.err.splitlines()
+    *_, recorded, error, _match = done.err.splitlines()
     assert "Recorded 6 of 12" in recorded
     assert error.startswith("Error: ")
     assert name in error
@@ -75,21 +88,72 @@ def test_a_failure_before_any_game_leaves_the_old_record(gin, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == [OLD_RECORD]
 
 
-@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_a_tournament_prints_the_pairings_before_a_failure(gin, monkeypatch, processes):
-    monkeypatch.setattr(workers, "GRACE", 60)  # However busy the machine is.
-    field = ["sharp", "gentle", "tests.custom_agents:Awkward"]
-    done = gin("tournament", *field, "--hands", 6, "--workers", processes, "--json")
-    printed, rate = json.loads(done.out), agents.evaluate("sharp", "gentle", hands=6).win_rate
-    assert (done.code, printed["ratings"], printed["cross_table"][0]) == (2, [], [None, rate, None])
-    assert "Awkward failed in act: TwoPartError: stuck because tired" in done.err
+@pytest.fixture
+def stopper(tmp_path, monkeypatch):
+    """stopper:Bot plays as Steady, and sends this process a signal as its 31st game begins."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield lambda name: (tmp_path / "stopper.py").write_text(STOPPER.replace("SIGNAL", name))
+    sys.modules.pop("stopper", None)
 
 
-def test_a_stopped_tournament_has_a_table_of_its_finished_pairings(gin):
-    done = gin("tournament", "sharp", "gentle", BROKEN, "--hands", 6, "--workers", 1)
+@on_posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_stopped_eval_records_and_reports_its_finished_games(gin, stopper, tmp_path, name):
+    stopper(name)
+    line = "eval steady --vs gentle,stopper:Bot --hands 40 --json --record games.gin"
+    done = gin(*line.split())
+    printed = json.loads(done.out)
+    assert [each["played"] for each in printed["results"] + printed["unfinished"]] == [40, 30]
+    assert (done.code, "Recorded 70 of 80" in done.err) == (130, True)
+    assert len(list(records.read("games.gin"))) == 70
+    assert not list(tmp_path.glob("*.partial"))
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@on_posix
+def test_an_unfinished_match_is_shown_as_such(gin, stopper):
+    stopper("SIGTERM")
+    done = gin("eval", "stopper:Bot", "--vs", "gentle", "--hands", 40, "--workers", 1)
+    assert "30 of 40 hands" in done.out
+    assert f"{agents.evaluate('steady', 'gentle', hands=30).win_rate:.1%}" in done.out
+
+
+@on_posix
+def test_a_stopped_export_leaves_no_draft(gin, tmp_path, monkeypatch):
+    gin("eval", "sharp", "--hands", 2, "--record", tmp_path / "a.gin")
+    monkeypatch.setattr("agents.datasets._rows", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert gin("export", tmp_path / "a.gin", "--out", tmp_path / "a.npz").code == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["a.gin"]
+
+
+@on_posix
+def test_a_stopped_tournament_has_a_table_of_its_finished_pairings(gin, monkeypatch):
+    def play_batch(agent, opponent, *terms):
+        if opponent.name == "steady":
+            signal.raise_signal(signal.SIGTERM)
+        return matches.play_batch(agent, opponent, *terms)
+
+    monkeypatch.setattr(tournament, "Schedule", partial(tournament.Schedule, play_batch=play_batch))
+    done = gin("tournament", "sharp", "gentle", "steady", "--hands", 6, "--workers", 1)
     rate = agents.evaluate("sharp", "gentle", hands=6).win_rate
     assert ["gentle", f"{rate:.1%}"] in [line.split()[:2] for line in done.out.splitlines()]
-    assert done.err.endswith(f"In the match of sharp against {BROKEN}.\n")
+    assert done.code == 130
+
+
+@on_posix
+def test_a_league_goes_on_after_a_full_disk(gin, tmp_path):
+    line = ["tournament", "sharp", "gentle", "steady", "--hands", 40, "--seed", 5, "--json"]
+    line += ["--workers", 1, "--out"]
+    whole = gin(*line, tmp_path / "whole")
+    for room, printed in ((10, False), (500, True), (2000, True)):  # Terms, a pairing, the page.
+        with room_for(room):
+            done = gin(*line, tmp_path / "cut")
+        assert (done.code, bool(done.out), "File too large" in done.err) == (2, printed, True)
+    assert done.out == whole.out
+    assert not list(tmp_path.rglob("*.partial"))
+    done = gin(*line, tmp_path / "cut")
+    assert (done.code, done.out, "Pairings to play: 0." in done.err) == (0, whole.out, True)
 
 
 @on_posix

@@ -1,7 +1,6 @@
 """From plain values to a `Config`, with one clear message for each kind of mistake."""
 
 import os
-import typing
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from agents.files import too_new
 from gin_env.errors import InputError, brief, unknown
 from train.config.schema import VERSION, Config
+from train.config.spelling import NAMED, table_of
 
 _WANTED = {  # By pydantic's type of error.
     "int_type": "be a whole number",
@@ -17,6 +17,7 @@ _WANTED = {  # By pydantic's type of error.
     "finite_number": "be a finite number",
     "bool_type": "be true or false",
     "string_type": "be text",
+    "literal_error": "be {expected}",
     "list_type": "be a list",
     "dict_type": "be a table",
     "model_type": "be a table",
@@ -54,7 +55,7 @@ def check_headings(values: Mapping[str, Any], source: object) -> None:
     keys = _keys(Config)
     homes = {key.rpartition(".")[2]: key.rpartition(".")[0] for key in reversed(keys)}
     for heading, table in values.items():
-        is_ours = heading in keys and heading != "model"  # A model's settings have any names.
+        is_ours = heading in keys and heading not in NAMED  # Their settings have any names.
         for name in table if is_ours and isinstance(table, dict) else ():
             is_a_checkpoint = heading == "opponents" and os.path.exists(name)  # noqa: PTH110
             if name in homes and f"{heading}.{name}" not in keys and not is_a_checkpoint:
@@ -66,7 +67,9 @@ def check_headings(values: Mapping[str, Any], source: object) -> None:
 
 
 def _explain(error: Mapping[str, Any]) -> str:
-    place = error["loc"][:2] if error["loc"][:1] == ("model",) else error["loc"]  # Then its type.
+    place = error["loc"]
+    if place and place[0] in NAMED:
+        place = place[:2]  # Then comes its type.
     key, kind, facts = ".".join(map(str, place)), error["type"], error.get("ctx", {})
     if kind == "extra_forbidden":
         return _unknown_key(key)
@@ -74,7 +77,9 @@ def _explain(error: Mapping[str, Any]) -> str:
         return f"{key} is missing."
     if kind == "value_error":  # One of our own.
         return f"{key}{': ' * bool(key)}{str(facts['error']).removesuffix('.')}."
-    wanted = _WANTED[kind].format(**facts) if kind in _WANTED else "be something else"
+    if kind not in _WANTED:
+        return f"{key or 'A config'} cannot be {brief(error['input'])}: {error['msg']}."
+    wanted = _WANTED[kind].format(**facts)
     is_split = key.startswith("opponents.") and isinstance(error["input"], dict)
     hint = " Put quotes round a name with a dot in it." if is_split else ""
     return f"{key or 'A config'} should {wanted}, not {brief(error['input'])}.{hint}"
@@ -82,6 +87,8 @@ def _explain(error: Mapping[str, Any]) -> str:
 
 def _unknown_key(key: str) -> str:
     keys = _keys(Config)
+    if key in keys:
+        return f"Quotes make one name of {key!r}, so leave them out."
     section, _, name = key.rpartition(".")
     for misplaced in (each for each in keys if each.rpartition(".")[2] == name):
         return f"Unknown key {key!r}. Did you mean {misplaced!r}?"
@@ -93,7 +100,6 @@ def _keys(model: type[BaseModel], prefix: str = "") -> list[str]:
     keys = []
     for name, field in model.model_fields.items():
         keys.append(prefix + name)
-        for kind in (field.annotation, *typing.get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, BaseModel):
-                keys += _keys(kind, f"{prefix}{name}.")
+        if inner := table_of(field.annotation):
+            keys += _keys(inner, f"{prefix}{name}.")
     return keys

@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents.files import check_format, write_atomically
-from agents.loading import SUFFIX, find_checkpoint
-from agents.neural.registry import home_of
+from agents.loading import SUFFIX
 from gin_env.errors import InputError
-from train.config.schema import CHAMPION, FIRST_CHAMPION, Config
+from train.config.champions import CHAMPION, champion_reading, champion_that
+from train.config.schema import Config
 from train.config.text import parse_json, read_text
 
 FORMAT = "gin-run"
 VERSION = 1
 MANIFEST, INPUTS = "run.json", "inputs"
 DIGEST = "[0-9a-f]{16}"
+_HOME_KEYS = {"model": "module", "objective": "objective_module", "reward": "reward_module"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Manifest:
     settings: dict[str, Any]
     # For each checkpoint's name, the digest that names its copy. Release 0.1 kept no copies.
     inputs: Mapping[str, str] | None
-    module: object = None  # Where its model came from. Never imported.
+    homes: Mapping[str, object]  # Where its model, objective and reward came from. Never imported.
 
     @classmethod
     def read(cls, file: Path) -> Self:
@@ -44,23 +45,30 @@ class Manifest:
         for key in ("network", "model"):
             if settings.get(key) is None:  # So that an override can make it a table.
                 settings.pop(key, None)
-        return cls(file.parent, settings, inputs, stored.get("module"))
+        homes = {kind: stored.get(key) for kind, key in _HOME_KEYS.items()}
+        return cls(file.parent, settings, inputs, homes)
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""
         if self.inputs is None and CHAMPION in config.checkpoints:
-            return config.with_files({CHAMPION: find_checkpoint(FIRST_CHAMPION)})
+            return config.with_files({CHAMPION: champion_reading(1)})  # Its day had no others.
         kept = [name for name in config.checkpoints if name in (self.inputs or ())]
-        if config.model and config.model.model_dump() == self.settings.get("model"):
-            config = config.with_model_home(self.module)
-        return config.with_files({name: self._find(name, config) for name in kept})
+        files = {name: self._find(name, config) for name in kept}
+        unchanged = {k: v for k, v in config.model_dump().items() if v == self.settings.get(k)}
+        homes = {kind: home for kind, home in self.homes.items() if kind in unchanged}
+        return config.with_files(files).with_homes(homes)
 
     def _find(self, name: str, config: Config) -> Path:
         digest = (self.inputs or {})[name]
         copy = _copy(self.folder, digest)
-        for find in (copy.absolute, lambda: config.file(name)):  # An unchanged original will do.
+
+        def is_the_same(file: Path) -> bool:
+            return _digest(file.read_bytes()) == digest
+
+        # An unchanged original will do.
+        for find in (copy.absolute, lambda: config.file(name), lambda: champion_that(is_the_same)):
             with suppress(OSError, InputError):
-                if _digest((file := find()).read_bytes()) == digest:
+                if is_the_same(file := find()):
                     return file
         raise InputError(
             f"{copy}, the run's copy of {name}, is missing or changed. Put that checkpoint there."
@@ -75,8 +83,8 @@ def write_manifest(folder: Path, config: Config) -> Config:
         (folder / INPUTS).mkdir(exist_ok=True)
         _write_if_changed(_copy(folder, inputs[name]), data)
     stored = {"format": FORMAT, "version": VERSION, "config": config.model_dump(), "inputs": inputs}
-    if config.model:
-        stored["module"] = home_of(config.model.name)
+    for registry, part in config.registered.items():
+        stored[_HOME_KEYS[registry.kind]] = registry.home_of(part.name)
     _write_if_changed(folder / MANIFEST, json.dumps(stored, indent=2).encode() + b"\n")
     return config.with_files({name: _copy(folder, digest) for name, digest in inputs.items()})
 

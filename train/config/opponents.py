@@ -5,6 +5,7 @@ from pathlib import Path
 from agents.loading import find_player, names_a_class, without_search
 from agents.players import Player
 from agents.scripted.varied import Varied
+from train.config.devices import on_device
 from train.config.schema import START, VARIED, Config
 
 
@@ -19,4 +20,4 @@ def find_opponent(name: str, config: Config) -> Player:
     else:
         player = find_player(name)
     player.name = name
-    return player
+    return on_device(player, config.device)

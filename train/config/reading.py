@@ -2,27 +2,27 @@
 
 import copy
 import os
-import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from agents.loading import built_in_names, looks_like_a_path, names_a_class
+from agents.loading import (
+    built_in_names,
+    looks_like_a_path,
+    names_a_class,
+    read_checkpoint,
+)
 from agents.neural.registry import OPTIONS
 from agents.scripted.levels import LEVELS
 from agents.shipped import shipped
-from gin_env.errors import InputError, unknown
+from gin_env.errors import InputError, find_name, unknown
+from train.config.champions import CHAMPION
 from train.config.checks import check_headings, problems, validate
 from train.config.manifest import MANIFEST, Manifest
-from train.config.mixes import MIXES, default_mix, move_the_built_in_model, spell_out
-from train.config.schema import PAST, SELF, START, VARIED, Config, Ppo
-from train.config.text import parse_toml, parse_value, read_text
-
-_OTHER_BUDGET = {"steps": "minutes", "minutes": "steps"}
-_ONWARD_RATE = 1e-4  # A learning rate at which a trained network keeps its strength.
+from train.config.overrides import OTHER_BUDGET, Override, apply, make_way, read_override
+from train.config.schema import PAST, SELF, START, Config
+from train.config.spelling import agent_names, move_the_built_in_model, respelt, spell_out
+from train.config.text import parse_toml, read_text
 
 
 def load_config(
@@ -39,10 +39,11 @@ def load_config(
             f"{path} names the class {name}, but a file may not cause an import. "
             f"Name it on the command line: --opponent {name}"
         )
-    overrides = list(overrides)
-    _make_way(values, dict(map(_split, overrides)), is_a_recipe=manifest is None)
-    config = _overridden(values, overrides, path)
-    return _with_files_found(manifest.with_copies(config) if manifest else config)
+    changes = list(map(read_override, overrides))
+    make_way(values, changes, is_a_recipe=manifest is None)
+    config = _overridden(values, changes, path)
+    config = _with_files_found(manifest.with_copies(config) if manifest else config)
+    return _in_the_parents_shape(config) if any(c.key == "start_from" for c in changes) else config
 
 
 def classes_in(source: str) -> set[str]:
@@ -52,9 +53,11 @@ def classes_in(source: str) -> set[str]:
 
 def with_budget(config: Config, overrides: Iterable[str]) -> Config:
     """A run's config with another budget, which is all that can change once it has begun."""
-    changed = _overridden(config.model_dump(exclude_none=True), overrides, MANIFEST)
+    changed = _overridden(
+        config.model_dump(exclude_none=True), map(read_override, overrides), MANIFEST
+    )
     for key, value in changed:
-        if key not in _OTHER_BUDGET and value != getattr(config, key):
+        if key not in OTHER_BUDGET and value != getattr(config, key):
             raise InputError(
                 f"A resumed run can change only steps or minutes, not {key}. For that, start a new "
                 f"run from its {MANIFEST}, with --set start_from=FOLDER."
@@ -70,6 +73,8 @@ def find_config(name: str) -> Path:
         return configs[name]
     if (path / MANIFEST).is_file():
         raise InputError(f"{name} is a run. --resume it, or start it anew from {path / MANIFEST}.")
+    if alike := find_name(name, configs):
+        return configs[alike]
     if looks_like_a_path(name):
         raise InputError(f"There is no config file at {name}.")
     raise unknown("config", name, configs)
@@ -80,7 +85,7 @@ def _read(path: Path) -> tuple[dict[str, Any], Manifest | None]:
     if path.name == MANIFEST or text.lstrip().startswith("{"):  # No TOML begins so.
         manifest = Manifest.read(path)
         return manifest.settings, manifest
-    check_headings(values := parse_toml(text, path), path)
+    check_headings(values := respelt(parse_toml(text, path)), path)
     spell_out(values, path)
     return values, None
 
@@ -92,68 +97,28 @@ def _classes_named(values: Mapping[str, Any]) -> set[str]:
     return set(filter(names_a_class, names))
 
 
-def _make_way(values: dict[str, Any], overrides: dict[str, str], *, is_a_recipe: bool) -> None:
-    """Drop what the file says of a model that the overrides replace."""
-    model = values.get("model")
-    name = overrides.get("model.name") or overrides.get("model")
-    if name and _unquoted(name) != (model.get("name") if isinstance(model, dict) else OPTIONS):
-        values.pop("network", None)
-        values.pop("model", None)
-    if "start_from" not in overrides:
-        return
-    values.pop("network", None)
-    ppo = values.setdefault("ppo", {})
-    if is_a_recipe and "start_from" not in values:
-        # Its schedules are for random weights, and would undo what the checkpoint has learned.
-        with suppress(ValidationError):  # That is reported later.
-            said = Ppo.model_validate(ppo)
-            ppo["learning_rate"] = min(said.learning_rate, _ONWARD_RATE)
-            ppo["final_learning_rate"] = min(said.final_learning_rate, _ONWARD_RATE)
-            ppo["entropy"] = min(said.entropy, said.final_entropy)
-
-
-def _split(override: str) -> tuple[str, str]:
-    """A name in a mix may hold "=", as rules do. Its share comes last."""
-    is_a_share = override.lstrip().startswith(tuple(f"{mix}." for mix in MIXES))
-    key, equals, text = override.rpartition("=") if is_a_share else override.partition("=")
-    if not (key.strip() and equals):
-        raise InputError(f"Write an override as key=value, such as seed=1, not {override!r}.")
-    return key.strip(), text.strip()
-
-
-def _unquoted(text: str) -> str:
-    return re.sub(r"""^(["'])(.*)\1$""", r"\2", text)
-
-
-def _overridden(stored: dict[str, Any], overrides: Iterable[str], source: object) -> Config:
+def _overridden(stored: dict[str, Any], overrides: Iterable[Override], source: object) -> Config:
     """A mistake is blamed on the file only if the file has it too."""
     values = copy.deepcopy(stored)
     for override in overrides:
-        _apply(override, values)
+        apply(override, values)
     move_the_built_in_model(values)
     if (found := problems(values)) and found[0] not in (before := problems(stored)):
         source = f"{source} with --set" if before else "--set"
     return validate(values, source)
 
 
-def _apply(override: str, values: dict[str, Any]) -> None:
-    key, text = _split(override)
-    if key == "steps" and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
-        text = text.replace(",", "")
-    value = parse_value(text, f"--set {key}")
-    if key == "start_from" and not isinstance(value, str):
-        value = text  # A folder may be called 007.
-    section, dot, name = key.partition(".")
-    if not dot:
-        values[key] = value
-        values.pop(_OTHER_BUDGET.get(key, ""), None)
-    elif isinstance(values.setdefault(section, default_mix(section)), dict):
-        if key == "evaluation.opponents" and isinstance(value, str):
-            value = [each.strip() for each in value.strip("[]").split(",")]
-        values[section][_unquoted(name)] = value
-    else:
-        raise InputError(f"Cannot set {key}: {section} is a single value, not a table.")
-    spell_out(values, "--set")
+def _in_the_parents_shape(config: Config) -> Config:
+    """The file's [network] has gone, so what the overrides leave unsaid is as start_from has it."""
+    if config.network is None:
+        return config
+    if config.start_from == CHAMPION and "features" not in config.network.model_fields_set:
+        return config  # Only a whole shape may make `champion` mean the first one.
+    parent = read_checkpoint(str(config.file(str(config.start_from)))).design
+    if parent.name != OPTIONS:
+        return config
+    said = config.network.model_dump(exclude_unset=True)
+    return config.model_copy(update={"network": parent.shape.model_copy(update=said)})
 
 
 def _with_files_found(config: Config) -> Config:
@@ -169,7 +134,6 @@ def _with_files_found(config: Config) -> Config:
             files[name] = config.file(name).absolute()
         except InputError:
             if name in config.opponents and not (looks_like_a_path(name) or os.path.exists(name)):  # noqa: PTH110
-                known = [SELF, PAST, START, VARIED, *built_in_names()]
-                raise unknown("agent", name, known) from None
+                raise unknown("agent", name, agent_names()) from None
             raise
     return config.with_files(files)

@@ -11,14 +11,13 @@ from gin_env.errors import InputError
 from gin_env.text import decode_text
 
 MAX_BYTES = 64 * 1024
-MAX_DOTS = 256  # In a line. A dotted key costs tomllib the square of its length.
+MAX_DOTS = 256  # In a line. Tomllib would take gigabytes over one dotted key of MAX_BYTES.
 MAX_DEPTH = 8
-MAX_DIGITS = 30
-MAX_CHARACTERS = 4096
 
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
-_TOO_BIG = f"has a number of more than {MAX_DIGITS} digits"
-_ESCAPES = {"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"}
+_ESCAPES = str.maketrans({"\b": r"\b", "\t": r"\t", "\n": r"\n", "\f": r"\f", "\r": r"\r"})
+# Text in quotes, or one character. An apostrophe within a word opens nothing.
+_TOKEN = re.compile(r"""(?<![^\s=,[{])(?:"(?:\\.|[^"\\])*"|'[^']*')|.""", re.DOTALL)
 _WINDOWS_PATH = "Put a Windows path in 'single quotes', or write it with /."
 
 
@@ -58,6 +57,18 @@ def parse_value(text: str, source: object) -> Any:
         return _parse(_loads_typed, text, source)
 
 
+def split_at_commas(text: str) -> list[str]:
+    """But not at those in brackets or in quotes."""
+    parts, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth = max(0, depth + (token in ("[", "{")) - (token in ("]", "}")))
+        if token == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
 def _loads_toml(text: str) -> dict[str, Any]:
     for line in text.split("\n"):
         if not line.lstrip().startswith("#") and len(re.findall(r"\.+", line)) > MAX_DOTS:
@@ -83,27 +94,22 @@ def _parse(loads: Callable[[str], Any], text: str, source: object) -> Any:
     except RecursionError:
         raise InputError(f"{source} {_TOO_DEEP}.") from None
     except ValueError:  # Python's own limit on the digits of an int.
-        raise InputError(f"{source} {_TOO_BIG}.") from None
+        raise InputError(f"{source} has a number with too many digits.") from None
     return values
 
 
 def _check(value: object, depth: int = 0) -> None:
-    """Refuse what no setting could be, before anything tries to print it or look it up."""
+    """Refuse what is too deep to copy, and a Windows path that its quotes have mangled."""
     if depth > MAX_DEPTH:
         raise InputError(_TOO_DEEP)
     if isinstance(value, dict | list):
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
             _check(part, depth + 1)
-    elif isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
-        raise InputError(_TOO_BIG)
-    elif isinstance(value, str):
-        if len(value) > MAX_CHARACTERS:
-            raise InputError(f"has a name of more than {MAX_CHARACTERS:,} characters")
-        if (typed := value.translate(str.maketrans(_ESCAPES))) != value:
-            raise InputError(
-                f'has "{typed}", and between double quotes a backslash begins an escape, such as '
-                rf"\t for a tab. {_WINDOWS_PATH}"
-            )
+    elif isinstance(value, str) and (typed := value.translate(_ESCAPES)) != value:
+        raise InputError(
+            f'has "{typed}", and between double quotes a backslash begins an escape, such as '
+            rf"\t for a tab. {_WINDOWS_PATH}"
+        )
 
 
 def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from torch import Tensor, nn
+from torch import Tensor
 
 from agents.neural.building import build
+from agents.neural.levels import Level
 from agents.neural.model import Model, ModelPolicy, seeded
 from agents.neural.policy import Policy
 from agents.players import Player
 from gin_env.jit import Ints
 from train.config.opponents import find_opponent
 from train.config.schema import PAST, SELF, Config
-from train.learning.learner import Learner
-from train.learning.weights import buffers, flat, load_buffers, trained
+from train.learning.learner import OPPONENT_KINDS, Learner
+from train.learning.weights import buffers, flat, load_buffers, load_flat, trained
 
 MAX_SNAPSHOTS = 12
 # What the critic is told of an opponent. Checkpoints have learned these numbers, so none may
@@ -30,6 +31,16 @@ LEVEL_KINDS = {
     "eaai-simple": 7,
     "varied": 11,
 }
+_KNOCK_AT_ONCE = ("beginner", "steady", "sharp", "eaai-simple", "varied")
+KNOCKERS = np.isin(range(OPPONENT_KINDS), [LEVEL_KINDS[name] for name in _KNOCK_AT_ONCE]) * 1
+
+
+def kind_of(player: Player | None) -> int:
+    if player is None:
+        return SELF_PLAY
+    if isinstance(player, Policy) and not isinstance(player, Level):
+        return CHECKPOINT
+    return LEVEL_KINDS.get(player.name, PROGRAM)
 
 
 def share_out(shares: Mapping[str, float], tables: int) -> Ints:
@@ -52,7 +63,7 @@ class League:
 
     def __init__(self, config: Config, learner: Learner) -> None:
         with seeded(config.seed):  # Built anew, as not every module can be copied.
-            self._past = ModelPolicy(PAST, build(learner.design).to(learner.weights.device))
+            self._past = ModelPolicy(PAST, build(learner.design).to(learner.network.device))
         self.snapshots: list[Snapshot] = []
         own = {SELF: None, PAST: self._past}
         self.players: list[Player | None] = [
@@ -62,14 +73,7 @@ class League:
     @property
     def kinds(self) -> Ints:
         """What the critic is told of each opponent."""
-        return np.array([self._kind(player) for player in self.players])
-
-    def _kind(self, player: Player | None) -> int:
-        if player is None:
-            return SELF_PLAY
-        if isinstance(player, Policy):
-            return SNAPSHOT if player is self._past else CHECKPOINT
-        return LEVEL_KINDS.get(player.name, PROGRAM)
+        return np.array([SNAPSHOT if p is self._past else kind_of(p) for p in self.players])
 
     def remember(self, model: Model) -> None:
         self.snapshots.append(Snapshot.of(model))
@@ -79,5 +83,5 @@ class League:
         """Choose who plays as `past` next: a recent snapshot or, before the first, `model`."""
         snapshots, past = self.snapshots, self._past.model
         chosen = snapshots[rng.integers(len(snapshots))] if snapshots else Snapshot.of(model)
-        nn.utils.vector_to_parameters(chosen.weights.to(past.device), trained(past))
+        load_flat(trained(past), chosen.weights)
         load_buffers(past, chosen.buffers)

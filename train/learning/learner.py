@@ -1,33 +1,19 @@
-"""Everything that is trained: the policy network, and the two judges that only training uses."""
+"""What every run trains: the policy, its critic, and the game's value between hands."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from agents.neural.building import build
+from agents.neural.checkpoint import POLICY
 from agents.neural.model import mlp, seeded
 from agents.neural.shape import Design
 from gin_env.core.rules import PACKED_RULES
 from gin_env.jit import Floats, Ints, Records
-from train.learning.privileged import LUCKS, PRIVILEGED_FEATURES
-from train.learning.weights import flat, trained
+from train.learning.critic import Critic
 
 OPPONENT_KINDS = 12  # See `League.kinds`.
 SCORE_FEATURES = 12 + OPPONENT_KINDS
-
-
-class Critic(nn.Module):
-    """Sees both hands. Predicts the hand's reward, and what each kind of luck would add to it."""
-
-    def __init__(self, position_size: int, widths: list[int]) -> None:
-        super().__init__()
-        self.size = position_size + PRIVILEGED_FEATURES + OPPONENT_KINDS
-        self.body = mlp(self.size, *widths)
-        self.head = nn.Linear(widths[-1], 1 + LUCKS)
-
-    def forward(self, features: Tensor, luck: Tensor) -> tuple[Tensor, Tensor]:
-        out = self.head(self.body(features))
-        return out[:, 0], (out[:, 1:] * luck).sum(1)
 
 
 class GameValue(nn.Module):
@@ -69,21 +55,16 @@ def score_features(games: Records, kinds: Ints) -> Floats:
 
 
 class Learner(nn.Module):
-    """Its trained weights are views of one flat tensor: one all-reduce and Adam step serve all."""
-
     def __init__(self, design: Design, seed: int, device: torch.device) -> None:
         super().__init__()
         self.design = design
         with seeded(seed):
             self.network = build(design)
-            self.critic = Critic(self.network.position_size, design.critic)
+            self.critic = Critic(self.network.position_size + OPPONENT_KINDS, design.critic)
             self.game_value = GameValue()
         self.to(device)
-        self.parts, self.weights = trained(self), flat(self)
-        nn.utils.vector_to_parameters(self.weights, self.parts)
 
-    def gradient(self, loss: Tensor) -> Tensor:
-        """The loss's gradient, laid out like `weights`. It is 0 for any that went unused."""
-        with self.network.answering_for("backward"):
-            parts = torch.autograd.grad(loss, self.parts, materialize_grads=True)
-        return torch.cat([part.to_dense().flatten() for part in parts])
+    @property
+    def parts(self) -> dict[str, nn.Module]:
+        """By the start of their weights' names in a checkpoint."""
+        return {POLICY: self.network, "critic.": self.critic, "standing.": self.game_value}

@@ -1,44 +1,87 @@
-"""What turns the learner's gradient into a step."""
+"""From a loss to a step, for all that is trained: Adam, or Adam with Muon for hidden layers."""
 
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from train.config.schema import Ppo
-from train.learning.learner import Learner
-from train.learning.muon import orthogonal
+from train.learning.weights import flat, load_flat, trained
 
 BETAS = (0.9, 0.99)
-NARROWEST = 8  # A head with a few outputs is left to Adam.
+NARROWEST = 8  # A layer with a few inputs or outputs is left to Adam.
 ADAMS_SIZE = 0.3  # Roughly the root mean square of its steps, in learning rates.
 
 
-def optimizer_for(learner: Learner, settings: Ppo) -> torch.optim.Adam:
-    if settings.optimizer == "muon":
-        return _AdamWithMuon(learner)
-    return torch.optim.Adam([learner.weights], betas=BETAS, fused=True)
+class Optimizer:
+    """Works on the weights laid end to end, so that one all-reduce and one Adam step serve all.
 
+    They are copied there and back, since a module may move its own, as an RNN does on a GPU.
+    Muon (Jordan et al. 2024) steps each of the `hidden` layers by Adam's momentum, made orthogonal.
+    """
 
-class _AdamWithMuon(torch.optim.Adam):
-    """Linear layers step by Adam's momentum, made orthogonal. So both optimizers save alike."""
-
-    def __init__(self, learner: Learner) -> None:
-        super().__init__([learner.weights], betas=BETAS, fused=True)
-        layers = {each.weight for each in learner.modules() if isinstance(each, nn.Linear)}
-        self._weights, self._matrices, start = learner.weights, [], 0
-        for part in learner.parts:
-            if part in layers and min(part.shape) >= NARROWEST:
+    def __init__(
+        self,
+        module: nn.Module,
+        hidden: Collection[nn.Linear] = (),
+        average: Callable[[Tensor], Tensor] = lambda gradient: gradient,
+        clip: float = 0,
+    ) -> None:
+        self._parts, self._weights = trained(module), flat(module)
+        self._adam = torch.optim.Adam([self._weights], betas=BETAS, fused=True)
+        self._average, self._clip = average, clip
+        matrices, self._matrices, start = {layer.weight for layer in hidden}, [], 0
+        for part in self._parts:
+            if part in matrices and min(part.shape) >= NARROWEST:
                 self._matrices.append((slice(start, start + part.numel()), part.shape))
             start += part.numel()
 
+    def gradient(self, loss: Tensor) -> Tensor:
+        """Laid out like the weights. It is 0 for any that went unused."""
+        parts = torch.autograd.grad(loss, self._parts, materialize_grads=True)
+        return torch.cat([part.to_dense().flatten() for part in parts])
+
+    def sit_out(self) -> None:
+        """Answer the other ranks, which wait for a gradient at each step."""
+        self._average(torch.zeros_like(self._weights))
+
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        weights, before = self._weights, self._weights.clone()
-        super().step(closure)
-        assert weights.grad is not None
-        ahead = weights.grad.lerp(self.state[weights]["exp_avg"], BETAS[0])  # Nesterov's.
+    def step(self, gradient: Tensor, rate: float) -> None:
+        weights, before = self._weights, torch.cat([part.flatten() for part in self._parts])
+        weights.copy_(before).grad = gradient = self._average(gradient)
+        if self._clip:
+            nn.utils.clip_grad_norm_(weights, self._clip)
+        self._adam.param_groups[0]["lr"] = rate
+        self._adam.step()
+        ahead = gradient.lerp(self._adam.state[weights]["exp_avg"], BETAS[0])  # Nesterov's.
         for place, shape in self._matrices:
-            size = self.param_groups[0]["lr"] * ADAMS_SIZE * max(shape) ** 0.5
-            step = orthogonal(ahead[place].view(shape)).flatten()
-            torch.sub(before[place], step, alpha=size, out=weights[place])
+            step, size = orthogonal(ahead[place].view(shape)), ADAMS_SIZE * max(shape) ** 0.5
+            torch.sub(before[place], step.flatten(), alpha=rate * size, out=weights[place])
+        load_flat(self._parts, weights)
+
+    def state(self) -> dict[str, Tensor]:
+        return dict(self._adam.state[self._weights])
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        if state:
+            self._adam.load_state_dict(self._adam.state_dict() | {"state": {0: dict(state)}})
+
+
+def hidden_layers(module: nn.Module, outputs: Collection[nn.Module]) -> list[nn.Linear]:
+    """Its linear layers, but for `outputs` and any tied to one."""
+    spared = {layer.weight for layer in outputs}
+    layers = (layer for layer in module.modules() if isinstance(layer, nn.Linear))
+    return [layer for layer in layers if layer.weight not in spared]
+
+
+def orthogonal(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps, which bring each singular value near to 1.
+
+    Torch's own Muon takes them in bfloat16, which most processors do slowly.
+    """
+    if matrix.shape[0] > matrix.shape[1]:  # The smaller Gram matrix is less work.
+        return orthogonal(matrix.T).T
+    x: Tensor = matrix / (matrix.norm() + 1e-9)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x

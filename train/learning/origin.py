@@ -4,21 +4,11 @@ import torch
 
 from agents.neural.building import load_weights, spelt_out
 from agents.neural.checkpoint import Checkpoint
-from agents.neural.registry import find_model
+from agents.neural.registry import MODELS
 from agents.neural.shape import Design, Shape
 from gin_env.errors import InputError
 from train.config.schema import Config
 from train.learning.learner import Learner
-
-
-def choose_device(name: str, local_rank: int = 0) -> torch.device:
-    if name in ("auto", "cuda") and torch.cuda.is_available():
-        return torch.device("cuda", local_rank % torch.cuda.device_count())
-    device = torch.device("cpu" if name == "auto" else name)
-    missing_gpu = device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
-    if missing_gpu or (device.type == "mps" and not torch.backends.mps.is_available()):
-        raise InputError(f"device is {name!r}, but torch finds no such device here.")
-    return device
 
 
 def parent_of(config: Config) -> Checkpoint | None:
@@ -38,7 +28,7 @@ def design_of(config: Config, parent: Checkpoint | None) -> Design:
         raise _mismatch(config, parent)
     if parent:
         parent.require_model()
-    find_model(design.name, config.model_home)
+    MODELS.find(design.name, config.home_of("model"))
     return spelt_out(design)
 
 
@@ -50,7 +40,9 @@ def first_learner(config: Config, device: torch.device) -> Learner:
         if config.network and config.network != parent.design.shape:
             raise _mismatch(config, parent)
         try:
-            load_weights(learner, parent)
+            for prefix, part in learner.parts.items():
+                if part is learner.network or parent.under(prefix):  # `save_model` keeps no critic.
+                    load_weights(part, parent, prefix)
         except InputError:
             if design != parent.design:
                 raise _mismatch(config, parent) from None

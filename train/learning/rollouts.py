@@ -1,146 +1,123 @@
-"""Playing one hand at every table, and turning the decisions into experience to learn from.
+"""Playing one hand at every table, and turning the decisions into experience to learn from."""
 
-Games carry on from one update to the next, so the learner meets scores as they really arise. A
-hand is an episode, and its reward is the change in the chance of winning the game.
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from agents.neural.model import Notebook
-from agents.room import Room, deal_next_hands
-from gin_env.core.chance import Purpose, derive, stream
-from gin_env.core.engine import PLAYING, new_games
-from gin_env.core.rules import Rules, pack
+from agents.neural.model import Buffer
+from agents.search.endings import points_for_seat_0
+from gin_env.core.engine import PLAYING
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.jit import Floats, Ints, Records, kernel
 from train.config.schema import Config
-from train.learning.league import SELF_PLAY, League, share_out
+from train.learning.critic import estimate_advantages
+from train.learning.league import KNOCKERS, SELF_PLAY, League
 from train.learning.learner import OPPONENT_KINDS, Learner, score_features
-from train.learning.ppo import estimate_advantages
-from train.learning.recorder import RolloutRecorder
+from train.learning.recorder import Recorder
 from train.learning.stopwatch import Stopwatch
+from train.learning.tables import Played, TrainingTables
+from train.objectives.batch import Decisions
+from train.objectives.calling import RewardFunction
+from train.objectives.registry import needs_of
+from train.objectives.rewards import Hands
 
 _CHUNK = 2048  # Rows for the critic at a time: few enough to stay in the cache.
-_BETWEEN_HANDS = ("number", "hands_played", "scores", "hands_won", "dealer")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Experience:
-    # A row for each decision. The critic's features begin with the position's.
-    features: Floats
-    notebook: Notebook
-    decisions: Records
+    played: Played
+    # A row for each decision.
+    buffer: Buffer
+    decisions: Decisions
+    notes: Records  # As `recorder.DECISION`.
+    positions: list[Records]  # The true games, in pieces, if their moves are to be valued.
+    critic_features: Floats
     rewards: Floats  # For the whole hand.
-    advantages: Floats
-    returns: Floats
     win_chances: Floats  # When the hand was over.
     is_even: NDArray[np.bool_]  # The opponent was the learner itself.
+    knocks_at_once: Floats  # 1 if he was a script that does.
     # A row for each seat that the learner had.
     scores: Floats
     game_values_after: Floats
-    # Hands by outcome: those that the learner won from seat 0, and those drawn.
-    outcomes: Ints
     explained_variance: float
 
 
-class Rollouts:
-    """One rank's tables. The learner has seat 0 at all of them, and seat 1 too in self-play."""
-
+class Collector:
     def __init__(
         self, config: Config, rank: int, learner: Learner, league: League, stopwatch: Stopwatch
     ) -> None:
-        size = config.ppo.tables
-        key = derive(stream(Purpose.TRAINING, config.seed), rank)
-        games = new_games(size, Rules())
-        mix = np.array([pack(Rules.parse(text)) for text in config.rules], games["rules"].dtype)
-        games["rules"] = mix[np.random.default_rng(key).permutation(share_out(config.rules, size))]
-        games["stream"] = [derive(key, table) for table in range(size)]
+        needs = needs_of(config.objective.name)
 
-        self._learner, self._stopwatch, self._lambda = learner, stopwatch, config.ppo.gae_lambda
-        self._recorder = RolloutRecorder(learner.network, games, config.ppo, stopwatch)
-        opponents = share_out(config.opponents, size)
-        self._kinds = league.kinds[opponents]
-        seated = np.zeros((size, 2), np.int64)
-        seated[:, 1] = np.where(self._kinds == SELF_PLAY, 0, 1 + opponents)
-        players = [self._recorder, *(player or self._recorder for player in league.players)]
-        self._room, self._tables = Room(games, players, seated), np.arange(size)
-        self._room.start_games(self._tables, np.zeros(size, np.int64))
-        self._features = np.empty((0, learner.critic.size), np.float32)
+        def recorder_for(games: Records) -> Recorder:
+            self._recorder = Recorder(learner.network, games, config.ppo, needs, stopwatch)
+            return self._recorder
 
-    def collect(self, key: int) -> Experience:
-        games, ours = self._room.games, self._room.seated == 0
-        scores = score_features(games, self._kinds)
-        self._recorder.begin(key)
-        with self._stopwatch("games"):
-            self._room.play_hand(self._tables)
-            stock_left = games["stock"].copy()
-            outcomes = games["outcome"][games["hand_winner"] != 1]
-            before, after = self._win_chances(scores), self._deal_again()
-        with self._stopwatch("critic"):
-            # In a lopsided game little is at stake. Scale that away, so that all hands teach alike.
-            rewards = (after - before) / (0.05 + 0.3 * np.sqrt(before * (1 - before)))
-            notebook, decisions = self._recorder.notebook, self._recorder.decisions
-            hands = decisions["table"], decisions["seat"]
-            following = np.empty(len(decisions), np.int64)
-            _link(decisions, stock_left, np.full(ours.shape, -1), following)
-            inputs = self._critic_features(notebook.positions(), decisions)
-            values, lucks = self._judge(inputs, decisions["luck"])
-            advantages = np.empty_like(values)
-            estimate_advantages(rewards[hands], values, lucks, following, self._lambda, advantages)
-            returns = values + lucks + advantages
-        return Experience(
-            features=inputs,
-            notebook=notebook,
-            decisions=decisions,
-            rewards=rewards[hands],
-            advantages=advantages,
-            returns=returns,
-            win_chances=after[hands],
-            is_even=self._kinds[decisions["table"]] == SELF_PLAY,
-            scores=scores[ours],
-            game_values_after=after[ours],
-            outcomes=np.bincount(outcomes, minlength=len(OUTCOMES)),
-            explained_variance=float(1 - advantages.var() / (returns.var() + 1e-12)),
+        erratic = config.move_values.erratic * needs.move_values
+        self.tables = TrainingTables(
+            config, rank, recorder_for, league.players, league.kinds, erratic
         )
+        self._learner, self._stopwatch, self._lambda = learner, stopwatch, config.ppo.gae_lambda
+        self._reward, self._kinds = RewardFunction(config), self.tables.kinds[:, 1]
+        self._features = np.empty((0, learner.critic.size), np.float32)
 
     @property
     def has_self_play(self) -> bool:
         return bool((self._kinds == SELF_PLAY).any())
 
-    def state(self) -> dict[str, Ints]:
-        """All that is needed to set up these tables again, between hands."""
-        games = self._room.games
-        tables = np.column_stack([*(games[name] for name in _BETWEEN_HANDS), self._room.keys])
-        return {"tables": tables, "earlier": games["earlier"].astype(np.int64)}
+    def collect(self, key: int) -> Experience:
+        recorder, ours = self._recorder, self.tables.seated == 0
+        recorder.begin(key)
+        with self._stopwatch("games"):
+            played = self.tables.play_hand(key)
+            scores = score_features(played.dealt, self._kinds)
+            before, after = self._win_chances(scores), self._chances_after(played.ended)
+        with self._stopwatch("critic"):
+            notes, paid = recorder.decisions, np.zeros(ours.shape, np.float32)
+            paid[ours] = self._reward(_hands(played.ended, before, after, ours))
+            hands, following = (notes["table"], notes["seat"]), np.empty(len(notes), np.int64)
+            _link(notes, played.ended["stock"].copy(), np.full(ours.shape, -1), following)
+            features = self._critic_features(recorder.buffer.positions(), notes)
+            values, lucks = self._judge(features, notes["luck"])
+            advantages = np.empty_like(values)
+            estimate_advantages(paid[hands], values, lucks, following, self._lambda, advantages)
+            returns = values + lucks + advantages
+        decisions = Decisions(
+            log_probs=np.concatenate([each.log_probs for each in recorder.predictions]),
+            actions=np.concatenate([each.actions for each in recorder.predictions]),
+            chosen=notes["choice"].copy(),
+            advantages=(advantages - advantages.mean()) / (advantages.std() + 1e-8),
+            returns=returns,
+            opponent_hands=notes["their_hand"],
+        )
+        return Experience(
+            played=played,
+            buffer=recorder.buffer,
+            decisions=decisions,
+            notes=notes,
+            positions=recorder.positions,
+            critic_features=features,
+            rewards=paid[hands],
+            win_chances=after[hands],
+            is_even=self._kinds[notes["table"]] == SELF_PLAY,
+            knocks_at_once=KNOCKERS[self._kinds[notes["table"]]].astype(np.float32),
+            scores=scores[ours],
+            game_values_after=after[ours],
+            explained_variance=float(1 - advantages.var() / (returns.var() + 1e-12)),
+        )
 
-    def restore(self, saved: Mapping[str, Ints]) -> None:
-        games, state, at = self._room.games, saved["tables"], 0
-        games["earlier"] = saved.get("earlier", 0)  # Release 0.1 kept no earlier hands.
-        for name in _BETWEEN_HANDS:
-            width = games[name][0].size
-            games[name] = state[:, at : at + width].reshape(games[name].shape)
-            at += width
-        self._room.keys[:] = state[:, at:]
-        deal_next_hands(games, self._tables)
-
-    def _deal_again(self) -> Floats:
-        """Begin the next hand or game everywhere, and give each seat's chance in the old game."""
-        games = self._room.games
-        over, winners = games["status"] != PLAYING, games["winner"][:, None].copy()
-        deal_next_hands(games, self._tables[~over])
-        self._room.start_games(self._tables[over], games["number"][over] + 1)
+    def _chances_after(self, ended: Records) -> Floats:
+        """Each seat's chance in the game whose hand has ended. Its next one is dealt by now."""
+        winners = ended["winner"][:, None]
         results = np.where(winners == NOBODY, 0.5, winners == np.arange(2)).astype(np.float32)
-        chances = self._win_chances(score_features(games, self._kinds))
-        return np.where(over[:, None], results, chances)
+        chances = self._win_chances(score_features(self.tables.games, self._kinds))
+        return np.where(ended["status"][:, None] == PLAYING, chances, results)
 
     @torch.inference_mode()
     def _win_chances(self, scores: Floats) -> Floats:
-        logits = self._learner.game_value(torch.from_numpy(scores).to(self._learner.weights))
+        logits = self._learner.game_value(self._learner.network.tensor(scores))
         chances: Floats = logits.sigmoid().cpu().numpy()
         return chances
 
@@ -157,10 +134,19 @@ class Rollouts:
 
     @torch.inference_mode()
     def _judge(self, features: Floats, luck: Floats) -> tuple[Floats, Floats]:
-        inputs = (torch.from_numpy(x).to(self._learner.weights) for x in (features, luck.copy()))
+        inputs = map(self._learner.network.tensor, (features, luck))
         chunks = map(self._learner.critic, *(tensor.split(_CHUNK) for tensor in inputs))
         values, lucks = (torch.cat(parts).cpu().numpy() for parts in zip(*chunks, strict=True))
         return values, lucks
+
+
+def _hands(ended: Records, before: Floats, after: Floats, ours: NDArray[np.bool_]) -> Hands:
+    at_stake = 0.05 + 0.3 * np.sqrt(before * (1 - before))
+    return Hands(
+        points=np.outer(points_for_seat_0(ended), [1, -1]).astype(np.int64)[ours],
+        outcomes=np.array(OUTCOMES)[ended["outcome"][np.nonzero(ours)[0]]],
+        win_chance_change=((after - before) / at_stake)[ours],
+    )
 
 
 @kernel

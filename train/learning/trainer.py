@@ -9,19 +9,25 @@ import torch
 from torch import Tensor
 
 from agents.arena.matches import Match, ending_shares, play_batch
+from agents.neural.building import stored_weights
+from agents.neural.checkpoint import Arrays
 from agents.neural.model import ModelPolicy, seeded
 from gin_env.core.chance import Purpose, derive, stream
+from gin_env.core.scoring import OUTCOMES
+from train.config.devices import choose_device, has_bfloat16
 from train.config.opponents import find_opponent
 from train.config.schema import Config
 from train.errors import TrainingError
+from train.learning.labeller import PREFIX, Labeller
 from train.learning.league import League, Snapshot
+from train.learning.losses import Loss, update
 from train.learning.minibatches import shuffled, thin
-from train.learning.objective import Objective, update
-from train.learning.optimizer import optimizer_for
-from train.learning.origin import choose_device, first_learner, parent_of
-from train.learning.rollouts import Rollouts
+from train.learning.optimizer import Optimizer, hidden_layers
+from train.learning.origin import first_learner, parent_of
+from train.learning.rollouts import Collector
 from train.learning.stopwatch import Stopwatch
-from train.learning.weights import buffers, load_buffers
+from train.learning.weights import buffers, flat, load_buffers, load_flat, trained
+from train.objectives.calling import ObjectiveFunction
 from train.ranks.team import Team
 
 
@@ -29,21 +35,36 @@ class Trainer:
     def __init__(self, config: Config, team: Team) -> None:
         self.config, self.team, self.stopwatch = config, team, Stopwatch()
         self.learner = first_learner(config, choose_device(config.device, team.local_rank))
-        self.league = League(config, self.learner)
+        self.learner.network.in_bfloat16 = config.bfloat16 and has_bfloat16(
+            self.learner.network.device
+        )
+        self.league, self.objective = League(config, self.learner), ObjectiveFunction(config)
         self.steps = self.updates = 0
         self.evaluated_at = -1  # Steps.
-        self._rollouts = Rollouts(config, team.rank, self.learner, self.league, self.stopwatch)
-        self._optimizer = optimizer_for(self.learner, config.ppo)
-        self._examiners = [find_opponent(name, config) for name in config.evaluation.opponents]
-        self._parent_knew = bool((parent := parent_of(config)) and parent.knows_win_chance)
+        self.rollouts = Collector(config, team.rank, self.learner, self.league, self.stopwatch)
+        model, is_muon = self.learner.network, config.ppo.optimizer == "muon"
+        hidden = hidden_layers(self.learner, model.output_layers()) if is_muon else []
+        self.optimizer = Optimizer(self.learner, hidden, self._mean, config.ppo.gradient_clip)
+        self.labeller = None
+        if self.objective.needs.move_values:
+            self.labeller = Labeller(config, model, self.league, self.rollouts.tables, self._mean)
+        self._opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
+        parent = parent_of(config)
+        self._parent_knew = parent and parent.knows_win_chance, parent and parent.knows_values
+
+    def weights(self) -> Arrays:
+        """As a checkpoint stores them."""
+        parts = self.learner.parts | ({PREFIX: self.labeller.network} if self.labeller else {})
+        return {k: v for prefix, p in parts.items() for k, v in stored_weights(p, prefix).items()}
 
     @property
-    def knows_win_chance(self) -> bool:
-        """Only self-play teaches it. A parent's goes stale as the layers under it move."""
-        if not self.steps:
-            return self._parent_knew
-        is_taught = self._rollouts.has_self_play and self.config.ppo.win_chance_weight > 0
-        return is_taught and self.learner.network.gives_win_chance
+    def trained_outputs(self) -> dict[str, bool]:
+        """Only self-play teaches the first. A parent's go stale as the layers under them move."""
+        model, known = self.learner.network, self._parent_knew
+        if self.steps:
+            is_taught = self.rollouts.has_self_play and self.config.ppo.win_chance_weight > 0
+            known = is_taught and model.gives_win_chance, bool(self.labeller) and model.gives_values
+        return {"win_chance": any(known), "values": bool(known[1])}
 
     @property
     def _key(self) -> int:
@@ -52,51 +73,60 @@ class Trainer:
 
     def start_alike(self) -> None:
         """Take rank 0's weights, as a model may draw them from a generator that no seed reaches."""
-        self.learner.weights.copy_(self._from_rank_0({"weights": self.learner.weights})["weights"])
+        first = self._from_rank_0({"weights": flat(self.learner)})["weights"]
+        load_flat(trained(self.learner), first)
         self._share_buffers()
 
     def update(self, progress: float) -> dict[str, float]:
         """Play a hand at every table and learn from them. `progress` runs from 0 to 1."""
-        with seeded(self._key, self.learner.weights.device):  # For dropout and the like.
+        with seeded(self._key, self.learner.network.device):  # For dropout and the like.
             measures = self._update(progress)
         self._share_buffers()
         return measures
 
     def _update(self, progress: float) -> dict[str, float]:
         settings, team, key = self.config.ppo, self.team, self._key
-        rng = np.random.default_rng(key)
+        rate = _between(settings.learning_rate, settings.final_learning_rate, progress)
+        rng, curves = np.random.default_rng(key), {"schedule/learning_rate": rate}
         self.league.pick_snapshot(self.learner.network, rng)
         with team.failing_together(self.stopwatch("waiting")):
-            experience = self._rollouts.collect(key)
-        weights = thin(experience.decisions["log_prob"], settings.keep_obvious, rng)
-        rows, hands = np.flatnonzero(weights), len(experience.scores)
+            seen = self.rollouts.collect(key)
+            weights = thin(seen.notes["log_prob"], settings.keep_obvious, rng)
+            rows = np.flatnonzero(weights)
+            if not self.objective.needs.sample:  # Only a policy gradient needs them, and a label
+                weights[rows] = 1  # is as noisy for an obvious move as for a close one.
+            if self.labeller:
+                with self.stopwatch("move values"):
+                    seen = self.labeller.label(seen, rows, rng)
         with self.stopwatch("waiting"):
             steps, kept = team.total(torch.tensor([len(weights), len(rows)])).tolist()
 
-        rate = _between(settings.learning_rate, settings.final_learning_rate, progress)
-        entropy_coefficient = _between(settings.entropy, settings.final_entropy, progress)
-        self._optimizer.param_groups[0]["lr"] = rate
         with self.stopwatch("update"), team.failing_together(self.stopwatch("waiting")):
             parts = max(1, round(kept / team.size / settings.minibatch))
-            epochs = [shuffled(rows, hands, parts, rng) for _ in range(settings.epochs)]
-            objective = Objective(self.learner, experience, weights, settings, entropy_coefficient)
-            minibatches = [minibatch for epoch in epochs for minibatch in epoch]
-            measures = update(self._optimizer, objective, minibatches, self._mean)
-        names = self._from_rank_0(measures)  # A model's own terms may differ from rank to rank.
+            epochs = [shuffled(rows, len(seen.scores), parts, rng) for _ in range(settings.epochs)]
+            loss = Loss(self.learner, self.objective, seen, weights, settings, progress)
+            measures = update(self.optimizer, loss, [m for each in epochs for m in each], rate)
+        if self.labeller:
+            with self.stopwatch("value network"):
+                curves["loss/value_network"] = self.labeller.learn(seen, rate, key)
+        names = self._from_rank_0(measures)  # A user's own terms may differ from rank to rank.
         means = team.mean(torch.stack([measures.get(name, torch.zeros(())) for name in names]))
-        if not (means.isfinite().all() and self.learner.weights.isfinite().all()):
+        if not (means.isfinite().all() and flat(self.learner).isfinite().all()):
             model = f"the model {self.learner.design.name!r}"
             raise TrainingError(f"The loss of {model} is not finite after {self.steps:,} steps.")
         self.steps += steps
         self.updates += 1
-        shares = ending_shares(experience.outcomes, settings.tables)
+
+        if ppo := self.config.ppo_settings:
+            curves["schedule/entropy"] = _between(ppo["entropy"], ppo["final_entropy"], progress)
+        ended = seen.played.ended
+        outcomes = np.bincount(ended["outcome"][ended["hand_winner"] != 1], minlength=len(OUTCOMES))
         return {
             **dict(zip(names, means.tolist(), strict=True)),
-            **{f"hands/{ending}": share for ending, share in shares.items()},
-            "critic/explained_variance": experience.explained_variance,
+            **{f"hands/{how}": share for how, share in ending_shares(outcomes, len(ended)).items()},
+            "critic/explained_variance": seen.explained_variance,
             "policy/kept": kept / steps,
-            "schedule/learning_rate": rate,
-            "schedule/entropy": entropy_coefficient,
+            **curves,
         }
 
     def _mean(self, gradient: Tensor) -> Tensor:
@@ -128,11 +158,11 @@ class Trainer:
             purpose=Purpose.SELECTION,
         )
         policy = ModelPolicy("learner", self.learner.network)
-        wins = torch.zeros(len(self._examiners))
-        with team.failing_together(), seeded(self._key, self.learner.weights.device):
+        wins = torch.zeros(len(self._opponents))
+        with team.failing_together(), seeded(self._key, self.learner.network.device):
             for batch in match.batches():  # The ranks share out each one.
                 ends = len(batch) * np.array([team.rank, team.rank + 1]) // team.size
-                for index, opponent in enumerate(self._examiners):
+                for index, opponent in enumerate(self._opponents):
                     tally = play_batch(policy, opponent, match, batch[ends[0] : ends[1]])
                     wins[index] += (tally.results > 0).sum()
         self._share_buffers()
@@ -141,7 +171,7 @@ class Trainer:
 
     def state(self) -> dict[str, Tensor]:
         """All that an unbroken run would carry into its next update."""
-        weights, rest, gather = self.learner.weights, buffers(self.learner), self.team.gather
+        weights, rest, gather = flat(self.learner), buffers(self.learner), self.team.gather
         checksum = zlib.crc32(
             b"".join(t.cpu().numpy().tobytes() for t in (weights, *rest.values()))
         )
@@ -149,24 +179,32 @@ class Trainer:
             "checksums": gather(torch.tensor(checksum)),  # Of each rank's learner: all alike.
             "weights": weights,
             "counts": torch.tensor([self.steps, self.updates, self.evaluated_at]),
-            **{name: gather(torch.from_numpy(x)) for name, x in self._rollouts.state().items()},
-            **_named("adam.", self._optimizer.state[weights]),
+            **{
+                name: gather(torch.from_numpy(x))
+                for name, x in self.rollouts.tables.state().items()
+            },
+            **_named("adam.", self.optimizer.state()),
             **_named("buffers.", rest),
         }
+        if self.labeller:
+            state["value-network"] = flat(self.labeller.network)
+            state |= _named("value-network-adam.", self.labeller.optimizer.state())
         for number, snapshot in enumerate(self.league.snapshots):
             state[f"league.{number:03}"] = snapshot.weights
             state |= _named(f"league-buffers.{number:03}.", snapshot.buffers)
         return state
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self.learner.weights.copy_(state["weights"])
+        load_flat(trained(self.learner), state["weights"])
         load_buffers(self.learner, _under("buffers.", state))
         self.steps, self.updates, self.evaluated_at = state["counts"].tolist()
         if (rank := self.team.rank) < len(state["tables"]):  # A rank that is new starts new games.
-            names = self._rollouts.state().keys() & state.keys()
-            self._rollouts.restore({name: state[name][rank].numpy() for name in names})
-        if adam := _under("adam.", state):
-            self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": {0: adam}})
+            names = self.rollouts.tables.state().keys() & state.keys()
+            self.rollouts.tables.restore({name: state[name][rank].numpy() for name in names})
+        self.optimizer.restore(_under("adam.", state))
+        if self.labeller:
+            load_flat(trained(self.labeller.network), state["value-network"])
+            self.labeller.optimizer.restore(_under("value-network-adam.", state))
         self.league.snapshots = [
             Snapshot(weights, _under(f"league-buffers.{number}.", state))
             for number, weights in _under("league.", state).items()

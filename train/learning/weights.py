@@ -1,6 +1,6 @@
 """A module's state in two parts: what gradients change, and the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,13 @@ def flat(module: nn.Module) -> Tensor:
     """A copy of the trained weights, end to end."""
     parts = [part.detach().flatten() for part in trained(module)]
     return torch.cat(parts) if parts else torch.zeros(0)
+
+
+@torch.no_grad()
+def load_flat(parts: Sequence[Tensor], weights: Tensor) -> None:
+    """Undo `flat`."""
+    for part, stored in zip(parts, weights.split([part.numel() for part in parts]), strict=True):
+        part.copy_(stored.view_as(part))
 
 
 def buffers(module: nn.Module) -> dict[str, Tensor]:

@@ -28,6 +28,7 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
     """The JSON of `gin info`. What a file does not record is None."""
     header = checkpoint.header
     is_whole = isinstance(header.get("config"), dict)
+    config = header["config"] if is_whole else _part_of_the_config(checkpoint)
     return {
         "model": checkpoint.design.model_dump(),
         "module": header.get("module"),
@@ -36,7 +37,10 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
         "version": header.get("release"),
         "win_rates": header.get("win_rates"),
         "win_chance": checkpoint.knows_win_chance,
-        "config": header["config"] if is_whole else _part_of_the_config(checkpoint),
+        "values": checkpoint.knows_values,
+        "objective": config.get("objective", {"name": "ppo"} if "steps" in header else None),
+        "reward": config.get("reward", {"name": "win"} if "steps" in header else None),
+        "config": config,
         "config_is_whole": is_whole,
     }
 
@@ -55,9 +59,11 @@ def config_text(checkpoint: Checkpoint) -> str:
 
 
 def _part_of_the_config(checkpoint: Checkpoint) -> dict[str, Any]:
-    """All that release 0.1 stored."""
+    """All that release 0.1 stored, or that `save_model` does."""
     header, design = checkpoint.header, checkpoint.design
     config = {key: value for key, value in header.items() if key in ("seed", "rules", "ppo")}
     if design.name == OPTIONS:
         config["network"] = design.shape.model_dump()
+    else:
+        config["model"] = design.model_dump()
     return {"steps": header.get("steps") or 1, **config}

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from agents.files import PARTIAL
+from agents.files import PARTIAL, locked
 from agents.loading import SUFFIX
 from gin_env.errors import InputError
 from train.config.checks import validate
@@ -76,15 +74,8 @@ def _require_empty(path: Path) -> None:
 
 @contextmanager
 def held(path: Path) -> Iterator[None]:
-    lock = FileLock(path / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another process is training in {path}.") from None
-    try:
+    with locked(path / _LOCK, f"Another process is training in {path}."):
         for stem in (MANIFEST, f"*{SUFFIX}", f"snapshots/*{SUFFIX}", f"{INPUTS}/*{SUFFIX}"):
             for draft in path.glob(f"{stem}*{PARTIAL}"):  # What a kill cut short.
                 draft.unlink()
         yield
-    finally:
-        lock.release()

@@ -5,12 +5,11 @@ import sys
 import threading
 from pathlib import Path
 
-from agents.neural.registry import inherit
+from agents.neural.registry import restore_registrations
 from gin_env.errors import InputError
 from train.errors import TrainingError, TrainingInterruptedError
-from train.ranks.assembly import assemble, connect
 from train.ranks.signals import stop_on_signals
-from train.ranks.team import Team
+from train.ranks.team import Team, assemble, connect
 from train.runs.loop import run_loop
 from train.runs.speed import time_updates
 
@@ -41,12 +40,12 @@ def _leave_with_the_leader() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def main(job: str, bequeathed: str, rank: str, size: str, meeting: str) -> None:
+def main(job: str, registrations: str, rank: str, size: str, meeting: str) -> None:
     _leave_with_the_leader()
     to_leader = os.dup(1)
     os.dup2(2, 1)  # Only one line is read from that pipe, and a user's code may print.
     try:
-        inherit(bequeathed)
+        restore_registrations(registrations)
     except InputError as error:
         sys.exit(f"Rank {rank}: {error}")
     os.write(to_leader, b"ready\n")

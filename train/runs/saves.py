@@ -16,8 +16,8 @@ from agents.neural import checkpoint
 from gin_env.errors import InputError
 from train.config.manifest import FORMAT, VERSION
 from train.config.schema import Config
-from train.runs.advice import restart_command
 from train.runs.folder import RunFolder
+from train.runs.progress import restart_command
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Save:
+class RunSave:
     course: Course = field(default_factory=Course)
     state: Mapping[str, Tensor] = field(default_factory=dict)  # The trainer's. Empty at the start.
 
@@ -60,14 +60,14 @@ class Save:
         return self.course.progress(config) >= 1 and self.evaluated_at == self.course.steps
 
 
-def write_save(folder: RunFolder, save: Save) -> None:
+def write_save(folder: RunFolder, save: RunSave) -> None:
     course = {name: getattr(save.course, name) for name in ("seconds", "lap", "top_score")}
     header = {"format": FORMAT, "version": VERSION, **course}
     arrays = {name: tensor.cpu().numpy() for name, tensor in save.state.items()}
     checkpoint.save_arrays(folder.file("resume"), arrays, header)
 
 
-def read_save(folder: RunFolder) -> Save:
+def read_save(folder: RunFolder) -> RunSave:
     """The last save. Without one, a run may start over only if it has learned nothing yet."""
     path = folder.file("resume")
     files = [folder.file("last"), folder.file("best"), *reversed(folder.snapshots())]
@@ -77,7 +77,7 @@ def read_save(folder: RunFolder) -> Save:
         except InputError as error:
             problem = str(error)
     elif all(_header(file).get("steps") == 0 for file in files if file.exists()):
-        return Save()
+        return RunSave()
     else:
         problem = f"{path} is missing, and starting over here would overwrite what was learned."
     weights = next(filter(_header, files), None)
@@ -85,18 +85,18 @@ def read_save(folder: RunFolder) -> Save:
     raise InputError(f"{problem}\n{way}: {restart_command(folder.path, folder.config, weights)}")
 
 
-def _load(path: Path) -> Save:
+def _load(path: Path) -> RunSave:
     arrays, header = checkpoint.load_arrays(path, FORMAT, VERSION)
     state = {name: torch.from_numpy(array) for name, array in arrays.items()}
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         steps, _, _ = map(int, state["counts"].tolist())
         numbers = [float(n) for n in (header["seconds"], header.get("lap", 0), header["top_score"])]
         if all(0 <= number < math.inf for number in numbers):
-            return Save(Course(steps, *numbers), state)
+            return RunSave(Course(steps, *numbers), state)
     raise InputError(f"{path} is damaged: it does not say where the run was.")
 
 
-def ended_on_time(folder: RunFolder, save: Save) -> bool:
+def ended_on_time(folder: RunFolder, save: RunSave) -> bool:
     """Whether a run in minutes is over, for a save of release 0.1, which holds no lap.
 
     It is if the save followed an evaluation that was not due, or one with no time left to speak of.
@@ -111,7 +111,7 @@ def ended_on_time(folder: RunFolder, save: Save) -> bool:
     return before // every == steps // every or nearly_over
 
 
-def check_results(folder: RunFolder, save: Save) -> None:
+def check_results(folder: RunFolder, save: RunSave) -> None:
     """See that `best` is whole, since a resumed run may never write it again, and `last` too."""
     best, last = folder.file("best"), folder.file("last")
     if save.evaluated_at >= 0 and not _header(best):
@@ -124,7 +124,7 @@ def check_results(folder: RunFolder, save: Save) -> None:
         write_atomically(last, same.read_bytes())
 
 
-def _best_snapshot(folder: RunFolder, save: Save) -> Path | None:
+def _best_snapshot(folder: RunFolder, save: RunSave) -> Path | None:
     course, best = Course(), None
     for file in folder.snapshots():
         header = _header(file)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import torch
 
-from agents.neural.registry import bequest
+from agents.neural.registry import export_registrations
 from train.config.schema import Config
 from train.learning.trainer import Trainer
-from train.ranks.assembly import assemble
-from train.ranks.team import Team
+from train.ranks.team import Team, assemble
 from train.runs.loop import one_core
 
 WARM_UP = 12  # Updates. A new network's hands are far longer than those of one that has learned.
@@ -34,7 +33,7 @@ class Speed:
 
 def measure(seconds: float) -> dict[int, Speed]:
     """By the number of ranks: one, and two."""
-    with assemble(2, ("train.runs.follower", "time", bequest())) as team:
+    with assemble(2, ("train.runs.follower", "time", export_registrations())) as team:
         return time_updates([Team(), team], seconds)
 
 

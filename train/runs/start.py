@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING
 
 from agents import AgentError
 from agents.loading import names_a_class
-from agents.neural.registry import bequest, is_in_main_script
+from agents.neural.registry import MODELS, Registry, export_registrations
 from gin_env.core.rules import Rules
 from gin_env.errors import InputError
+from train.config.devices import choose_device
 from train.config.manifest import write_manifest
 from train.config.opponents import find_opponent
 from train.config.reading import with_budget
 from train.config.schema import PAST, SELF, Config
 from train.errors import TrainingError
-from train.ranks.launcher import launched_rank
+from train.objectives.registry import OBJECTIVES, REWARDS
+from train.ranks import launched_rank
 from train.ranks.signals import Stop, stop_on_signals
 from train.runs import folder
-from train.runs.advice import resume_command
-from train.runs.progress import Watcher
+from train.runs.progress import Watcher, resume_command
 
 if TYPE_CHECKING:
-    from train.runs.saves import Save
+    from train.runs.saves import RunSave
 
 
 def run(config: Config, out: str | os.PathLike[str], *, watcher: Watcher | None = None) -> Path:
@@ -31,9 +32,9 @@ def run(config: Config, out: str | os.PathLike[str], *, watcher: Watcher | None 
     config = check(config)
     path = Path(out)
     with stop_on_signals(_advice(path, config)) as stop, folder.create(path, config) as run_folder:
-        from train.runs.saves import Save
+        from train.runs.saves import RunSave
 
-        _lead(run_folder, Save(), watcher, stop)
+        _lead(run_folder, RunSave(), watcher, stop)
     return run_folder.file("best")
 
 
@@ -72,7 +73,7 @@ def resume(
 
 
 def check(config: Config) -> Config:
-    """Open all that the config names before any work starts, and fill in its model's defaults."""
+    """Open all that the config names before any work starts, and fill in its parts' defaults."""
     for name in config.agents:
         if name in (SELF, PAST):
             continue
@@ -82,32 +83,42 @@ def check(config: Config) -> Config:
             player.check_rules(config.main_rules)
             player.agent(0)
     if config.model or config.start_from is not None or config.device not in ("auto", "cpu"):
-        from train.learning.origin import choose_device, first_learner
+        from train.learning.origin import first_learner
 
         design = first_learner(config, choose_device(config.device)).design
-        _require_importable(design.name, config)
+        _require_importable(MODELS, design.name, config)
         if config.model:
-            return config.model_copy(update={"model": design})
+            config = config.model_copy(update={"model": design})
+    for registry, arguments in ((OBJECTIVES, 2), (REWARDS, 1)):
+        part = config.registered[registry]
+        if part != Config.model_fields[registry.kind].default:  # Which need no wait for torch.
+            registry.find(part.name, config.home_of(registry.kind))
+            _require_importable(registry, part.name, config)
+            said = [*part.settings, *(config.ppo_settings if registry is OBJECTIVES else ())]
+            defaults = registry.defaults(part.name, said, given=arguments)
+            spelt_out = part.model_validate(defaults | part.model_dump())
+            config = config.model_copy(update={registry.kind: spelt_out})
     return config
 
 
-def _require_importable(model: str, config: Config) -> None:
-    if is_in_main_script(model) and config.ranks > 1 and launched_rank() is None:
+def _require_importable(registry: Registry, name: str, config: Config) -> None:
+    if registry.is_in_main_script(name) and config.ranks > 1 and launched_rank() is None:
         raise InputError(
-            f"The model {model!r} is defined in the main script, which the other ranks cannot "
-            "import. Move it to a module, or set ranks=1."
+            f"The {registry.kind} {name!r} is defined in the main script, which the other ranks "
+            "cannot import. Move it to a module, or set ranks=1."
         )
 
 
-def _lead(run_folder: folder.RunFolder, save: "Save", watcher: Watcher | None, stop: Stop) -> None:
-    from train.ranks.assembly import assemble
-    from train.runs.leader import Leader
-    from train.runs.loop import run_loop
+def _lead(
+    run_folder: folder.RunFolder, save: "RunSave", watcher: Watcher | None, stop: Stop
+) -> None:
+    from train.ranks.team import assemble
+    from train.runs.loop import Leader, run_loop
 
     advice = _advice(run_folder.path, run_folder.config)
     try:
         leader = Leader(run_folder, save, watcher)
-        follower = ("train.runs.follower", "train", bequest())
+        follower = ("train.runs.follower", "train", export_registrations())
         with assemble(run_folder.config.ranks, follower, stop) as team:
             run_loop(team, leader, stop)
     except OSError as error:

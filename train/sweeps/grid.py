@@ -7,9 +7,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gin_env.errors import InputError, brief
+from gin_env.core.rules import PRESETS
+from gin_env.errors import InputError, brief, find_name
+from train.config.overrides import split_override
 from train.config.reading import load_config
 from train.config.schema import Config
+from train.config.text import split_at_commas
 
 MAX_SETTINGS = 256
 BASE = "base"  # The name of the setting that changes nothing.
@@ -34,7 +37,7 @@ def lay_out(
 ) -> list[Setting]:
     """Every combination of `vary`: as it is, and then with each single change of `ablate`."""
     axes = [_choices(each) for each in vary]
-    keys = [axis[0].partition("=")[0] for axis in axes]
+    keys = [split_override(axis[0])[0] for axis in axes]
     for key in (key for key in keys if keys.count(key) > 1):
         raise InputError(f"{key} is varied twice. Give all of its values at once: {key}=a,b,c")
     singles = [(), *((change,) for each in ablate for change in _choices(each))]
@@ -60,24 +63,28 @@ def lay_out(
 
 def _choices(text: str) -> list[str]:
     """From "key=a,b" to ["key=a", "key=b"]."""
-    key, _, listed = (part.strip() for part in text.partition("="))
-    values = _split(listed)
-    if not (key and all(values)):
+    key, listed = split_override(text) if re.search(r"\S.*=", text) else ("", "")
+    values: list[str] = []
+    for piece in split_at_commas(listed):
+        if values and _goes_on(key, listed, values[-1].strip(), piece):
+            values[-1] += f",{piece}"
+        else:
+            values.append(piece)
+    if not (key and all(map(str.strip, values))):
         raise InputError(
             f"Write a key and its values, such as ppo.entropy=0.02,0.08, not {brief(text)}."
         )
-    if key == "seed":
+    if find_name(key, ["seed"]):
         raise InputError("Seeds are not a setting. Give their number with --seeds.")
-    return [f"{key}={value}" for value in values]
+    return [f"{key}={value.strip()}" for value in values]
 
 
-def _split(listed: str) -> list[str]:
-    """At commas, but not those in brackets, in quotes or between the fields of a rule text."""
-    values, depth = [""], 0
-    for token in re.findall(r""""[^"]*"|'[^']*'|,\s*\w+\s*=|.""", listed, re.DOTALL):
-        depth += (token in "[{") - (token in "]}")
-        if token == "," and not depth:
-            values.append("")
-        else:
-            values[-1] += token
-    return [value.strip() for value in values]
+def _goes_on(key: str, listed: str, value: str, piece: str) -> bool:
+    """Whether the comma between `value` and `piece` is inside one value, as `--set` reads it."""
+    if find_name(key, ["rules"]) and re.match(r"[^\[{'\"]*:", value):  # A preset, then changes.
+        return not (find_name(piece.partition(":")[0], PRESETS) or re.match(r"\s*[\[{'\"]", piece))
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})*", value) and re.fullmatch(r"\d{3}\s*", piece):
+        # 100,200 is two numbers, but a number such as 000 shows that these commas mark thousands.
+        marked = key.lower().startswith(("steps", "rules.")) and re.search(r",0\d\d", listed)
+        return bool(marked) and (piece.startswith("0") or not value.endswith(",000"))
+    return bool(re.match(r"\s*(?!exec=)\w+\s*=", piece))  # As in a=1,b=2.

@@ -2,21 +2,23 @@
 
 import dataclasses
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from agents.workers import count_workers, report, run_all
 from gin_env.errors import InputError, brief, whole_number
-from train.config.manifest import MANIFEST, Manifest
+from train.config.reading import load_config
 from train.config.schema import Config
 from train.errors import TrainingError, TrainingInterruptedError
 from train.runs.start import check
-from train.sweeps import folder, picture
+from train.sweeps import code, folder, picture
 from train.sweeps.grid import Setting, lay_out
 from train.sweeps.summary import SettingResult, summarise
-from train.sweeps.trial import Score, read_score, run_trial
+from train.sweeps.trial import TrialScore, read_score, run_trial
 
 MAX_SEEDS = 100
 
@@ -24,6 +26,8 @@ MAX_SEEDS = 100
 class _Trial(NamedTuple):
     config: Config
     path: Path
+    sources: dict[str, Path]  # Of the user's own code.
+    digests: code.Digests
 
 
 def sweep(
@@ -37,36 +41,44 @@ def sweep(
     classes: Iterable[str] = (),
     workers: int | None = None,
     on_progress: Callable[[float, int, int], None] = lambda share, finished, runs: None,
+    plot: str | os.PathLike[str] | None = None,
+    on_notice: Callable[[str], None] = lambda notice: None,
 ) -> list[SettingResult]:
     """Train each setting with each seed in the folder `out`, going on from whatever is there.
 
     `vary` is like ["ppo.entropy=0.02,0.08"]. docs/sweeps.md explains the rest.
     """
     seeds = whole_number("seeds", seeds, 1, MAX_SEEDS)
-    settings = lay_out(config, *map(_texts, (vary, ablate, overrides, classes)))
+    vary, ablate, overrides, classes = map(_texts, (vary, ablate, overrides, classes))
+    settings = lay_out(config, vary, ablate, overrides, classes)
     whole_number("seed", settings[0].config.seed, 0, 2**63 - seeds)
     at_once = count_workers(workers)
     if workers is None:  # Runs that shared a core would not get equal time.
         at_once = max(1, at_once // max(each.config.ranks for each in settings))
-    for setting in settings:
-        check(setting.config)
-
     path = Path(out).expanduser()
-    with folder.opened(path, settings) as homes:
-        rounds = [_round(settings, homes, number) for number in range(seeds)]
-        outcomes = _run([trial for each in rounds for trial in each], at_once, on_progress)
-        runs = [
-            {trial.config.seed: outcomes[trial.path] for trial in trials}
-            for trials in zip(*rounds, strict=True)
-        ]
-        results = [
-            summarise(setting, str(home), its_runs, {} if its_runs is runs[0] else runs[0])
-            for setting, home, its_runs in zip(settings, homes, runs, strict=True)
-        ]
-        folder.write_json(path / folder.RESULTS, as_json(results))
-        if picture.can_draw():
-            in_minutes = all(each.config.minutes for each in settings)
-            picture.draw(results, in_minutes, path / folder.PICTURE)
+    pictures = [path / folder.PICTURE] * picture.can_draw()
+    if plot is not None:
+        pictures.append(picture.checked(Path(plot).expanduser(), path))
+
+    def redo(old: Setting) -> Config | None:
+        with suppress(InputError):
+            return load_config(config, [*overrides, *old.changes], classes=classes)
+        return None
+
+    plan = folder.Plan.read(path)
+    plan.extend(settings, redo)
+    with tempfile.TemporaryDirectory(prefix="gin-sweep-") as scratch:
+        configs = folder.freeze(settings, plan, Path(scratch), on_notice)
+        trials = [_trials(*each, plan, seeds) for each in zip(settings, configs, strict=True)]
+        with plan.held():
+            # Taken seed by seed, settings share a machine's slow spells.
+            in_turn = [each[number] for number in range(seeds) for each in trials]
+            outcomes = _run(in_turn, at_once, on_progress)
+            runs = [{t.config.seed: outcomes[t.path] for t in each} for each in trials]
+            results = summarise(settings, [str(plan.home(each)) for each in settings], runs)
+            folder.write_json(path / folder.RESULTS, as_json(results))
+            for file in pictures:
+                picture.draw(results, all(each.minutes for each in configs), file)
     return results
 
 
@@ -80,21 +92,21 @@ def _texts(given: Iterable[str]) -> list[str]:
     return list(given)
 
 
-def _round(settings: Sequence[Setting], homes: Sequence[Path], number: int) -> list[_Trial]:
-    """One seed of every setting. Taken round by round, settings share a machine's slow spells."""
-    trials = []
-    for setting, home in zip(settings, homes, strict=True):
-        config = setting.config.model_copy(update={"seed": setting.config.seed + number})
-        for begun in sorted(home.glob(f"*/{MANIFEST}"))[:1]:  # A checkpoint may have changed since.
-            config = Manifest.read(begun).with_copies(config)
-        trials.append(_Trial(config, home / f"seed-{config.seed}"))
-    return trials
+def _trials(setting: Setting, config: Config, plan: folder.Plan, seeds: int) -> list[_Trial]:
+    check(config)
+    sources = code.files_of(config)
+    plan.note_code(setting, digests := code.digests_of(sources))
+    home = plan.home(setting)
+    return [
+        _Trial(config.model_copy(update={"seed": seed}), home / f"seed-{seed}", sources, digests)
+        for seed in range(config.seed, config.seed + seeds)
+    ]
 
 
 def _run(
     trials: Sequence[_Trial], workers: int, on_progress: Callable[[float, int, int], None]
-) -> dict[Path, Score | str]:
-    outcomes: dict[Path, Score | str] = {
+) -> dict[Path, TrialScore | str]:
+    outcomes: dict[Path, TrialScore | str] = {
         trial.path: score for trial in trials if (score := read_score(trial.path))
     }
     left = [trial for trial in trials if trial.path not in outcomes]
@@ -104,7 +116,7 @@ def _run(
         shares.update(news)
         on_progress(sum(shares.values()) / len(trials), len(outcomes), len(trials))
 
-    def keep(index: int, outcome: Score | str) -> None:
+    def keep(index: int, outcome: TrialScore | str) -> None:
         outcomes[left[index].path] = outcome
         note({left[index].path: 1.0})
 
@@ -113,10 +125,12 @@ def _run(
     return outcomes
 
 
-def _try(trial: _Trial) -> Score | str:
+def _try(trial: _Trial) -> TrialScore | str:
     """A setting that diverges is a result too, and no reason to stop the others."""
+    if change := code.first_change(trial.digests, code.digests_of(trial.sources)):
+        return f"{change} changed while the sweep ran, so this run was not started."
     try:
-        return run_trial(*trial, lambda share: report({trial.path: share}))
+        return run_trial(trial.config, trial.path, lambda share: report({trial.path: share}))
     except TrainingInterruptedError:
         raise
     except (TrainingError, InputError) as error:

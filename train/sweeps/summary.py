@@ -1,4 +1,4 @@
-"""A setting's runs, as means over seeds. docs/sweeps.md defines each field."""
+"""A setting's runs, as means over seeds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from statistics import fmean
 import numpy as np
 
 from agents.arena.intervals import mean_interval
+from train.config.overrides import split_override
 from train.sweeps.grid import Setting
-from train.sweeps.trial import Point, Score
+from train.sweeps.trial import Milestone, TrialScore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,33 +31,52 @@ class SettingResult:
     name: str
     changes: dict[str, str]
     folder: str
-    seeds: list[int]
-    failures: dict[int, str]
-    games: int
-    steps: float
+    seeds: list[int]  # Those that finished.
+    failures: dict[int, str]  # The error of each other one.
+    games: int  # The final ones of a run, against each opponent.
+    steps: float  # With `seconds`, a run's mean length.
     seconds: float
-    win_rates: dict[str, Estimate]
-    win_rate: Estimate | None
-    gain: Estimate | None
-    curve: list[CurvePoint]
+    win_rates: dict[str, Estimate]  # By opponent.
+    win_rate: Estimate | None  # The mean over opponents.
+    gain: Estimate | None  # In that, over the first setting.
+    curve: list[CurvePoint]  # At even shares of a run, read between its snapshots.
 
 
 def summarise(
-    setting: Setting, folder: str, runs: Mapping[int, Score | str], first: Mapping[int, Score | str]
-) -> SettingResult:
-    """`runs` has each seed's score, or why it has none. `first` has those to compare them with."""
-    scores = {seed: run for seed, run in runs.items() if isinstance(run, Score)}
-    finals, ends = [s.best for s in scores.values()], [s.curve[-1] for s in scores.values()]
-    gains = [
-        _overall(score.best) - _overall(base.best)
-        for seed, score in scores.items()
-        if isinstance(base := first.get(seed), Score)
-        and base.best.win_rates.keys() == score.best.win_rates.keys()
+    settings: Sequence[Setting],
+    folders: Sequence[str],
+    runs: Sequence[Mapping[int, TrialScore | str]],
+) -> list[SettingResult]:
+    """`runs` has each seed's score, or why it has none. The first setting is the control."""
+    gains = [[], *(_gains(each, runs[0]) for each in runs[1:])]
+    compared = sum(map(bool, gains))
+    return [
+        _result(setting, folder, its_runs, _estimate(gain, -1.0, compared) if gain else None)
+        for setting, folder, its_runs, gain in zip(settings, folders, runs, gains, strict=True)
     ]
+
+
+def _gains(
+    runs: Mapping[int, TrialScore | str], control: Mapping[int, TrialScore | str]
+) -> list[float]:
+    return [
+        _overall(run.best) - _overall(base.best)
+        for seed, run in runs.items()
+        if isinstance(run, TrialScore)
+        and isinstance(base := control.get(seed), TrialScore)
+        and base.best.win_rates.keys() == run.best.win_rates.keys()
+    ]
+
+
+def _result(
+    setting: Setting, folder: str, runs: Mapping[int, TrialScore | str], gain: Estimate | None
+) -> SettingResult:
+    scores = {seed: run for seed, run in runs.items() if isinstance(run, TrialScore)}
+    finals, ends = [s.best for s in scores.values()], [s.curve[-1] for s in scores.values()]
     in_minutes = setting.config.minutes is not None
     return SettingResult(
         name=setting.name,
-        changes={key: value for key, _, value in (c.partition("=") for c in setting.changes)},
+        changes=dict(map(split_override, setting.changes)),
         folder=folder,
         seeds=list(scores),
         failures={seed: run for seed, run in runs.items() if isinstance(run, str)},
@@ -68,24 +88,24 @@ def summarise(
             for opponent in (finals[0].win_rates if finals else ())
         },
         win_rate=_estimate([_overall(final) for final in finals]) if finals else None,
-        gain=_estimate(gains, low=-1.0) if gains else None,
+        gain=gain,
         curve=_mean_curve([s.curve for s in scores.values()], in_minutes) if scores else [],
     )
 
 
-def _overall(point: Point) -> float:
+def _overall(point: Milestone) -> float:
     return fmean(point.win_rates.values())
 
 
-def _estimate(values: Sequence[float], low: float = 0.0) -> Estimate:
+def _estimate(values: Sequence[float], low: float = 0.0, among: int = 1) -> Estimate:
     ci95 = None
     if len(values) > 1:
-        bottom, top = mean_interval(values)
+        bottom, top = mean_interval(values, among)
         ci95 = max(low, bottom), min(1.0, top)
     return Estimate(mean=fmean(values), ci95=ci95, values=list(values))
 
 
-def _mean_curve(curves: Sequence[Sequence[Point]], in_minutes: bool) -> list[CurvePoint]:
+def _mean_curve(curves: Sequence[Sequence[Milestone]], in_minutes: bool) -> list[CurvePoint]:
     """Seeds are evaluated at different moments, so each is read at the same shares of its run."""
     shares = np.linspace(0, 1, max(map(len, curves)))
     read = []

@@ -25,7 +25,7 @@ MAX_POINTS = 20  # On a curve.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point:
+class Milestone:
     """A checkpoint, and how it plays."""
 
     steps: int
@@ -34,23 +34,23 @@ class Point:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score:
+class TrialScore:
     games: int  # That `best` played against each opponent.
-    best: Point
-    curve: list[Point]
+    best: Milestone
+    curve: list[Milestone]
 
 
-def read_score(path: Path) -> Score | None:
+def read_score(path: Path) -> TrialScore | None:
     """A finished run's score. One that cannot be read is only worked out again."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads((path / SCORE).read_bytes())
         check_format(stored, path / SCORE, FORMAT, VERSION)
-        curve = [Point(**each) for each in stored["curve"]]
-        return Score(games=stored["games"], best=Point(**stored["best"]), curve=curve)
+        curve = [Milestone(**each) for each in stored["curve"]]
+        return TrialScore(games=stored["games"], best=Milestone(**stored["best"]), curve=curve)
     return None
 
 
-def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) -> Score:
+def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) -> TrialScore:
     def watch(progress: Progress) -> None:
         on_progress(progress.fraction)
 
@@ -64,7 +64,7 @@ def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) 
     return score
 
 
-def _score(path: Path) -> Score:
+def _score(path: Path) -> TrialScore:
     from agents.neural.checkpoint import Checkpoint
     from train.config.opponents import find_opponent
 
@@ -72,19 +72,19 @@ def _score(path: Path) -> Score:
     config = manifest.with_copies(stored)
     opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
 
-    def point(file: Path, games: int) -> Point:
+    def point(file: Path, games: int) -> Milestone:
         # Settings meet the same deals, seed by seed. Seeds do not, so their spread includes luck.
         match = Match(size=games, rules=config.main_rules, seed=config.seed)
         player = find_player(file)
         header = Checkpoint.read(file).header
         win_rates = {each.name: play_match(player, each, match).win_rate for each in opponents}
-        return Point(steps=header["steps"], seconds=header["seconds"], win_rates=win_rates)
+        return Milestone(steps=header["steps"], seconds=header["seconds"], win_rates=win_rates)
 
     files = folder.RunFolder(path, config)
     snapshots = files.snapshots()
     spread = np.unique(np.linspace(0, len(snapshots) - 1, MAX_POINTS).round().astype(int))
     games = config.evaluation.final_games or config.evaluation.games
-    return Score(
+    return TrialScore(
         games=games,
         best=point(files.file("best"), games),
         curve=[point(snapshots[index], config.evaluation.games) for index in spread],

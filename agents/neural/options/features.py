@@ -71,6 +71,11 @@ WORKING_SPACE = layout(Workings)
 
 
 @kernel
+def eleven_cards(sight: Sight) -> Cards:
+    return sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
+
+
+@kernel
 def describe_decision(
     sight: Sight, eleven: Cards, work: Workings, position: Floats, options: Floats, actions: Ints
 ) -> int:
@@ -78,7 +83,7 @@ def describe_decision(
     _weigh_draws(sight, work.guesses, work.chances)
     size = _list_options(sight, eleven, work.left, actions)
     for option in range(size):
-        _describe_option(sight, eleven, actions[option], work, option, options[option])
+        describe_option(sight, eleven, actions[option], work, option, options[option])
         for column in range(_COMPARED):
             gap = options[option, column] - options[0, column]
             options[option, _COMPARED + column] = within(4.0 * gap, 3.0)
@@ -131,7 +136,7 @@ def _list_options(sight: Sight, eleven: Cards, left: Ints, actions: Ints) -> int
 
 
 @inlined
-def _describe_option(
+def describe_option(
     sight: Sight, eleven: Cards, action: int, work: Workings, option: int, row: Floats
 ) -> None:
     guesses, chances = work.guesses, work.chances

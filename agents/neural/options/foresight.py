@@ -43,7 +43,7 @@ def look_further(
     space.coming[52] = 1
     count_prospects(eleven, work.thrown[: len(options)], space)
 
-    threw, took = _shown(sight)
+    threw, took = shown_by_me(sight)
     seem_safe, seem_wanted = _around(threw) & ~_around(took), _around(took)
     for option in range(len(options)):
         row = options[option, _OPTION_AT:]
@@ -98,7 +98,7 @@ def _describe_stakes(sight: Sight, row: Floats) -> int:
 
 
 @kernel
-def _shown(sight: Sight) -> tuple[Cards, Cards]:
+def shown_by_me(sight: Sight) -> tuple[Cards, Cards]:
     """The cards that they saw me throw, and those that they saw me take and keep."""
     threw = took = 0
     for turn in range(sight.draw_count):

@@ -3,42 +3,55 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numba.core import event
 
 from agents.neural.dense import Dense, Linear, apply_each
 from agents.neural.lanes import LANES, add_up, aligned, in_lanes, load, repeat, store
 from agents.neural.options.belief import arrange_weights
 from agents.neural.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
-from agents.neural.options.versions import FeatureSet
+from agents.neural.options.layers import layers_of
+from agents.neural.options.versions import FEATURES
 from agents.neural.policy import IMPOSSIBLE
+from agents.neural.shape import Shape
 from gin_env.jit import Floats, Ints, Records, kernel
+from gin_env.jit.meanwhile import Meanwhile
 
 _BATCH = 384  # Decisions whose features are worked out together, and stay in the cache.
 _CHUNK = 24  # Of those, how many go through the layers together.
+
+# Whoever loads a network goes on to search, or to weigh a match's luck. Those kernels take as long
+# to compile as the network's own, and scripts reach them without it.
+_SEARCH = """
+import agents, gin_env
+(env := gin_env.env(version=1)).reset(seed=0)
+agents.analyse(env.last()[0], budget=1, agent="sharp")
+agents.evaluate("sharp", "sharp", games=2)
+"""
+event.register("numba:compile", Meanwhile("agents", _SEARCH))
 
 
 class Forward:
     """Made from a checkpoint's `network.*` arrays, less that prefix. It trusts their shapes."""
 
-    def __init__(self, weights: Mapping[str, Floats], features: FeatureSet) -> None:
-        def stack(name: str) -> list[Linear]:
-            depth = sum(key.startswith(f"{name}.") for key in weights) // 2
-            names = (f"{name}.{2 * layer}" for layer in range(depth))
-            return [Linear(weights[f"{each}.weight"], weights[f"{each}.bias"]) for each in names]
+    def __init__(self, weights: Mapping[str, Floats], shape: Shape) -> None:
+        def stack(prefix: str, *, relu: bool = True) -> list[Linear]:
+            names = (name for name in layers_of(shape) if name.startswith(prefix))
+            return [Linear(weights[f"{n}.weight"], weights.get(f"{n}.bias"), relu) for n in names]
 
         parts = ("table", "head.weight", "head.bias")
-        self._features = features
+        self._features = FEATURES[shape.features]
         self._belief = arrange_weights(*(weights[f"reader.{part}"] for part in parts))
+        # The context stands in for the biases of an option's first layer, so it carries them.
         context = Linear(weights["context.weight"], weights["option.bias"], relu=False)
-        win_chance = Linear(weights["win_chance.weight"], weights["win_chance.bias"], relu=False)
         self._context = Dense.of([*stack("table"), context])
-        self._option = Dense.of([Linear(weights["option.weight"], None), *stack("deeper")])
+        self._option = Dense.of([*stack("option"), *stack("deeper")])
         self._score = in_lanes(weights["score.weight"])
-        self._win_chance = Dense.of([*stack("table"), win_chance])
+        self._win_chance = Dense.of([*stack("table"), *stack("win_chance", relu=False)])
         self._widest = max(self._context.widest, self._option.widest)
 
-    def describe(self, sights: Records, tables: Ints) -> Features:
+    def describe(self, sights: Records, tables: Ints, workings: Records | None = None) -> Features:
         out = self._features.empty(len(tables))
-        return self._features.describe(sights, tables, self._belief, out)
+        return self._features.describe(sights, tables, self._belief, out, workings)
 
     def best_actions(self, sights: Records, tables: Ints) -> Ints:
         """The likeliest move at each of `tables`. None may be laying off."""
@@ -48,11 +61,14 @@ class Forward:
             actions[start : start + _BATCH] = features.actions_for(self._logits(features).argmax(1))
         return actions
 
-    def weigh(self, features: Features) -> tuple[Floats, Floats]:
-        """Log-probabilities [rows, MAX_OPTIONS], and the logit of winning the game [rows]."""
+    def log_probs(self, features: Features) -> Floats:
+        """[rows, MAX_OPTIONS]."""
         logits = self._logits(features)
-        log_probs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        return log_probs, self._win_chance.in_turn(features.position)[:, 0]
+        log_probs: Floats = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        return log_probs
+
+    def win_logits(self, features: Features) -> Floats:
+        return self._win_chance.in_turn(features.position)[:, 0]
 
     def _logits(self, features: Features) -> Floats:
         logits = np.empty((len(features.counts), MAX_OPTIONS), np.float32)

@@ -12,7 +12,7 @@ from gin_env.core.sight import Sight, is_my_turn
 from gin_env.jit import Floats, Shorts, kernel
 
 FEATURES = 18
-_MID_HAND = 9  # A turn. Before it, nearly everybody knocks.
+MID_HAND = 9  # A turn. Before it, nearly everybody knocks.
 
 
 @kernel
@@ -27,16 +27,16 @@ def reputation(earlier: Shorts) -> float:
     """1 if he has knocked in mid-hand, or else -1 if he has gone gin, or else 0."""
     found = 0.0
     for ago in range(KEPT):
-        outcome, he_ended, turn, _ = _earlier(earlier, ago)
+        outcome, he_ended, turn, _ = earlier_hand(earlier, ago)
         if he_ended and outcome > UNDERCUT:
             found = -1.0
-        elif he_ended and turn >= _MID_HAND:
+        elif he_ended and turn >= MID_HAND:
             return 1.0
     return found
 
 
 @kernel
-def _earlier(earlier: Shorts, ago: int) -> tuple[int, bool, int, int]:
+def earlier_hand(earlier: Shorts, ago: int) -> tuple[int, bool, int, int]:
     """A hand's outcome (-1 if there was none), whether he ended it, its turn, and his deadwood."""
     row = earlier[ROW * ago :]
     outcome = row[0] - 1
@@ -48,10 +48,10 @@ def _earlier(earlier: Shorts, ago: int) -> tuple[int, bool, int, int]:
 def _describe_knocks(sight: Sight, row: Floats, at: int) -> int:
     knocks = late = late_points = late_most = latest = 0
     for ago in range(KEPT):
-        outcome, he_ended, turn, points = _earlier(sight.earlier, ago)
+        outcome, he_ended, turn, points = earlier_hand(sight.earlier, ago)
         if he_ended and outcome <= UNDERCUT:
             knocks, latest = knocks + 1, max(latest, turn)
-            if turn >= _MID_HAND:
+            if turn >= MID_HAND:
                 late, late_points, late_most = (
                     late + 1,
                     late_points + points,
@@ -69,7 +69,7 @@ def _describe_knocks(sight: Sight, row: Floats, at: int) -> int:
 def _describe_patience(sight: Sight, row: Floats, at: int) -> int:
     hands = gins = held_back = low = undercuts = drawn = turns = 0
     for ago in range(KEPT):
-        outcome, he_ended, turn, points = _earlier(sight.earlier, ago)
+        outcome, he_ended, turn, points = earlier_hand(sight.earlier, ago)
         if outcome < 0:
             break
         hands, turns, drawn = hands + 1, turns + min(turn, 32), drawn + (outcome >= WALL)

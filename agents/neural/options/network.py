@@ -1,5 +1,6 @@
-"""The policy network. It scores each option with one shared MLP, in the light of the position."""
+"""The built-in network in torch, for training. `layers` describes it."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,12 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from agents.neural.model import Model, Notebook, Review, mlp
+from agents.neural.model import Buffer, Model, Outputs
 from agents.neural.options import belief
 from agents.neural.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
-from agents.neural.options.lessons import LESSON, set_lessons
+from agents.neural.options.layers import layers_of
+from agents.neural.options.targets import TARGET, write_targets
 from agents.neural.options.versions import FEATURES
-from agents.neural.policy import IMPOSSIBLE, Weighing
+from agents.neural.policy import IMPOSSIBLE, Prediction
 from agents.neural.registry import OPTIONS, register_model
 from agents.neural.shape import Shape
 from gin_env.jit import Floats, Ints, Records
@@ -21,7 +23,7 @@ BELIEF_LOSS = "loss/tells"  # As run folders store it.
 _USUAL_GUESSES = (0.3, 0.15, 0.15, 0.05)  # Roughly their means, for a network with no belief net.
 
 
-class Batch(NamedTuple):
+class Packed(NamedTuple):
     """Decisions as tensors. Option `i` is of row `owner[i]`, at `place[i]` in the flat logits."""
 
     position: Tensor
@@ -30,11 +32,11 @@ class Batch(NamedTuple):
     place: Tensor
 
     @staticmethod
-    def of(position: Floats, options: Floats, counts: Ints, device: torch.device) -> "Batch":
+    def of(position: Floats, options: Floats, counts: Ints, device: torch.device) -> "Packed":
         owner = np.repeat(np.arange(len(counts)), counts)
         number = np.arange(len(owner)) - (np.cumsum(counts) - counts).take(owner)
         arrays = position, options, owner, number * len(counts) + owner
-        return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
+        return Packed(*(torch.from_numpy(array).to(device) for array in arrays))
 
 
 class BeliefNet(nn.Module):
@@ -42,7 +44,7 @@ class BeliefNet(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.embedding = nn.Parameter(0.05 * torch.randn(belief.ROWS, width))
+        self.table = nn.Parameter(0.05 * torch.randn(belief.ROWS, width))
         self.head = nn.Linear(width or 1, belief.GUESSES)
         if not width:
             self.head.weight = nn.Parameter(torch.zeros(belief.GUESSES, 0))
@@ -50,13 +52,13 @@ class BeliefNet(nn.Module):
 
     def forward(self, patterns: Tensor) -> Tensor:
         """Logits [cards, GUESSES] from the embedding's rows [cards, PATTERNS]."""
-        rows = self.embedding.index_select(0, patterns.flatten()).unflatten(0, patterns.shape)
+        rows = self.table.index_select(0, patterns.flatten()).unflatten(0, patterns.shape)
         logits: Tensor = self.head(rows.sum(1).relu())
         return logits
 
     def arrays(self) -> tuple[Floats, Floats]:
         """The weights as `belief.guess` reads them."""
-        parts = self.embedding, self.head.weight, self.head.bias
+        parts = self.table, self.head.weight, self.head.bias
         return belief.arrange_weights(*(part.detach().cpu().numpy() for part in parts))
 
 
@@ -67,18 +69,21 @@ class Network(Model):
         self.shape = shape = Shape(**settings)
         self.features = FEATURES[shape.features]
         self.position_size = self.features.position_size
-        self.belief = BeliefNet(shape.reader)
-        self.position = mlp(self.position_size, *shape.table)
-        self.context = nn.Linear(shape.table[-1], shape.option[0], bias=False)
-        self.option = nn.Linear(self.features.option_size, shape.option[0])
-        self.deeper = mlp(*shape.option)
-        self.score = nn.Linear(shape.option[-1], 1, bias=False)
-        self.win_chance = nn.Linear(shape.table[-1], 1)
+        layers = layers_of(shape)
+
+        def stack(name: str) -> nn.Sequential:
+            linear = (nn.Linear(*layer) for n, layer in layers.items() if n.startswith(name))
+            return nn.Sequential(*(part for each in linear for part in (each, nn.ReLU(True))))
+
+        self.reader, self.table = BeliefNet(shape.reader), stack("table")
+        self.context, self.option = nn.Linear(*layers["context"]), nn.Linear(*layers["option"])
+        self.deeper, self.score = stack("deeper"), nn.Linear(*layers["score"])
+        self.win_chance = nn.Linear(*layers["win_chance"])
         nn.init.normal_(self.score.weight, std=0.01)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Packed) -> tuple[Tensor, Tensor]:
         """Log-probabilities [rows, MAX_OPTIONS], and the logit of winning the game [rows]."""
-        position = self.position(batch.position)
+        position = self.table(batch.position)
         # option(options) + context(position), with fewer passes over the options' many rows.
         context = nn.functional.linear(position, self.context.weight, self.option.bias)
         hidden = context.index_select(0, batch.owner).addmm_(batch.options, self.option.weight.T)
@@ -91,38 +96,38 @@ class Network(Model):
 
     def read(self, sights: Records, tables: Ints) -> Features:
         out = self.features.empty(len(tables))
-        return self.features.describe(sights, tables, self.belief.arrays(), out)
+        return self.features.describe(sights, tables, self.reader.arrays(), out)
 
     @torch.inference_mode()
-    def weigh(self, features: Features) -> Weighing:
-        batch = Batch.of(features.position, features.options, features.counts, self.device)
+    def predict(self, features: Features) -> Prediction:
+        batch = Packed.of(features.position, features.options, features.counts, self.device)
         log_probs, wins = self(batch)
-        return Weighing(log_probs.cpu().numpy(), features.actions, wins.cpu().numpy())
+        return Prediction(log_probs.cpu().numpy(), features.actions, wins.cpu().numpy())
 
-    def notebook(self, rows: int) -> Notebook:
-        return _Notebook(self, rows)
+    def buffer(self, rows: int) -> Buffer:
+        return _OptionsBuffer(self, rows)
 
 
-class _Notebook(Notebook):
+class _OptionsBuffer(Buffer):
     """Has space for the most rows from the start. Only the part that is used takes memory."""
 
     def __init__(self, network: Network, rows: int) -> None:
         self._network, self._features = network, network.features.empty(rows)
         self._starts = np.empty(rows, np.int64)  # Of each decision's options.
-        self._lessons, self._scratch = np.empty(rows, LESSON), np.zeros(1, belief.PATTERN_SPACE)
+        self._targets, self._scratch = np.empty(rows, TARGET), np.zeros(1, belief.PATTERN_SPACE)
         self.clear()
 
     def clear(self) -> None:
         self._rows = self._options = 0
-        self._belief = self._network.belief.arrays()
+        self._belief = self._network.reader.arrays()
 
-    def read(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Features:
+    def add(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Features:
         position, options, counts, actions = self._features
         row = self._rows
         out = Features(position[row:], options[self._options :], counts[row:], actions[row:])
         features = self._network.features.describe(sights, tables, self._belief, out)
         if self._network.shape.reader:
-            set_lessons(sights, tables, their_hands, key, self._scratch, self._lessons[row:])
+            write_targets(sights, tables, their_hands, key, self._scratch, self._targets[row:])
         self._rows += len(tables)
         self._starts[row : self._rows] = self._options + features.counts.cumsum() - features.counts
         self._options += len(features.options)
@@ -131,23 +136,23 @@ class _Notebook(Notebook):
     def positions(self) -> Floats:
         return self._features.position[: self._rows]
 
-    def review(self, rows: Ints, rewards: Floats) -> Review:
+    def forward(self, rows: Ints, truth: Mapping[str, Floats]) -> Outputs:
         network, (position, options, counts, _) = self._network, self._features
         counts = counts[rows]
         shifts = self._starts[rows] - (np.cumsum(counts) - counts)
         options = options.take(np.repeat(shifts, counts) + np.arange(counts.sum()), axis=0)
-        batch = Batch.of(position.take(rows, axis=0), options, counts, network.device)
+        batch = Packed.of(position.take(rows, axis=0), options, counts, network.device)
         log_probs, wins = network(batch)
         losses = {BELIEF_LOSS: self._belief_loss(rows)} if network.shape.reader else {}
-        return Review(log_probs, wins, losses)
+        return Outputs({"log_probs": log_probs, "win_logit": wins}, losses)
 
     def _belief_loss(self, rows: Ints) -> Tensor:
         # The first card is an unseen one, and answers guesses 0 and 1. The second answers 2 and 3.
-        network, lessons = self._network, self._lessons.take(rows)
-        patterns = network.tensor(lessons["patterns"].astype(np.int64))
-        guesses = network.belief(patterns.flatten(0, 1)).view(-1, 8)
+        network, targets = self._network, self._targets.take(rows)
+        patterns = network.tensor(targets["patterns"].astype(np.int64))
+        guesses = network.reader(patterns.flatten(0, 1)).view(-1, 8)
         asked = torch.cat([guesses[:, :2], guesses[:, 6:]], dim=1)
-        answers = network.tensor(lessons["answers"])
+        answers = network.tensor(targets["answers"])
         return binary_cross_entropy_with_logits(asked, answers, reduction="none").mean(1)
 
 

@@ -16,15 +16,14 @@ from agents.neural.options.features import (
     POSITION_FEATURES,
     Features,
     describe_decision,
+    eleven_cards,
 )
 from agents.neural.options.foresight import look_further
 from agents.neural.options.habits import describe_habits
 from agents.neural.options.prospects import PROSPECT_SPACE
-from gin_env.core.engine import DISCARDING
 from gin_env.jit import Floats, Ints, Records, kernel
 
 _HABITS_AT = POSITION_FEATURES + foresight.POSITION_FEATURES
-_SCRATCH = PATTERN_SPACE, features.WORKING_SPACE, PROSPECT_SPACE
 
 
 class FeatureSet(NamedTuple):
@@ -41,10 +40,19 @@ class FeatureSet(NamedTuple):
         )
 
     def describe(
-        self, sights: Records, tables: Ints, belief: tuple[Floats, Floats], out: Features
+        self,
+        sights: Records,
+        tables: Ints,
+        belief: tuple[Floats, Floats],
+        out: Features,
+        workings: Records | None = None,
     ) -> Features:
-        """The features of the decision at each of `tables`, written into the start of `out`."""
-        patterns, workings, prospects = (np.zeros(1, space) for space in _SCRATCH)
+        """The features of the decision at each of `tables`, written into the start of `out`.
+
+        A caller that wants each decision's `workings` gives space for them.
+        """
+        patterns, prospects = np.zeros(1, PATTERN_SPACE), np.zeros(1, PROSPECT_SPACE)
+        workings = np.zeros(1, features.WORKING_SPACE) if workings is None else workings
         position, options, counts, actions = out
         used = _describe(
             self.version, sights, tables, *belief, patterns, workings, prospects,
@@ -75,10 +83,10 @@ def _describe(
     counts: Ints,
     actions: Ints,
 ) -> int:
-    used, work = 0, workings[0]
+    used = 0
     for row in range(len(tables)):
         sight, position, options = sights[tables[row]], positions[row], option_rows[used:]
-        eleven = sight.hand if sight.phase == DISCARDING else sight.hand | 1 << sight.upcard
+        eleven, work = eleven_cards(sight), workings[min(row, len(workings) - 1)]
         guess(sight, eleven, embedding, head, patterns[0], work.guesses)
         size = counts[row] = describe_decision(sight, eleven, work, position, options, actions[row])
         if version >= 2:

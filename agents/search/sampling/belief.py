@@ -18,6 +18,7 @@ from agents.search.sampling.clues import (
     HAND_ROWS,
     MOST_CARD_ROWS,
     ROLES,
+    VERSION_1_ROWS,
     Clues,
     card_rows,
     gather_clues,
@@ -25,7 +26,7 @@ from agents.search.sampling.clues import (
     laid_off,
     roles_in,
 )
-from agents.search.stored import read_part, shipped_part
+from agents.search.stored import Part
 from gin_env.core.cards import Cards, count, first
 from gin_env.core.chance import derive
 from gin_env.core.engine import DISCARDING, LAYING_OFF
@@ -35,8 +36,8 @@ from gin_env.jit import Floats, Ints, Records, inlined, kernel, layout
 
 BeliefName: TypeAlias = str | os.PathLike[str] | None
 
-FORMAT = "gin-belief"
-SHAPES = {"by_card": (CARD_ROWS, ROLES), "by_hand": (HAND_ROWS,)}
+_ROWS = VERSION_1_ROWS, (CARD_ROWS, HAND_ROWS)
+PART = Part("belief", tuple({"by_card": (c, ROLES), "by_hand": (h,)} for c, h in _ROWS))
 CHAINS = 16  # World `i` comes from chain `i % CHAINS`. Worlds of different chains are independent.
 WARM_UP = 600  # Swaps tried before a chain's first hand.
 BETWEEN = 40  # And between its hands.
@@ -67,12 +68,12 @@ def find_belief(name: BeliefName) -> Belief | None:
         return _shipped_belief()
     if not isinstance(name, str | os.PathLike) or not Path(name).is_file():
         raise InputError(f"belief must be 'champion', None or a belief file's path, not {name!r}.")
-    return Belief(**read_part(Path(name), FORMAT, SHAPES))
+    return Belief(**PART.read(Path(name)))
 
 
 @functools.cache
 def _shipped_belief() -> Belief:
-    return Belief(**read_part(shipped_part("belief"), FORMAT, SHAPES))
+    return Belief(**PART.read())
 
 
 class HandSampler:

@@ -2,9 +2,9 @@
 
 A candidate for their hand is scored in two parts. Each card scores by the role that it has in that
 hand, given what they threw, refused and took around it. The hand as a whole scores by its deadwood,
-its outs, and whether their latest throw made sense.
+its outs, and whether their latest throw made sense. Both parts read their habits.
 
-Belief files are weights for exactly these rows. A change here is a new version of the format.
+Belief files are weights for exactly these rows. A new version of the format adds rows at the end.
 """
 
 import math
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.search.sampling.habit import MOST, signs_of_haste
 from gin_env.core.cards import (
     ACES,
     DECK,
@@ -33,9 +34,10 @@ from gin_env.core.sight import Sight, is_my_turn
 from gin_env.jit import Ints, inlined, kernel
 
 ROLES = 4  # In a run, in a set, loose with a partner, loose alone.
-MOST_CARD_ROWS = 2 * MAX_TURNS + 8
+MOST_CARD_ROWS = 2 * MAX_TURNS + 9
 
 _TURNS, _STAGES, _AGES, _LOOSE, _BANDS, _GAPS = 16, 4, 6, 9, 28, 19
+_HABITS = 2 * MOST + 1
 _RELATIONS = 4  # The same rank, next in suit, one apart in suit, the next rank in another suit.
 
 
@@ -53,20 +55,21 @@ _RELATION = np.array(
 )
 (
     _HIDDEN, _KNOWN, _DEAD, _BY_THROW, _OVER_THROW, _BY_REFUSAL, _OVER_REFUSAL, _BY_TAKE, _BY_MINE,
-    CARD_ROWS,
+    _BY_HABIT, CARD_ROWS,
 ) = _starts(
     (_TURNS, 13), (_STAGES, 13), (_STAGES, 4, 3, 3), (_STAGES, _AGES, 3, _RELATIONS),
     (_STAGES, _AGES, _GAPS), (_AGES, _RELATIONS), (_AGES, 4, 10), (2, _AGES, _RELATIONS),
-    (_AGES, _RELATIONS),
+    (_AGES, _RELATIONS), (_HABITS, _STAGES, 10),
 )  # fmt: skip
 (
     _LOOSE_COUNT, _DEADWOOD, _WORST, _REGRET, _KNOWN_LOOSE, _FRESH_OUTS, _OLD_OUTS, _LIVE_OUTS,
-    _NO_KNOCK, _STYLE, _TAKES, HAND_ROWS,
+    _NO_KNOCK, _STYLE, _TAKES, _HABIT, _HABIT_NO_KNOCK, HAND_ROWS,
 ) = _starts(
     (_TURNS, _LOOSE), (_TURNS, _BANDS), (_STAGES, 11, 11), (_STAGES, 12, _LOOSE), (_STAGES, 4),
     (4, _LOOSE), (_STAGES, 6), (13, _LOOSE), (12, 3, _STAGES, 2), (3, 3, 3, _LOOSE),
-    (_STAGES, 4, _BANDS),
+    (_STAGES, 4, _BANDS), (_HABITS, _STAGES, _BANDS), (_HABITS, 4, 2, 2),
 )  # fmt: skip
+VERSION_1_ROWS = _BY_HABIT, _HABIT
 
 
 class Clues(NamedTuple):
@@ -83,16 +86,19 @@ class Clues(NamedTuple):
     need: int  # How far they are from the target: 0 to 2.
     my_need: int
     undercuts_pay: int
+    habit: int  # From 0, who waits, to one who knocks at once.
+    rises: int  # Throws well above the one before, which a player who sheds deadwood seldom makes.
 
 
 @kernel
 def gather_clues(sight: Sight) -> Clues:
-    turns = last_throw = just_refused = i_took = 0
+    turns = last_throw = just_refused = i_took = rises = 0
     for turn in range(sight.turns):
         offered, took = 1 << offered_at(sight, turn), sight.draws[turn] == UPCARD
         if is_my_turn(sight, turn):
             i_took |= offered * took
         else:
+            rises += turns > 0 and VALUES[sight.throws[turn]] > highest_value(last_throw) + 2
             turns, last_throw = turns + 1, 1 << int(sight.throws[turn])
             just_refused = last_throw | offered * (not took)
     target = 1000 if sight.single_hand else sight.rules.target
@@ -108,6 +114,8 @@ def gather_clues(sight: Sight) -> Clues:
         _distance(target - sight.scores[1]),
         _distance(target - sight.scores[0]),
         int(sight.rules.undercut_bonus > 15),
+        MOST + signs_of_haste(sight),
+        min(rises, 3),
     )
 
 
@@ -141,7 +149,8 @@ def card_rows(sight: Sight, clues: Clues, card: Card, rows: Ints) -> int:
     in_rank = count(ACES << rank & clues.live & ~(1 << card))
     in_suit = count(beside & clues.live) * 3 + count(beyond & clues.live)
     rows[1] = _DEAD + (stage * 4 + in_rank) * 9 + in_suit
-    used = 2
+    rows[2] = _BY_HABIT + (clues.habit * _STAGES + stage) * 10 + value - 1
+    used = 3
     if sight.passes == 2 or (sight.passes == 1 and sight.i_dealt):
         used = _refusal_rows(card, sight.first_upcard, min(clues.turns, _AGES - 1), rows, used)
     for turn in range(sight.turns):
@@ -197,6 +206,7 @@ def hand_rows(clues: Clues, hand: Cards, loose: Cards) -> tuple[int, ...]:
     regret = points - deadwood_after_throw(hand | clues.last_throw) if thrown else 0
     declined = points if points <= clues.knock_limit and thrown else 11
     style = (clues.need * 3 + clues.my_need) * 3 + (clues.knock_limit + 4) // 5
+    manner = clues.habit * 4 + clues.rises
     return (
         _LOOSE_COUNT + clues.turns * _LOOSE + size,
         _DEADWOOD + clues.turns * _BANDS + band,
@@ -209,4 +219,6 @@ def hand_rows(clues: Clues, hand: Cards, loose: Cards) -> tuple[int, ...]:
         _NO_KNOCK + ((declined * 3 + clues.need) * _STAGES + stage) * 2 + clues.undercuts_pay,
         _STYLE + style * _LOOSE + size,
         _TAKES + (stage * 4 + min(count(clues.known), 3)) * _BANDS + band,
+        _HABIT + (clues.habit * _STAGES + stage) * _BANDS + band,
+        _HABIT_NO_KNOCK + (manner * 2 + (declined < 11)) * 2 + clues.undercuts_pay,
     )

@@ -2,6 +2,7 @@
 import { trouble } from "./notices.js";
 
 const PATIENCE_MS = 3000;
+const THINKING = { paths: /^(hint|analyse|answer|review|summary|verdict|cards|record)/, ms: 60_000 };
 const GONE = "The table cannot be reached. Your game is saved: run gin play --web again.";
 const SLOW = "The table is not answering: it is busy, or has been suspended. Your game is saved.";
 
@@ -13,7 +14,7 @@ export class Unreachable extends Error {}
 
 async function request(path, options) {
   // A request is never given up: a server that is woken may still carry it out.
-  const timer = setTimeout(() => trouble(SLOW), PATIENCE_MS);
+  const timer = setTimeout(() => trouble(SLOW), THINKING.paths.test(path) ? THINKING.ms : PATIENCE_MS);
   let response, body;
   try {
     response = await fetch(`api/${path}`, options);

@@ -1,22 +1,25 @@
 // What can be asked of the coach. A `page` is shown in place of the table, and a review over that.
 import { get, post, upload } from "./api.js";
+import { drawGames } from "./games.js";
 import { closeMenu } from "./menu.js";
 import { notify } from "./notices.js";
 import { drawPractice } from "./practice.js";
 import { showCards } from "./prices.js";
 import { drawSetUp, emptySetUp, question } from "./set-up.js";
-import { drawGames, drawSummary } from "./summary.js";
+import { drawSummary } from "./summary.js";
 
 const MAX_RECORD = 1_000_000;
 const VERDICT = { ms: 400, tries: 40 };
 
 export function coachActions(state, show, client) {
   let wish = 0; // Each request for a review cancels the one before.
+  let lastSetUp = { draw: drawSetUp, ...emptySetUp() };
   const of = (game) => `?game=${encodeURIComponent(game)}`;
   const gameShown = () => state.review?.game ?? (state.lastGame ? "last" : "");
   const turnPage = (page) => {
     closeMenu();
     wish++;
+    if (page?.draw === drawSetUp) lastSetUp = page;
     show({ page, review: null, waiting: null });
   };
 
@@ -50,9 +53,13 @@ export function coachActions(state, show, client) {
     },
     cards() {
       const { hand, at, game } = state.review ?? {};
-      client.ask(async () => showCards(await get(state.review ? `cards/${hand}/${at}${of(game)}` : "cards")));
+      client.ask(async () => showCards(await get(state.review ? `cards/${hand}/${at}${of(game)}&grid` : "cards?grid")));
     },
-    pastGames: () => client.ask(async () => turnPage({ draw: drawGames, title: "Past games", games: await get("past-games") })),
+    pastGames: (shown = []) =>
+      client.ask(async () => {
+        const games = [...shown, ...(await get(`past-games?skip=${shown.length}`))];
+        turnPage({ draw: drawGames, title: "Past games", games });
+      }),
     openRecord(file) {
       if (file.size > MAX_RECORD) return notify("The page opens records of up to 1 MB. For a longer one, use gin replay.");
       client.ask(async () => {
@@ -61,11 +68,12 @@ export function coachActions(state, show, client) {
         if (games.length === 1) act.summary(games[0].game);
       });
     },
-    setUp: () => turnPage({ draw: drawSetUp, ...emptySetUp() }),
+    setUp: () => turnPage(lastSetUp),
     analyse: (setUp) =>
       client.ask(async () => {
+        const asked = JSON.stringify(question(setUp));
         const found = await post("analyse", question(setUp));
-        if (state.page !== setUp) return;
+        if (state.page !== setUp || asked !== JSON.stringify(question(setUp))) return;
         turnPage({ ...setUp, found });
         document.querySelector(".set-up > :last-child").scrollIntoView({ block: "nearest" });
       }),

@@ -22,7 +22,7 @@ export function listenForKeys(fallbacks) {
     if (event.target.matches("select, input")) return;
     const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
     const named = [...(dialog ?? document).querySelectorAll("[aria-keyshortcuts]")].find(
-      (button) => button.getAttribute("aria-keyshortcuts").split(" ").includes(key) && button.checkVisibility(),
+      (button) => button.getAttribute("aria-keyshortcuts").split(" ").includes(key) && button.getClientRects().length > 0,
     );
     if (named) named.click();
     else if (dialog) return;

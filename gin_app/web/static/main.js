@@ -114,6 +114,7 @@ const act = {
   sort: () => act.adjust({ sort: state.position.settings.sort === "runs" ? "sets" : "runs" }),
   newGame: (settings) => client.change({ do: "new_game", ...settings, ask_first: true }, sitDown),
   resume: (name) => client.change({ do: "resume", name }, sitDown),
+  playFrom: (source) => client.change({ do: "play_from", ...source }, sitDown),
   hint: () => (state.hint ? show({ hint: null }) : askHint("hint")),
   thinkLonger() {
     show({ hint: { ...state.hint, reason: "Thinking longer…" } });

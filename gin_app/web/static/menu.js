@@ -2,6 +2,7 @@
 import { button, el, grid } from "./dom.js";
 import { offerHouseRules, ruleText, setHouseRules } from "./house-rules.js";
 import { openDialog } from "./notices.js";
+import { offerOpponents } from "./opponents.js";
 
 const byId = (id) => document.getElementById(id);
 const [dialog, form] = [byId("menu"), byId("settings")];
@@ -13,7 +14,7 @@ function offer(select, options, chosen) {
   select.value = chosen;
 }
 
-function statistics(standings, { statistics_remark: remark, weeks: [columns, ...weeks] }) {
+function statistics(standings, { statistics_remark: remark, weeks_title, weeks: [columns, ...weeks] }) {
   const rows = standings.map((each) => [
     each.title,
     `${each.games_won} of ${each.games}`,
@@ -27,27 +28,18 @@ function statistics(standings, { statistics_remark: remark, weeks: [columns, ...
   return [
     remark && el("p", {}, remark),
     rows.length > 0 && el("div", { class: "scroll" }, grid(headings, rows)),
-    columns && [el("h3", {}, "Your loss per decision, less moves made after a hint"), el("div", { class: "scroll" }, grid(columns, weeks))],
+    columns && [el("h3", {}, weeks_title), el("div", { class: "scroll" }, grid(columns, weeks))],
   ];
 }
 
 function coaching(act) {
   const file = byId("record");
-  file.value = "";
-  file.onchange = () => file.files[0] && act.openRecord(file.files[0]);
-  const offers = { "Past games": act.pastGames, "Practise my mistakes": act.practise, "Set up a position": act.setUp, "Open a record": () => file.click() };
-  return Object.entries(offers).map(([label, action]) => button(label, action, { name: label, look: "plain" }));
-}
-
-/** The weakest first, each with its rating. */
-function offerOpponents(about, chosen) {
-  const rated = Object.values(about).toSorted((a, b) => (a.rating ?? 0) - (b.rating ?? 0));
-  offer(fields.opponent, rated.map(({ name, title, rating }) => [name, rating ? `${title} (${rating})` : title]), chosen);
-  fields.opponent.onchange = () => {
-    const { title, words } = about[fields.opponent.value];
-    byId("opponent-words").textContent = `${title}: ${words}.`;
+  file.onchange = () => {
+    if (file.files[0]) act.openRecord(file.files[0]);
+    file.value = "";
   };
-  fields.opponent.onchange();
+  const offers = { "Past games": () => act.pastGames(), "Practise my mistakes": act.practise, "Set up a position": act.setUp, "Open a record": () => file.click() };
+  return Object.entries(offers).map(([label, action]) => button(label, action, { name: label, look: "plain" }));
 }
 
 function otherGames(unfinished, hasLastGame, act) {
@@ -62,7 +54,7 @@ function otherGames(unfinished, hasLastGame, act) {
 
 function fillNewGame(settings, menu, act) {
   const { preset } = menu.in_play;
-  offerOpponents(menu.about, settings.opponent);
+  offerOpponents(fields.opponent, byId("opponent-words"), menu.about, settings.opponent);
   offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), preset);
   offerHouseRules(menu.house_rules, menu.in_play, menu.presets[preset]);
   fields.big_gin.checked = settings.big_gin;

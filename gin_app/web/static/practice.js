@@ -28,7 +28,8 @@ export function drawPractice({ page: puzzle }, act) {
     el(
       "nav",
       { class: "tools", "aria-label": "Practice" },
-      button("Leave practice", act.closePage, { key: "Escape", look: "quiet" }),
+      button("Leave", act.closePage, { key: "Escape", look: "quiet" }),
+      button("Play from here", () => act.playFrom({ mistake: puzzle.number }), { name: "play-from", look: "quiet" }),
       button("Next mistake", act.practise, { key: "N", look: "quiet", disabled: !puzzle.answer }),
     ),
   ];

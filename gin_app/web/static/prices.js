@@ -4,7 +4,6 @@ import { button, el, percent } from "./dom.js";
 import { openDialog } from "./notices.js";
 
 const SYMBOLS = { s: "♠", c: "♣", d: "♦", h: "♥" };
-const PLACES = { hand: "yours", pile: "pile", opponent: "theirs" };
 
 export const DECK = [..."scdh"].flatMap((suit) => [..."A23456789TJQK"].map((rank) => rank + suit));
 export const pretty = ([rank, suit]) => rank.replace("T", "10") + SYMBOLS[suit];
@@ -21,15 +20,17 @@ export function optionList(options, inPoints, played) {
       "li",
       {
         class: action === played ? "played" : null,
-        title: price ? `Costs ${amount(price, inPoints)} ± ${amount(error, inPoints)}` : "The best",
+        title: price ? `Costs ${amount(price, inPoints)} ± ${amount(error, inPoints)}${inPoints ? "" : " in win chance"}` : "The best",
       },
       el("span", {}, label),
       el("progress", { value: win_chance, "aria-hidden": "true" }),
       el("b", {}, inPoints ? `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}` : amount(win_chance)),
     );
-  const label = inPoints ? "Points from this hand" : "Chances of winning the game";
-  return el("ul", { class: "odds", "aria-label": label }, options.map(line));
+  return labelled(inPoints ? "Points from this hand" : "Win chance", options.map(line));
 }
+
+export const labelled = (label, lines) =>
+  el("div", { class: "odds" }, el("p", { class: "legend" }, label), el("ul", { "aria-label": label }, lines));
 
 /** One square of the grid. With `onclick` it is a button. */
 export function square(name, look, caption, attributes = {}) {
@@ -47,21 +48,21 @@ export function square(name, look, caption, attributes = {}) {
   );
 }
 
-export function cardGrid(cards) {
+export function cardGrid({ cards, note, captions = { hand: "yours", pile: "pile", opponent: "theirs" } }) {
   const draw = ({ card, place, opponent_holds }) => {
-    const drawn = square(card, PLACES[place] ? place : "", PLACES[place] ?? percent(opponent_holds));
+    const drawn = square(card, captions[place] ? place : "", captions[place] ?? percent(opponent_holds));
     drawn.style.setProperty("--held", opponent_holds);
     return drawn;
   };
   return [
     el("div", { class: "squares", role: "group", "aria-label": "The 52 cards" }, cards.map(draw)),
-    el("p", { class: "note" }, "A figure is the chance that the opponent holds that card. Otherwise it is in the stock."),
+    el("p", { class: "note" }, note),
   ];
 }
 
-export function showCards(cards) {
+export function showCards(grid) {
   const dialog = document.getElementById("cards");
   const close = button("Close", () => dialog.close(), { key: "W", look: "plain" });
-  dialog.replaceChildren(el("div", { class: "heading" }, el("h2", {}, "Where the cards are"), close), ...cardGrid(cards));
+  dialog.replaceChildren(el("div", { class: "heading" }, el("h2", {}, "Where the cards are"), close), ...cardGrid(grid));
   openDialog(dialog);
 }

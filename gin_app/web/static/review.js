@@ -1,7 +1,7 @@
 // A finished hand, move by move, with both hands open.
 import { card, mats } from "./cards.js";
 import { button, classes, el } from "./dom.js";
-import { amount, gradeTag, link, optionList } from "./prices.js";
+import { gradeTag, link, optionList } from "./prices.js";
 import { drawScoreCard } from "./scorecard.js";
 import { advice, knockedHand, piles, seat } from "./table.js";
 
@@ -32,34 +32,27 @@ function timeline({ steps, at, names, priced, worst }, act) {
 
 const resultOf = ({ title, total, winner }) => (winner === null ? title : `${title}, for\u00a0${total[1]}`);
 
-const opinionOf = ({ instead }, adviser) =>
-  instead ? advice(instead, "would have played") : el("p", { class: "prompt" }, `${adviser} agrees.`);
-
-function costOf({ grade, price, options, action }, inPoints) {
-  if (grade) return `It cost ${amount(price, inPoints)}. Best: ${options[0].label}.`;
-  return options[0].action === action ? "The best move." : "Close to the best, as far as the coach can tell.";
-}
-
-function priceOf({ price, judged }, inPoints, act) {
-  if (!price) return el("p", { class: "prompt" }, judged ? "The only move." : "Not reviewed, for want of the cards.");
+function remarkOn({ remark, price, instead, judged }, { in_points, game, hand, at }, act) {
+  const playOn = link("Play from here", () => act.playFrom({ move: [game, hand, at] }), "P");
+  const links = el("p", { class: "chance" }, judged && link("Where the cards are", act.cards, "W"), playOn);
+  if (instead && !price) return advice(instead, "would have played", links);
   return el(
     "aside",
-    { class: `advice ${price.grade ?? "right"}`, "aria-label": "The price" },
-    el("p", {}, price.grade && [gradeTag(price.grade), " "], el("b", {}, `${costOf(price, inPoints)} `), price.reason),
-    optionList(price.options, inPoints, price.action),
-    el("p", { class: "chance" }, link("Where the cards are", act.cards, "W")),
+    { class: `advice ${price?.grade ?? "right"}`, "aria-label": "The price" },
+    el("p", {}, price?.grade && [gradeTag(price.grade), " "], el("b", {}, `${remark} `), price?.reason),
+    price && optionList(price.options, in_points, price.action),
+    links,
   );
 }
 
-export function verdictOf({ steps, at, adviser, score_card, priced, in_points }) {
+export function verdictOf({ steps, at, score_card }) {
   if (at === steps.length) return `${resultOf(score_card)}.`;
-  const { text, instead, price } = steps[at];
-  if (priced) return price ? `${text} ${price.grade ?? ""} ${costOf(price, in_points)} ${price.reason}` : text;
-  return `${text} ${adviser} ${instead ? `would have played: ${instead.move.label}` : "agrees"}.`;
+  const { text, remark, instead, price } = steps[at];
+  return [text, price?.grade, remark, instead?.reason].filter(Boolean).join(" ");
 }
 
 export function drawReview({ review }, act) {
-  const { steps, at, names, adviser, hand, score_card, priced, worst } = review;
+  const { steps, at, names, hand, score_card, priced, worst } = review;
   const go = (label, place, key, look = "quiet") =>
     button(label, () => act.stepTo(place), { key, look, repeats: true, disabled: place < 0 });
   const close = button("Close review", act.closeReview, { key: "Escape R" });
@@ -93,11 +86,7 @@ export function drawReview({ review }, act) {
         close,
       ),
     ),
-    el(
-      "div",
-      { class: "guide" },
-      priced ? priceOf(step, review.in_points, act) : opinionOf(step, adviser),
-    ),
+    el("div", { class: "guide" }, remarkOn(step, review, act)),
     el("section", { class: `seat mine ${active(0)}` }, handOf(step, 0, names)),
     el(
       "nav",

@@ -11,12 +11,12 @@ const HELP = {
   they_took: "Tap the cards that they picked up and still hold.",
 };
 
-export const emptySetUp = () => ({ part: "hand", hand: [], pile: [], they_took: [], stock: "", mine: "", theirs: "" });
+export const emptySetUp = () => ({ part: "hand", hand: [], pile: [], they_took: [], stock: "", mine: "", theirs: "", first: "", took: false });
 
 /** What the server is asked. An empty field is left for it to assume. */
-export function question({ hand, pile, they_took, stock, mine, theirs }) {
+export function question({ hand, pile, they_took, stock, mine, theirs, first, took }) {
   const scores = mine || theirs ? [Number(mine), Number(theirs)] : null;
-  return { hand, pile, they_took, stock: stock ? Number(stock) : null, scores };
+  return { hand, pile, they_took, stock: stock ? Number(stock) : null, scores, first_upcard: first || null, took: took && hand.length === 11 };
 }
 
 function tapped(setUp, name) {
@@ -25,16 +25,17 @@ function tapped(setUp, name) {
   return changes;
 }
 
-function result({ refusal, moves, in_points, reason, assumed, cards }) {
+function result({ refusal, moves, in_points, reason, assumed, cards, cards_note }, playOn) {
   if (refusal) return el("p", { class: "advice objection", role: "alert" }, refusal);
   return el(
     "div",
     { class: "result" },
     el("div", { class: "columns" },
-      el("div", {}, el("h3", {}, in_points ? "Points from this hand" : "Your chance of winning the game"), optionList(moves, in_points)),
+      optionList(moves, in_points),
       el("div", {}, el("p", { class: "answer" }, reason), el("h3", {}, "Assumed"), el("p", { class: "note" }, assumed.join(" "))),
     ),
-    el("details", {}, el("summary", {}, "Where the cards are"), cardGrid(cards)),
+    button("Play from here", playOn, { name: "play-from", look: "plain" }),
+    el("details", {}, el("summary", {}, "Where the cards are"), cardGrid({ cards, note: cards_note })),
   );
 }
 
@@ -47,8 +48,13 @@ export function drawSetUp({ page: setUp, position }, act) {
     const caption = { hand: "yours", pile: "pile", they_took: "theirs" }[part] ?? "";
     return square(name, PARTS[part]?.[1] ?? "", caption, { onclick: () => change(tapped(setUp, name)) });
   };
+  const entering = (name) => ({ target }) => {
+    Object.assign(setUp, { [name]: target.type === "checkbox" ? target.checked : target.value, found: null });
+    document.querySelector(".set-up > :is(.result, .objection)")?.remove();
+  };
+  const upcards = ["", ...DECK].map((name) => el("option", { value: name, selected: name === setUp.first }, name ? pretty(name) : "any"));
   const field = (label, name, placeholder) => {
-    const oninput = ({ target }) => (setUp[name] = target.value);
+    const oninput = entering(name);
     return el("label", {}, label, el("input", { type: "number", min: 0, value: setUp[name], placeholder, "data-name": name, oninput }));
   };
   return page(
@@ -63,9 +69,12 @@ export function drawSetUp({ page: setUp, position }, act) {
       { class: "fields" },
       field("Stock", "stock", "any"),
       !position.settings.single_hands && [field("Your score", "mine", "0"), field("Their score", "theirs", "0")],
+      el("label", {}, "First upcard", el("select", { "data-name": "first", oninput: entering("first") }, upcards)),
+      setUp.hand.length === 11 &&
+        el("label", { class: "tick" }, el("input", { type: "checkbox", checked: setUp.took, oninput: entering("took") }), "I took the last card from the pile"),
       button("Clear", () => change(emptySetUp()), { name: "clear", look: "plain" }),
       button("Price the moves", () => act.analyse(setUp), { name: "analyse", look: "gold" }),
     ),
-    setUp.found && result(setUp.found),
+    setUp.found && result(setUp.found, () => act.playFrom({ set_up: question(setUp) })),
   );
 }

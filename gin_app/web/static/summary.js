@@ -11,7 +11,7 @@ export function page(look, title, onClose, ...contents) {
   return el("section", { class: `sheet page ${look}`, "aria-label": title }, heading, contents);
 }
 
-function graph({ graph: points, worst, names }, open) {
+function graph({ graph: points, worst, whose_chance }, open) {
   const across = (at) => (100 * at) / Math.max(points.length - 1, 1);
   const down = ({ win_chance }) => 100 * (1 - win_chance);
   const line = points.map((point, at) => `${across(at)},${down(point)}`).join(" ");
@@ -27,7 +27,7 @@ function graph({ graph: points, worst, names }, open) {
   return el(
     "figure",
     {},
-    el("figcaption", {}, `${names[0] === "You" ? "Your" : `${names[0]}’s`} chance of winning, hand by hand`),
+    el("figcaption", {}, `${whose_chance} chance of winning, hand by hand`),
     el(
       "div",
       { class: "graph", role: "img", "aria-label": `It ends at ${amount(points.at(-1).win_chance)}.` },
@@ -46,12 +46,11 @@ function graph({ graph: points, worst, names }, open) {
   );
 }
 
-function worstMoves({ worst, in_points, whose }, open) {
+function worstMoves({ worst, whose }, open) {
   const line = (move) =>
     button(
       [
-        el("span", {}, gradeTag(move.grade), ` Hand ${move.hand}: `, el("b", {}, move.label), `. Best: ${move.options[0].label}.`),
-        el("b", {}, `−${amount(move.price, in_points)}`),
+        el("span", {}, gradeTag(move.grade), ` Hand ${move.hand}: `, el("b", {}, move.label), `. ${move.remark}`),
         el("small", {}, move.reason),
       ],
       () => open(move),
@@ -62,11 +61,13 @@ function worstMoves({ worst, in_points, whose }, open) {
     { class: "worst-moves" },
     el("h3", {}, `${whose} worst moves`),
     worst.length ? worst.slice(0, WORST_SHOWN).map(line) : el("p", {}, "No move was marked."),
+    worst.length > WORST_SHOWN &&
+      el("details", {}, el("summary", {}, `${worst.length - WORST_SHOWN} more that cost less`), el("div", { class: "worst-moves" }, worst.slice(WORST_SHOWN).map(line))),
   );
 }
 
 export function drawSummary({ page: summary }, act) {
-  const { names, answer, rows, game, hands_finished } = summary;
+  const { names, answer, notes, rows, game, hands_finished } = summary;
   const open = ({ hand, number }) => act.review(hand, game, number);
   const hands = Array.from({ length: hands_finished }, (_, at) =>
     button(String(at + 1), () => act.review(at + 1, game), { name: `hand-${at + 1}`, look: "plain" }),
@@ -76,6 +77,7 @@ export function drawSummary({ page: summary }, act) {
     `${names[0]} and ${names[1]}`,
     act.closePage,
     el("p", { class: "answer" }, answer),
+    notes.map((note) => el("p", { class: "note" }, note)),
     el(
       "div",
       { class: "columns" },
@@ -88,10 +90,4 @@ export function drawSummary({ page: summary }, act) {
 
 export function drawProgress({ waiting }, act) {
   return page("progress", "Pricing the moves", act.stopWaiting, el("progress", { value: waiting, "aria-label": "Done" }));
-}
-
-export function drawGames({ page: { title, games } }, act) {
-  const line = ({ game, label }) =>
-    el("li", {}, el("span", {}, label), button("Review", () => act.summary(game), { name: game, look: "plain" }));
-  return page("games", title, act.closePage, games.length ? el("ul", {}, games.map(line)) : el("p", {}, "No game has a finished hand yet."));
 }

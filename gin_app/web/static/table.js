@@ -1,7 +1,7 @@
 // The table during a hand. It draws what the server sent, and offers only the moves listed there.
 import { back, card, mat, mats, spoken } from "./cards.js";
 import { button, classes, el, percent } from "./dom.js";
-import { link, optionList } from "./prices.js";
+import { labelled, link, optionList } from "./prices.js";
 
 export function seat(look, name, tags, ...contents) {
   const plate = el(
@@ -55,7 +55,7 @@ export function oddsList(odds) {
       el("progress", { value: probability, "aria-hidden": "true" }),
       el("b", {}, percent(probability)),
     );
-  return odds.length > 0 && el("ul", { class: "odds" }, odds.map(line));
+  return odds.length > 0 && labelled("How often it plays each", odds.map(line));
 }
 
 function pricedAdvice({ move, reason, options, in_points }, act) {
@@ -68,7 +68,7 @@ function pricedAdvice({ move, reason, options, in_points }, act) {
   );
 }
 
-export function advice(hint, verb) {
+export function advice(hint, verb, ...extras) {
   return el(
     "aside",
     { class: "advice", "aria-label": "Advice" },
@@ -76,6 +76,7 @@ export function advice(hint, verb) {
     oddsList(hint.odds),
     hint.win_chance !== null &&
       el("p", { class: "chance" }, `${hint.whose} chance of winning the game: ${percent(hint.win_chance)}`),
+    extras,
   );
 }
 

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from agents.arena import ratings
 from agents.arena.ratings import ELO, fit, rate
+from measurements.rating_coverage import coverage
 
 
 def games(wins, losses, draws=0):
@@ -52,19 +52,15 @@ def test_the_interval_respects_the_pairing():
     assert width(both_go_one_way) / width(the_deal_decides) == pytest.approx(10**0.5, rel=0.15)
 
 
-def test_the_intervals_cover_the_true_ratings(monkeypatch):
-    monkeypatch.setattr(ratings, "RESAMPLES", 150)
-    rng, true, covered = np.random.default_rng(0), np.array([100.0, 20, -120]), []
-    for _ in range(60):
-        luck = rng.logistic(size=100)  # Of the deal: one seat's gain is the other's loss.
-        luck = np.stack([luck, -luck], axis=1).ravel()
-        results = {
-            (a, b): np.sign(
-                (true[a] - true[b]) / ELO
-                + np.where(rng.random(200) < 0.6, luck, rng.logistic(size=200))
-            )
-            for a, b in itertools.combinations(range(3), 2)
-        }
-        low, high = rate(3, results)[1].T
-        covered += list((low <= true) & (true <= high))
-    assert 0.88 <= np.mean(covered) <= 0.99
+@pytest.mark.parametrize("size", [3, 30, pytest.param(100, marks=pytest.mark.slow)])
+def test_the_intervals_cover_the_true_ratings(size):
+    assert 0.93 <= coverage(size, games=100, ratings=max(1500, 100 * size)) <= 0.97
+
+
+def test_a_large_field_is_not_squeezed_together():
+    true = np.linspace(-600, 600, 30)
+    results = {}
+    for a, b in itertools.combinations(range(30), 2):
+        wins = round(100 / (1 + np.exp((true[b] - true[a]) / ELO)))
+        results[a, b] = games(wins, 100 - wins)
+    assert rate(30, results)[0] == pytest.approx(true, abs=5)

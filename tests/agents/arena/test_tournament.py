@@ -7,7 +7,7 @@ import agents
 from agents import AgentError, round_robin, workers
 from agents.loading import find_checkpoint
 from gin_env import IllegalActionError, InputError, Rules
-from tests.custom_agents import Whimsical
+from tests.custom_agents import Broken, Whimsical
 
 SHORT = Rules(target=20)
 
@@ -42,6 +42,21 @@ def test_a_runs_folder_stands_for_its_snapshots_in_order(tmp_path):
     (tmp_path / "snapshots" / "._step-1.safetensors").write_text("What macOS leaves on a copy.")
     standings = round_robin([str(tmp_path), "random"], hands=4)
     assert [each.agent for each in standings.ratings] == [*map(str, snapshots), "random"]
+    named = round_robin([f"Mine={tmp_path}", "random"], hands=4)
+    assert list(named.matches) == ["Mine/step-000000000900", "Mine/step-000000001000", "random"]
+
+
+def test_a_path_with_an_equals_sign_has_no_short_name(tmp_path):
+    path = str(shutil.copy(find_checkpoint("champion-1"), tmp_path / "lr=0.1.safetensors"))
+    assert list(round_robin([path, " Ann = random"], hands=2).matches) == [path, "Ann"]
+
+
+def test_by_default_a_failure_is_raised_after_the_finished_pairings_are_given():
+    stopped = []
+    with pytest.raises(AgentError, match="a bug of my own"):
+        round_robin(["sharp", "gentle", Broken], hands=6, on_stop=stopped.append)
+    [standings], rate = stopped, agents.evaluate("sharp", "gentle", hands=6).win_rate
+    assert (standings.ratings, standings.cross_table[0]) == ([], [None, rate, None])
 
 
 @pytest.mark.parametrize(
@@ -50,6 +65,7 @@ def test_a_runs_folder_stands_for_its_snapshots_in_order(tmp_path):
         ("Cheat", IllegalActionError, "custom_agents:Cheat: Illegal action 107.*Position"),
         ("Broken", AgentError, "(?s)a bug of my own.*beginner against tests.custom_agents:Broken"),
         ("Doomed", ChildProcessError, "A worker process died"),
+        ("Deserter", ChildProcessError, "A worker process died"),
     ],
 )
 @pytest.mark.slow
@@ -79,6 +95,11 @@ def test_a_class_that_no_worker_could_import_is_refused():
         (["sharp"], {}, "at least two agents, not 1"),
         ("sharp", {}, "a list of agents"),
         (["sharp", "gentle", "sharp"], {}, "sharp is entered more than once"),
+        (["A=sharp", "A=gentle"], {}, "A is entered more than once"),
+        (["A=sharp", "B=sharp"], {}, "sharp is entered more than once"),
+        (["=sharp", "gentle"], {}, "A short name has 1 to 60"),
+        (["sharp", "gentle"], {"again": ["shrap"]}, "Did you mean 'sharp'"),
+        (["sharp", "nowhere/a.safetensors"], {"keep_going": True}, "no checkpoint at"),
         (["sharp", "gentel"], {}, "Did you mean 'gentle'"),
         (["sharp"] * 101, {}, "at most 100 agents"),
         (["sharp", "gentle", "steady"], {"games": 4_000_000}, "12,000,000 games in all"),

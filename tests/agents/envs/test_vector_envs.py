@@ -157,3 +157,22 @@ def test_no_two_envs_share_their_metadata():
         env.metadata["render_modes"].append("scribble")
     for env in (gymnasium.make(ID), gymnasium.make_vec(ID, 2), gin_env.env()):
         assert "scribble" not in [*env.metadata, *env.metadata["render_modes"]]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("threads", [2, 7])
+def test_threads_change_nothing(mode, threads):
+    settings = {"autoreset_mode": mode, "opponent": "beginner", **SHORT_GAMES}
+    alone, shared = (gymnasium.make_vec(ID, 5, threads=n, **settings) for n in (1, threads))
+    assert_same(shared.reset(seed=1), alone.reset(seed=1))
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        actions = some_actions(alone.action_masks(), rng)
+        assert_same(shared.step(actions), alone.step(actions))
+
+
+def test_the_threads_are_a_whole_number_and_stay_as_they_were_made():
+    with pytest.raises(InputError, match="threads must be"):
+        gymnasium.make_vec(ID, COUNT, threads=0)
+    with pytest.raises(InputError, match="threads cannot be set"):
+        gymnasium.make_vec(ID, COUNT).set_attr("threads", 2)

@@ -9,8 +9,8 @@ from gin_env import View
 
 
 def decisions(name, games):
-    """Each of its decisions against Patient, with what the champion would do."""
-    env, champion, other = gin_env.env(), agents.load("champion"), agents.load("patient")
+    """Each of its decisions against Patient, with what its network would do."""
+    env, champion, other = gin_env.env(), agents.load("champion-2"), agents.load("patient")
     for seed in range(games):
         env.reset(seed=seed)
         level = agents.load(name, seed)

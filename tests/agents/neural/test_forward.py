@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
-from agents.loading import find_player
-from agents.neural.building import stored_weights
+from agents.loading import find_player, read_checkpoint
+from agents.neural.building import StoredPolicy, stored_weights
+from agents.neural.cards.network import Cards
+from agents.neural.cards.player import CardsPolicy
 from agents.neural.checkpoint import save_checkpoint
 from agents.neural.dense import Dense, Linear
-from agents.neural.options.network import Batch, Network
+from agents.neural.options.network import Network, Packed
 from agents.neural.shape import Design, Shape
+from gin_env import InputError
 from gin_env.envs.observation import decode
 from tests.agents.search.scenes import every_position
 
@@ -31,7 +36,7 @@ def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
     torch.manual_seed(0)
     network = Network(**shape.model_dump())
     torch.nn.init.normal_(network.score.weight)
-    weights = stored_weights(torch.nn.ModuleDict({"network": network}))
+    weights = stored_weights(network, "network.")
     save_checkpoint(tmp_path / "saved", weights, Design.of(shape), {})
     forward = find_player(tmp_path / "saved").forward
     seen = [decode(env.observe(env.agent_selection)) for env in every_position(6)]
@@ -40,8 +45,39 @@ def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
 
     features = forward.describe(sights, tables)
     with torch.no_grad():
-        expected = network(Batch.of(*features[:3], torch.device("cpu")))
-    for found, wanted in zip(forward.weigh(features), expected, strict=True):
+        expected = network(Packed.of(*features[:3], torch.device("cpu")))
+    compiled = forward.log_probs(features), forward.win_logits(features)
+    for found, wanted in zip(compiled, expected, strict=True):
         assert found == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-6)
-    likeliest = features.actions_for(forward.weigh(features)[0].argmax(1))
+    likeliest = features.actions_for(compiled[0].argmax(1))
     assert (forward.best_actions(sights, tables) == likeliest).all()
+
+
+@pytest.mark.parametrize("sizes", [None, {"width": 21, "context": 40, "blocks": 3}, {"blocks": 0}])
+def test_cards_without_torch_equals_cards_with_it(sizes, tmp_path):
+    name = "champion"
+    if sizes:
+        torch.manual_seed(0)
+        network, name = Cards(0, **sizes), tmp_path / "saved"
+        for head in (network.by_card, network.overall):
+            torch.nn.init.normal_(head.weight, std=0.1)
+        weights = stored_weights(network, "network.module.")
+        save_checkpoint(name, weights, Design(name="cards", **sizes), {})
+    seen = [decode(env.observe(env.agent_selection)) for env in every_position(6)]
+    sights = np.concatenate(seen).view(seen[0].dtype)
+    tables = np.flatnonzero(sights["runs"] | sights["sets"] == 0)[::-1].copy()
+
+    checkpoint = read_checkpoint(str(name))
+    player = CardsPolicy("compiled", checkpoint)
+    found = player.predict(sights, tables)
+    wanted = StoredPolicy("torch", checkpoint).predict(sights, tables)
+    assert found.log_probs == pytest.approx(wanted.log_probs, abs=1e-3, rel=1e-5)
+    assert found.values == pytest.approx(wanted.values, abs=1e-5)
+    assert (player.predict(sights, tables[-1:]).values == found.values[-1:]).all()
+
+
+@pytest.mark.parametrize("sizes", [{"width": 63}, {"blocks": 10**12}, {"blocks": "2"}, {"x": 1}])
+def test_cards_whose_weights_do_not_fit_is_refused(sizes):
+    checkpoint = replace(read_checkpoint("champion"), design=Design(name="cards", **sizes))
+    with pytest.raises(InputError, match="do not fit"):
+        CardsPolicy("damaged", checkpoint)

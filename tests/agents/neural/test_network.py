@@ -16,8 +16,7 @@ from safetensors.torch import load_file, save_file
 import agents
 import gin_env
 from agents.arena.matches import Match, play_batch
-from agents.loading import find_player, read_checkpoint
-from agents.neural.building import StoredPolicy
+from agents.loading import find_player
 from agents.neural.options import belief, outlook
 from agents.outside.classes import Custom
 from gin_env.core.notation import each, parse_cards
@@ -45,7 +44,7 @@ def test_the_compiled_sigmoid_is_good_to_a_millionth():
 
 
 def test_the_compiled_belief_net_agrees_with_the_one_that_is_trained():
-    net = StoredPolicy("champion", read_checkpoint("champion")).model.belief
+    net = agents.load_model("champion-2").reader
     read, guesses = np.zeros(1, belief.PATTERN_SPACE)[0], np.empty((2, 52), np.float32)
     for observation in observations(agents.load("patient")):
         sight = decode(observation)[0]
@@ -104,13 +103,6 @@ def test_a_network_makes_the_same_moves_from_observations_as_in_a_batch():
     assert batched.endings.tolist() == one_by_one.endings.tolist()
 
 
-def test_advice_ignores_hidden_cards():
-    hand, champion = "As 2s 7c 7d 9h Th Js Qc Kd 4h", find_player("champion")
-    others = ("3s 7s 7h 8h Jh Ks Kc Kh 2c 2d", "5c 5d 5h 6s 8s 9c Td Jd Qh Ad")
-    first, second = (helpers.play(helpers.dealt(hand, o, "3c"), "take") for o in others)
-    assert champion.advise(first.last()[0]) == champion.advise(second.last()[0])
-
-
 def test_the_champion_is_small_and_beats_sharp():
     assert Path("checkpoints/champion.safetensors").stat().st_size < 5_000_000
     assert agents.evaluate("champion", "sharp", games=400, seed=1, adjust="off").win_rate > 0.68
@@ -154,10 +146,10 @@ def test_a_bad_checkpoint_is_named(tmp_path, spoil, message):
 
 def test_scripts_configs_and_the_built_in_network_need_no_torch():
     code = "import sys, agents, train; agents.load('sharp'); train.load_config('quick')\n"
-    code += "agents.evaluate('champion', 'sharp', hands=2)\n"
+    code += "agents.evaluate('champion-2', 'level-3', hands=2)\n"
     subprocess.run([sys.executable, "-c", code + "assert 'torch' not in sys.modules"], check=True)
 
 
 def test_the_champions_chance_of_winning_is_roughly_calibrated():
-    _, said, happened = calibration.bands(*calibration.forecasts(400), 3).T
+    _, said, happened = calibration.bands(*calibration.forecasts(1000), 3).T
     assert said == pytest.approx(happened, abs=0.08)

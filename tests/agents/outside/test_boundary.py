@@ -1,6 +1,7 @@
 import inspect
 import io
 import pickle
+import signal
 import sys
 import threading
 
@@ -109,6 +110,16 @@ def test_a_move_or_an_error_that_cannot_be_read_is_the_agents_failure():
 
     assert "failed in act: UnreadableError (" in str(failure(acting(act)))
     assert "failed in act: AttributeError" in str(failure(acting(UnreadableError)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no alarm signal.")
+@pytest.mark.parametrize("name", ["Spinner", "Stuck"])
+def test_a_class_that_never_answers_has_a_programs_limit(name, monkeypatch):
+    monkeypatch.setenv("GIN_MOVE_SECONDS", "0.05")
+    message = str(failure(f"tests.custom_agents:{name}"))
+    assert f"{name} failed in act: Late: it did not answer in 0.2 seconds (" in message
+    assert signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
 
 
 def test_ctrl_c_is_no_failure():

@@ -75,14 +75,14 @@ def test_a_failure_in_one_meets_the_boundary(call):
         agents.evaluate(clumsy, "gentle", hands=2)
 
 
-def test_one_instance_plays_a_whole_batch_as_it_would_one_by_one():
+def test_a_batch_plays_as_one_by_one_and_no_instance_sees_both_games_of_a_pair():
     class Both(Wholesale, diarist()):
         pass
 
     result = agents.evaluate(Both, "sharp", games=6, rules=SHORT)
     assert result == agents.evaluate("steady", "sharp", games=6, rules=SHORT)
-    [only] = Both.everyone
-    assert (only.closed, {end.table for end in only.ends}) == (1, set(range(6)))
+    seen = [(each.closed, {end.table for end in each.ends}) for each in Both.everyone]
+    assert seen == [(1, {0, 2, 4}), (1, {1, 3, 5})]
 
 
 @pytest.mark.parametrize(

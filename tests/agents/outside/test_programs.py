@@ -6,13 +6,14 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import pytest
 
 import agents
 import train
-from agents.outside import process
+from agents.outside import process, programs
 from gin_env import IllegalActionError, InputError, Rules
 from tests.helpers import dealt
 
@@ -116,12 +117,33 @@ def test_one_that_will_not_leave_is_killed(bot, monkeypatch):
 
 def test_it_goes_with_us_even_when_we_are_killed(bot, tmp_path):
     words = shlex.split(bot("linger").removeprefix("exec="))
-    code = f"import runpy; p = runpy.run_path({process.__file__!r})['Process']({words}); input()"
+    code = f"from agents.outside.process import Process; p = Process({words}); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as host:
         while host.poll() is None and not started(tmp_path):
             time.sleep(0.02)
         host.kill()
     assert len(started(tmp_path)) == 1
+
+
+@pytest.mark.slow
+def test_suspending_us_does_not_make_it_late():
+    code = (
+        "from agents.outside.process import Process\n"
+        "slow = Process(['sh', '-c', 'read line; kill -STOP $PPID; sleep 1.5; kill -CONT $PPID; "
+        "sleep 0.2; echo $line'])\n"
+        "assert slow.send(b'in time\\n', 1, answered=True) == b'in time\\n'"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_on_windows_too_the_program_is_the_one_on_the_path(tmp_path, monkeypatch):
+    (folder := tmp_path / "my venv").mkdir()
+    (folder / "python").touch(0o755)
+    monkeypatch.setenv("PATH", str(folder))
+    monkeypatch.setattr(programs, "sys", SimpleNamespace(platform="win32"))
+    arguments = r' bots\ann.py "two  words"'
+    for program in ("python", f'"{folder}/python"'):
+        assert programs._command(f"exec={program}{arguments}") == f'"{folder}/python"{arguments}'
 
 
 def test_a_loaded_program_plays_in_the_env_until_it_is_closed(bot, tmp_path):

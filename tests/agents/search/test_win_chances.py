@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from agents.search import win_chances
-from agents.search.stored import read_part, shipped_part
 from gin_env import Rules
 from gin_env.core.engine import new_games
 from gin_env.results import count_game
@@ -16,7 +15,7 @@ def chance(rules, scores, hands_won):
 
 def simulated(rules, scores, hands_won, games=1500):
     """The slow twin: toss for each hand, draw its points, and let the final count decide."""
-    shares = read_part(shipped_part("hand-results"), win_chances.FORMAT, win_chances.SHAPES)
+    shares = win_chances.PART.read()
     shares, rng = shares["shares"][rules.knock_limit].astype(float), np.random.default_rng(0)
     big_gin = rules.big_gin_bonus if rules.big_gin else rules.gin_bonus
     points = np.add.outer([0, rules.undercut_bonus, rules.gin_bonus, big_gin], range(99))

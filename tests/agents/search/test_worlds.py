@@ -7,7 +7,7 @@ import pytest
 import agents
 import gin_env
 from agents.search.sampling import belief
-from agents.search.stored import read_part, shipped_part, write_part
+from agents.shipped import shipped
 from gin_env import InputError, View, deadwood
 from gin_env.envs.observation import LAYOUT, decode
 from measurements.positions import positions
@@ -63,10 +63,9 @@ def test_a_card_that_they_took_is_believed_likelier_to_be_melded():
 
 def test_the_chains_draw_each_hand_as_often_as_its_score_says(tmp_path):
     """With a bonus of log 3 for each ace, and nothing else, the number of aces held is known."""
-    weights = {name: np.zeros(shape, np.float32) for name, shape in belief.SHAPES.items()}
+    weights = {name: np.zeros(shape, np.float32) for name, shape in belief.PART.shapes.items()}
     weights["by_card"][13] = np.log(3)  # A hidden ace, after their first turn.
-    write_part(tmp_path / "aces", belief.FORMAT, weights)
-    worlds = agents.sample_worlds(to_throw(), 3000, belief=tmp_path / "aces")
+    worlds = agents.sample_worlds(to_throw(), 3000, belief=belief.PART.write(tmp_path, weights))
     aces = [sum(card[0] == "A" for card in world.opponent_hand) for world in worlds]
     ways = np.array([94143280, 3 * 30260340 * 3, 3 * 8347680 * 9, 1947792 * 27])  # C(36, 9 - k)...
     assert np.bincount(aces) / 3000 == pytest.approx(ways / ways.sum(), abs=0.03)
@@ -74,13 +73,24 @@ def test_the_chains_draw_each_hand_as_often_as_its_score_says(tmp_path):
 
 @pytest.mark.slow
 def test_late_in_the_champions_games_the_sampled_hands_have_the_true_deadwood():
-    late = (p for p in positions([("champion", "champion")], 0.3, 0) if p.view.stock < 24)
+    late = (p for p in positions([("champion-2", "champion-2")], 0.3, 0) if p.view.stock < 24)
     gaps = [
         np.mean([deadwood(w.opponent_hand) for w in agents.sample_worlds(p.observation, 8)])
         - deadwood(p.opponent_hand)
         for p in itertools.islice(late, 800)
     ]
     assert abs(np.mean(gaps)) < 1.5
+
+
+@pytest.mark.slow
+def test_it_seldom_gives_sharp_a_hand_that_he_would_have_knocked_with():
+    late = (p for p in positions([("champion-2", "sharp")], 0.3, 0) if p.view.stock < 24)
+    could_knock = [
+        deadwood(world.opponent_hand) <= 10
+        for position in itertools.islice(late, 600)
+        for world in agents.sample_worlds(position.observation, 8)
+    ]
+    assert np.mean(could_knock) < 0.115  # With no eye for habits, 0.145.
 
 
 def test_a_seed_repeats_and_more_worlds_only_add_to_the_end():
@@ -112,7 +122,9 @@ def test_mistakes_are_named(tmp_path):
     with pytest.raises(InputError, match="belief must be 'champion', None or"):
         agents.sample_worlds(seen, 1, belief="sharp")
     with pytest.raises(InputError, match="is not a gin-belief file"):
-        agents.sample_worlds(seen, 1, belief=shipped_part("hand-results"))
+        agents.sample_worlds(
+            seen, 1, belief=shipped("checkpoints/search", ".safetensors")["hand-results"]
+        )
     with pytest.raises(gin_env.IllegalActionError, match="Legal actions"):
         agents.sample_worlds(seen, 1).roll_out(View.DRAW)
 
@@ -121,14 +133,13 @@ def test_mistakes_are_named(tmp_path):
     ("damage", "message"),
     [
         (lambda path, weights: path.write_bytes(path.read_bytes()[:500]), "cut off"),
-        (lambda path, w: write_part(path, belief.FORMAT, w, version=2), "newer release"),
-        (lambda path, w: write_part(path, belief.FORMAT, w | {"by_hand": np.ones(3)}), "damaged"),
-        (lambda path, w: write_part(path, belief.FORMAT, {"by_hand": w["by_hand"]}), "damaged"),
+        (lambda path, w: belief.PART.write(path.parent, w, version=3), "newer release"),
+        (lambda path, w: belief.PART.write(path.parent, w | {"by_hand": np.ones(3)}), "damaged"),
+        (lambda path, w: belief.PART.write(path.parent, {"by_hand": w["by_hand"]}), "damaged"),
     ],
 )
 def test_a_damaged_belief_file_is_refused(tmp_path, damage, message):
-    weights = read_part(shipped_part("belief"), belief.FORMAT, belief.SHAPES)
-    write_part(path := tmp_path / "belief", belief.FORMAT, weights)
+    path = belief.PART.write(tmp_path, weights := belief.PART.read())
     damage(path, weights)
     with pytest.raises(InputError, match=message):
         agents.sample_worlds(to_throw(), 1, belief=path)

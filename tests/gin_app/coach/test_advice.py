@@ -44,7 +44,7 @@ def test_a_script_gives_a_move_and_a_reason(home):
         hint = session.hint()
     assert (hint.move.label, hint.odds, hint.win_chance) == ("Take 8♥", (), None)
     assert hint.reason == (
-        "It melds: 6♥ 7♥ 8♥. After your throw, your deadwood can fall from 25 to 2."
+        "The 8♥ melds as 6♥ 7♥ 8♥, and cuts your deadwood from 25 to 2, low enough to knock."
     )
 
 
@@ -72,6 +72,14 @@ def test_the_order_of_layoffs_is_no_mistake(home):
         assert [step.instead for step in session.review()] == [None] * 6
 
 
+def test_a_layoff_on_the_wrong_meld_is_marked(home):
+    moves = ["B take", "B knock Kd", "A layoff 8s set", "A done"]
+    path = scenes.save(home, scenes.TWO_MELDS, moves, dealer="A")
+    path.write_text(path.read_text().replace("gin-record 1", "gin-record 2"))
+    with Session(adviser="sharp") as session:
+        assert session.review()[2].instead.move.label == "Lay off 8♠ on the run"
+
+
 def test_the_champion_agrees_with_its_own_play():
     with Session("champion", adviser="champion", seed=1, single_hands=True) as session:
         play_until(session, "game_over")
@@ -88,7 +96,7 @@ def test_a_review_says_whose_move_and_chance_it_is_and_how_the_hand_ended(home):
         review = session.review_hand()
     hints = [(step.move.seat, step.instead) for step in review.steps if step.instead]
     assert {(seat, hint.whose) for seat, hint in hints} == {(0, "Your"), (1, "Steady's")}
-    assert not any("you" in hint.reason.lower() for seat, hint in hints if seat)
+    assert not any("your opponent" in hint.reason for seat, hint in hints if seat)
     assert review.steps[-1].text.startswith("You went gin, throwing")
     assert review.steps[-1].instead is None  # Every gin is as good as the next.
     assert (review.hand, review.scores, review.score_card.title) == (1, (0, 0), "You went gin")

@@ -1,195 +1,158 @@
-"""Every sentence of a reason is true of its position.
+"""A reason leads with the idea that decides, and every sentence of it is true.
 
 For a longer run: `python -m tests.gin_app.coach.test_reasons HANDS`.
 """
 
-import copy
 import dataclasses
-import functools
+import itertools
 import random
 import re
 import sys
 from collections import Counter
 
+import pytest
+
 import agents
 import gin_env
-from gin_app.coach.reasons import reason
+from gin_app.coach.positions import set_up
+from gin_app.coach.prices import PricedMove, Trials, Verdict
+from gin_app.coach.reasons import _ideas, reason
+from gin_app.coach.reasons.facts import Pair
 from gin_app.display.choices import choice
-from gin_app.display.words import pretty
+from gin_app.display.names import spoken
 from gin_env import Rules, View
-from gin_env.core.notation import NAMES
-from tests.helpers import PRESETS, Erratic, is_over, meld_rich_deck, view
+from tests.gin_app.coach.claims import CLAIMS, check
+from tests.helpers import PRESETS, Erratic, action, is_over, meld_rich_deck, view
 
-CARDS = {pretty(card): card for card in NAMES}
-deadwood = functools.lru_cache(100_000)(gin_env.deadwood)
-
-
-def after_best_throw(cards, keeping=None):
-    return min(deadwood(frozenset(cards) - {card}) for card in cards if card != keeping)
-
-
-def melds_with(card, hand):
-    near = [each for each in hand if each[0] == card[0] or each[1] == card[1]]
-    return any(deadwood(frozenset((card, a, b))) == 0 for a in near for b in near if a < b)
-
-
-def cards_in(text):
-    return {CARDS[word] for word in re.findall(r"\w+[♠♣♦♥]", text)}
+MELDS = "5s 6s 7s 8c 8d 8h"
+NEAR_GIN = f"{MELDS} 2h 3h 4h"
+RARE = [  # Positions that random hands seldom reach.
+    (f"{NEAR_GIN} 4c Kd", {"stock": 3}),
+    (f"{NEAR_GIN} 9d Qh", {"stock": 12, "scores": (80, 0)}),
+    ("5s 6s 7s 8s 8c 8d 2h 3h 4h Ac Ad", {}),
+    (f"{NEAR_GIN} Ac Ad", {"pile": "4s 8s Ah 5h As"}),
+    (f"{NEAR_GIN} 4s 5h", {"rules": "standard:big_gin=yes,big_gin_bonus=0"}),
+    (f"{NEAR_GIN} Ac", {"pile": "Kd 8s"}),
+    ("4s 5s 6s 4c 5c 6c 4d 5d 6d 2h", {"pile": "Kd 7s"}),
+    ("5s 6s 7s 7c 8c 9c 2h 3h 4h Ad", {"pile": "Kd 7d"}),
+]
 
 
-class Future:
-    """What the engine does after a move, if nobody knocks."""
-
-    def __init__(self, env, action):
-        self.env, self.action = env, action
-
-    def own_turns(self, their_draw):
-        """How many more turns the mover has, up to one, or None if the move ends the hand."""
-        env, mover = self.after(), self.env.agent_selection
-        if is_over(env):
-            return None
-        for _ in range(3):
-            seen = view(env)
-            if env.agent_selection == mover and seen.phase == "draw":
-                return 1
-            throw = seen.phase == "discard"
-            env.step(seen.legal_actions[0] if throw else their_draw)
-            if is_over(env):
-                return 0
-        return 1
-
-    def after(self):
-        env = copy.deepcopy(self.env)
-        env.step(self.action)
-        return env
-
-    def least_after_layoffs(self):
-        def least(env):
-            seen = view(env)
-            later = (Future(env, action).after() for action in seen.legal_actions if action < 52)
-            return min([seen.deadwood, *map(least, later)])
-
-        return least(self.env)
+def why(best, played, hand, pile="9c", **position):
+    seen = set_up(hand, pile, **position).view
+    verdict = Verdict(judge="", best=action(best))
+    text = reason(seen, verdict, action(played))
+    check(seen, verdict, action(played), text)
+    return text
 
 
-def claims(seen, move, future):
-    """Each sentence that a reason may have, with a plain check of the words that it matched."""
-    hand, up, rules = frozenset(seen.hand), seen.upcard, seen.rules
-    kept = hand - {move.card}
-    unseen = set(NAMES) - hand - set(seen.pile) - set(seen.opponent_holds)
-    throws = [NAMES[action] for action in seen.legal_actions if action < 52]
-
-    def with_upcard():
-        return after_best_throw(hand | {up}, keeping=up)
-
-    def lost():
-        partners = set(seen.loose) - {move.card}
-        return {card for card in unseen for p in partners if melds_with(card, {p, move.card})}
-
-    def least():
-        return min(deadwood(hand - {card}) for card in throws)
-
-    def ending():
-        if rules.big_gin and deadwood(hand) == 0:
-            return "go big gin"
-        return "go gin" if least() == 0 else "knock" if least() <= seen.knock_limit else None
-
-    def draws_again():
-        return future.own_turns(View.TAKE) == 1
-
-    def gins():
-        return sum(after_best_throw(kept | {card}) == 0 for card in unseen)
-
-    return {
-        r"It melds: (.*)": lambda m: up in cards_in(m) and gin_env.deadwood(cards_in(m)) == 0,
-        r"After your throw, your deadwood can fall from (\d+) to (\d+)": lambda now, then: (
-            seen.deadwood == int(now) > int(then) == with_upcard()
+@pytest.mark.parametrize(
+    ("moves", "hand", "position", "lead"),
+    [
+        (
+            ("Kd", "5d"),
+            "5s 5d 5h 8c 9c Tc 2c Ad Kd Qh 7s",
+            {"pile": "Js"},
+            "Throwing the 5♦ breaks up the meld 5♠ 5♦ 5♥, and leaves 40 deadwood instead of 20.",
         ),
-        r"It does not lower your deadwood yet": lambda: with_upcard() >= seen.deadwood,
-        r"With it, you could meld (.*)": lambda m: (
-            all(melds_with(card, hand | {up}) for card in cards_in(m))
-            and cards_in(m) <= unseen
-            and draws_again()
+        (
+            ("Kd", "Th"),
+            f"{MELDS} Kd Ks Th Jh Ac",
+            {"pile": "Kc Kh"},
+            "The 10♥ is worth keeping for its 2 outs: the 9♥ or Q♥ would meld it. The K♦ has no "
+            "outs, as the K♣ and K♥ are dead.",
         ),
-        r"Both players passed the upcard, so the stock is the only choice": lambda: (
-            [event.move for event in seen.events] == ["pass", "pass"]
+        (
+            ("6h", "6d"),
+            "8s 9s Ts As 3s 3c 4c 5d 6d Jh 6h",
+            {},
+            "The 6♦ is worth keeping for its 2 outs: the 4♦ or 7♦ would meld it. Without the 6♦, "
+            "the 6♥ has no outs.",
         ),
-        r"The (\S+) makes no meld with your cards": lambda m: (
-            CARDS[m] == up and not melds_with(up, hand)
+        (
+            ("Kd", "Qh"),
+            f"{MELDS} Kd Qh 2c Ad 4d",
+            {"they_took": "Qs Qc"},
+            "The Q♥ is a dangerous throw: your opponent took the Q♠ and Q♣, and can meld it "
+            "with them.",
         ),
-        r"The \S+ would not lower your deadwood": lambda: with_upcard() >= seen.deadwood,
-        r"The \S+ could bring your deadwood to (\d+), but would show your plans": lambda m: (
-            int(m) == with_upcard()
+        (
+            ("take", "draw"),
+            f"{MELDS} Kd Qh 2c Ad",
+            {"pile": "4s"},
+            "The 4♠ melds as 4♠ 5♠ 6♠ 7♠, and cuts your deadwood from 23 to 13.",
         ),
-        r"Of the (\d+) cards you have not seen, (\d+) would cut your deadwood": lambda of, n: (
-            int(of) == len(unseen)
-            and int(n) == sum(after_best_throw(hand | {c}) < seen.deadwood for c in unseen)
+        (
+            ("draw", "take"),
+            f"{MELDS} Kd Qh 2c Ad",
+            {"pile": "9c Tc"},
+            "The 10♣ makes no meld and saves no deadwood. Taking it shows your opponent one of "
+            "your cards, and gives up the chance to draw the 4♠ or 8♠ for a meld.",
         ),
-        r"This is the last draw of the hand": lambda: (
-            Future(future.after(), View.discard(seen.hand[0])).own_turns(View.TAKE) is None
+        (
+            ("knock Kd", "Kd"),
+            f"{NEAR_GIN} 4c Kd",
+            {"scores": (97, 40)},
+            "At 97-40, this knock wins the game if your opponent's deadwood after layoffs is 7 or "
+            "more.",
         ),
-        r"This is the last turn, so the throw ends the hand and nobody scores": lambda: (
-            future.after().last_hand.winner is None
+        (
+            ("knock Kd", "Kd"),
+            f"{NEAR_GIN} 4c Kd",
+            {"stock": 2},
+            "This is the last turn: knocking with 4 deadwood can score, but a throw cannot.",
         ),
-        r"You could (knock|go gin|go big gin) (?:instead|now)": lambda m: m == ending(),
-        r"You cannot knock": lambda: ending() is None,
-        r"That leaves (\d+) deadwood, the least you can keep": lambda m: (
-            int(m) == deadwood(kept) == least()
+        (
+            ("Kd", "knock Kd"),
+            f"{NEAR_GIN} 9d Kd",
+            {"stock": 12},
+            "Gin is worth waiting for: the 4♠, 8♠, A♥ or 5♥ would make it, with 12 cards in the "
+            "stock.",
         ),
-        r"That leaves (\d+) deadwood \(the least is (\d+)\)": lambda left, best: (
-            deadwood(kept) == int(left) > int(best) == least()
+        (
+            ("Kd", "knock Kd"),
+            f"{NEAR_GIN} 9d Kd",
+            {"pile": "4s 8s Ah 5h", "stock": 10, "scores": (10, 80)},
+            "Knocking with 9 deadwood risks an undercut: after 10 turns, your opponent may well "
+            "have 9 or less. At 10-80, that would lose the game.",
         ),
-        r"The price: (.*) could still have melded it": lambda m: (
-            cards_in(m) == lost() and draws_again()
-        ),
-        r"No single draw from the stock could meld it with your other loose cards": lambda: (
-            not lost()
-        ),
-        r"Your opponent threw the (\S+), of the same rank": lambda m: (
-            (False, "discard", CARDS[m]) in seen.events
-            and CARDS[m][0] == move.card[0]
-            and CARDS[m] not in hand
-        ),
-        r"This is your last turn": lambda: future.own_turns(View.TAKE) == 0,
-        r"This is your last turn, unless your opponent takes that card": lambda: (
-            future.own_turns(View.DRAW) == 0 and draws_again()
-        ),
-        r"You could (.*) now; if you play on, (\d+) unseen cards? would give you gin at your next "
-        r"draw": lambda m, n: (m, int(n)) == (ending(), gins()) and future.own_turns(View.DRAW),
-        r"All ten cards meld: (\d+) for gin, with no layoffs or undercut": lambda m: (
-            (end := future.after().last_hand).outcome == "gin"
-            and int(m) == end.points - end.hands[1 - end.winner].deadwood
-        ),
-        r"All eleven cards meld, for a bonus of (\d+)": lambda m: (
-            deadwood(hand) == 0 and int(m) == rules.big_gin_bonus
-        ),
-        r"That leaves (\d+) deadwood, and you may knock with (\d+) or less": lambda left, limit: (
-            deadwood(kept) == int(left) <= int(limit) == seen.knock_limit
-        ),
-        r"You win the hand if your opponent keeps more than (\d+) after layoffs": lambda m: (
-            int(m) == deadwood(kept)
-        ),
-        r"It fits the knocker's melds": lambda: move.card in throws,
-        r"Layoffs take your deadwood from (\d+) to (\d+)": lambda now, then: (
-            seen.deadwood == int(now) > int(then) == future.least_after_layoffs()
-        ),
-        r"(?:It fits the knocker's melds, but n|N)o layoff would lower your deadwood": lambda: (
-            future.least_after_layoffs() == seen.deadwood
-        ),
-        r"None of your cards fits the knocker's melds": lambda: not throws,
-    }
+    ],
+)
+def test_the_idea_that_decides_comes_first(moves, hand, position, lead):
+    assert why(*moves, hand, **position).startswith(lead)
 
 
-def check(env, action, counts):
-    seen = view(env)
-    move = choice(seen, action)
-    text, checks = reason(seen, move), claims(seen, move, Future(env, action))
-    counts.update(dict.fromkeys(checks, 0))
-    for sentence in text.removesuffix(".").split(". "):
-        (match,) = filter(None, (re.fullmatch(pattern, sentence) for pattern in checks))
-        assert checks[match.re.pattern](*match.groups()), (seen, move, sentence)
-        counts[match.re.pattern] += 1
-    assert not re.search(r"(?i)\byou|\$", reason(seen, move, "Ann"))
+def priced(actions, gap, coin):
+    """A verdict with any figures at all. What it says of the cards must be true regardless."""
+    tied = coin.random() < 0.2  # The first two.
+    options = tuple(
+        PricedMove(
+            action=each,
+            label="",
+            win_chance=0.6 - max(at - tied, 0) * gap,
+            points=coin.uniform(-1, 1),
+            price=max(at - tied, 0) * gap,
+            error=0.004,
+            loss=0,
+            grade=None,
+        )
+        for at, each in enumerate(actions)
+    )
+    trials = {}
+    for each in actions:
+        taken, *shares = (coin.choice((0.05, 0.05, 0.05, 0.3)) for _ in range(4))
+        trials[each] = Trials(500, taken if each < 52 else None, *shares)
+    return Verdict(judge="", best=actions[0], options=options, trials=trials)
+
+
+def test_a_tie_is_called_one_and_each_move_has_its_say():
+    seen = set_up(f"{MELDS} Kd Ks 3h Ac 9h", "Jc").view
+    verdict = priced([action("Kd"), action("3h")], 0.001, random.Random(0))
+    assert reason(seen, dataclasses.replace(verdict, trials={})) == (
+        "It is too close to call between throwing the K♦ and throwing the 3♥. Throwing the K♦ "
+        "leaves 23 deadwood, while throwing the 3♥ leaves 30. The K♦ is worth keeping for its 2 "
+        "outs: the K♣ or K♥ would meld it."
+    )
 
 
 def player(number):
@@ -207,27 +170,56 @@ def player(number):
     return {3: never_knocking, 4: sharp.act, 9: taking}.get(number % 10, erratic)
 
 
+def check_position(seen, played, coin):
+    """Any move is argued for against any other: by an adviser, in a tie, and as the clear best."""
+    legal, patterns = seen.legal_actions, []
+    for best in {played, coin.choice(legal), legal[-1]}:
+        others = coin.sample([each for each in legal if each != best], min(len(legal) - 1, 3))
+        gap = coin.choice((0, 0.001, 0.05, 0.05))
+        verdict = priced([best, *others], gap, coin) if gap else Verdict(judge="", best=best)
+        for rival in (None, *others[:2]):
+            patterns += check_pair(seen, verdict, rival)
+    return patterns
+
+
+def check_pair(seen, verdict, rival):
+    """The reason, and also each idea that it left unsaid."""
+    assert not re.search(r"(?i)\byou|\$", reason(seen, verdict, rival, ("Ann", "Bob")))
+    texts = [reason(seen, verdict, rival)]
+    if rival is not None:
+        pair = Pair(seen, choice(seen, verdict.best), choice(seen, rival), verdict)
+        texts += [spoken(idea.text) for idea in _ideas(pair)]
+    return [pattern for text in texts for pattern in check(seen, verdict, rival, text)]
+
+
 def check_hands(hands, share):
-    """Check the move played, and another, in that share of positions and in all near the end."""
-    rng, counts = random.Random(0), Counter()
+    """Check that share of the positions, and all near the start or the end of a hand."""
+    coin, counts = random.Random(0), Counter(dict.fromkeys(CLAIMS, 0))
+    for hand, position in RARE:
+        seen = set_up(hand, **position).view
+        for best, rival in itertools.permutations(seen.legal_actions[-5:], 2):
+            counts.update(check_pair(seen, Verdict(judge="", best=best), rival))
     for number in range(hands):
         rules = Rules.preset(PRESETS[number % len(PRESETS)])
-        rules = dataclasses.replace(rules, throw_back=number % 7 == 6)
-        env, act = gin_env.env(rules, "hand", layoffs="manual"), player(number)
-        env.reset(seed=number, options={"deck": meld_rich_deck(rng)} if number % 4 else None)
-        while not is_over(env):
-            seen, action = view(env), act(env.observe(env.agent_selection))
-            action = action if action in seen.legal_actions else seen.legal_actions[0]
+        rules = dataclasses.replace(rules, throw_back=number % 7 == 6, spades_double=number % 2 > 0)
+        env, act = gin_env.env(rules, layoffs="manual", version=1), player(number)
+        options = {"scores": [coin.choice((0, 60, 80, 97)) for _ in range(2)]}
+        env.reset(
+            seed=number, options=options | ({"deck": meld_rich_deck(coin)} if number % 4 else {})
+        )
+        while not is_over(env) and not env.hands_played:
+            seen, played = view(env), act(env.observe(env.agent_selection))
+            played = played if played in seen.legal_actions else seen.legal_actions[0]
             late = seen.stock <= 3 or len(seen.events) >= 194 or seen.phase == "layoff"
-            if late or 52 <= action < 104 or len(seen.events) <= 2 or rng.random() < share:
-                for each in {action, rng.choice(seen.legal_actions), seen.legal_actions[-1]}:
-                    check(env, each, counts)
-            env.step(action)
+            if late or 52 <= played < 104 or len(seen.events) <= 2 or coin.random() < share:
+                counts.update(check_position(seen, played, coin))
+            env.step(played)
     return counts
 
 
+@pytest.mark.slow
 def test_every_sentence_of_a_reason_is_true():
-    counts = check_hands(24, share=0.1)
+    counts = check_hands(30, share=0.1)
     assert [pattern for pattern, count in counts.items() if not count] == []
 
 

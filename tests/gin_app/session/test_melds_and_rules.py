@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import pytest
 
-from gin_app.display.house_rules import house_rules
+from gin_app.display.rulebook import house_rules
 from gin_app.session import Session, Settings
 from gin_env import InputError, Rules, View
 from gin_env.core.rules import FIELDS

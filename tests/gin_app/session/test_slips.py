@@ -50,6 +50,47 @@ def test_a_layoff_that_would_break_a_meld_is_not_urged(home):
     with sit() as session:
         assert session.position().prompt.endswith("none would lower your deadwood.")
         assert session.question_before("done") is None
+        assert "at least 47 deadwood, where you could keep 37" in session.question_before("5c").text
+
+
+def test_a_layoff_that_shuts_out_the_next_is_asked_about(home):
+    scenes.save(home, scenes.TWO_MELDS, scenes.KNOCKED, dealer="A")
+    with sit() as session:
+        assert session.question_before("8s run") is None
+        assert "where you could keep" in session.question_before("8s set").text
+
+
+@pytest.mark.parametrize(
+    ("moves", "asked"),
+    [
+        ([], {"Pass"}),
+        (["A pass", "B pass"], set()),
+        (["B take", "B discard 8h"], {"Draw from the stock"}),
+    ],
+)
+def test_leaving_an_upcard_that_makes_gin_is_asked_about(home, moves, asked):
+    swapped = NEAR_GIN[0], NEAR_GIN[1].replace("Kd", "8h"), "Kd"
+    dealer = "A" if "B take" in moves else "B"
+    scenes.save(home, swapped if dealer == "A" else NEAR_GIN, moves, dealer=dealer)
+    with sit() as session:
+        assert asked_about(session) == asked
+
+
+@pytest.mark.parametrize(
+    ("rules", "title"),
+    [
+        ("oklahoma:knock_limit=3", "Oklahoma"),
+        ("oklahoma:knock_limit=0", "Oklahoma"),
+        ("classic:ace_means_gin=yes", "Classic"),
+        ("birch-cove:big_gin_bonus=50", "Birch Cove"),
+        ("straight:undercut_bonus=5", "Straight gin"),
+        ("standard:shutout_bonus=5", "Standard"),
+    ],
+)
+def test_a_rule_with_no_effect_is_not_announced(rules, title):
+    with sit(preset=rules) as session:
+        assert session.position().rules == f"{title} rules"
+        assert "has no effect" in session.notices()[0]
 
 
 def test_the_last_turn_is_announced(home):

@@ -48,8 +48,9 @@ def test_options_choose_among_the_saved_games(home):
 
 def test_a_finished_game_passes_on_its_settings_and_counts_once(home):
     heading = ["rules classic", "rule target 50", "note sort sets"]
-    scenes.save(home, NEAR_GIN, ["A take", "A knock As"], opponent="patient", heading=heading)
-    for _ in range(2):  # As if killed just before the count, and then started again.
+    for _ in range(2):  # As if killed just before the count, and then just after it.
+        shutil.rmtree(home / "games", ignore_errors=True)
+        scenes.save(home, NEAR_GIN, ["A take", "A knock As"], opponent="patient", heading=heading)
         with sit() as session:
             (standing,) = session.statistics()
     settings = session.settings

@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from agents.arena.matches import match_of, play_match
+from agents.arena.matches import match_of, play_match, summarise
 from agents.loading import find_player
 from gin_app.cli import app
 from gin_app.commands import replay
 from gin_app.display.words import pretty
-from gin_app.recording import Recorder
+from gin_app.recording import MatchWriter
 from gin_app.session import Session
 from gin_env import InputError, records
 from gin_env.records.game import RecordedGame
@@ -157,7 +157,7 @@ def test_reveal_shows_the_bots_hand_and_odds(home, play):
     scenes.save(home, scenes.NEAR_KNOCK, heading=["note revealed yes"])
     first, second, *_ = play("p", "--reveal").split("> ")
     assert "Steady    J♠ 6♣ 8♣ 10♣ Q♣ 3♦ 5♦ K♦ 9♥ 10♥" in first
-    assert "Its odds: Take 8♥ 100%" in second
+    assert "How often it plays each: Take 8♥ 100%" in second
 
 
 def test_a_replay_shows_the_moves_and_the_count(play):
@@ -198,8 +198,9 @@ def test_recorded_games_are_the_games_that_were_counted(tmp_path, size):
 def test_recording_stops_at_the_limit_and_the_match_goes_on():
     players = find_player("sharp"), find_player("steady")
     match = match_of(games=None, hands=20, rules="classic", seed=0)
-    recorder = Recorder(file := io.BytesIO(), limit=3000)
-    assert recorder.play_match(*players, match) == play_match(*players, match)
+    recorder = MatchWriter(file := io.BytesIO(), limit=3000)
+    tally = recorder.play_batch(*players, match, range(20))
+    assert summarise("steady", [tally]) == play_match(*players, match)
     assert len(file.getvalue()) <= 3000
     assert 0 < len(list(records.parse(file.getvalue().decode()))) == recorder.recorded < 20
 

@@ -3,14 +3,13 @@
 import gc
 import sys
 
-from numba.core.registry import CPUDispatcher
-
 from gin_app.session import Session
+from gin_env.jit.compiler import Kernel
 from tests.gin_app import scenes
 
 
 def loaded():
-    kernels = [each for each in gc.get_objects() if type(each) is CPUDispatcher]
+    kernels = [each for each in gc.get_objects() if type(each) is Kernel]
     return {(each.__name__, types) for each in kernels for types in each.signatures}
 
 

@@ -18,7 +18,7 @@ def page_at(browser, url, device, *, may_fail=False):
     faults = []
     with browser.new_context(**device) as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         if not may_fail:
             page.on("console", lambda line: line.type == "error" and faults.append(line.text))
         page.on("request", lambda request: request.url.startswith(url) or faults.append(request))

@@ -123,7 +123,7 @@ def test_every_key(table, home):
     press(page, "s")
     assert hand(page) == "4c 4d 4h As 2s 3s 6h 7h 8h 2d Kc"
     press(page, "u", "h")
-    expect(page.get_by_role("status")).to_contain_text("Take 8♥. It melds")
+    expect(page.get_by_role("status")).to_contain_text("Take 8♥. The 8♥ melds")
     press(page, "p", "d", "ArrowLeft", "ArrowLeft", "Enter")
     expect(page.locator(".prompt")).to_have_text("Throw Q♥? That leaves 25 deadwood.")
     press(page, "Escape", "ArrowRight", "Space", "Space")

@@ -172,3 +172,16 @@ def test_no_request_waits_for_a_kernel(agents):
     # In a new process, since this one has loaded whatever earlier tests used.
     command = [sys.executable, "-m", "tests.gin_app.web.late_kernels", *agents]
     assert subprocess.check_output(command, text=True).split() == []
+
+
+def test_the_coached_table_opens_without_torch():
+    program = """
+import sys
+from gin_app.session import Session
+from gin_app.web.server import server_for
+with Session("champion") as session:
+    server_for(session)
+    session.tutor.judge.load()
+    print("torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

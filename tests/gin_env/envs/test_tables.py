@@ -65,6 +65,18 @@ def test_observations_are_the_callers_to_keep():
     assert all((now == was).all() for now, was in zip(first, kept, strict=True))
 
 
+def test_writing_on_what_a_step_left_changes_neither_the_next_look_nor_what_is_legal():
+    tables = Tables(2)
+    tables.step([106, TAKE])
+    first = tables.observe()
+    kept = [array.copy() for array in first]
+    for array in first:
+        array.fill(1)
+    assert all((now == was).all() for now, was in zip(tables.observe(), kept, strict=True))
+    with pytest.raises(IllegalActionError):
+        tables.step([DRAW, DRAW])
+
+
 @pytest.mark.parametrize(
     "actions", [[TAKE], [104.0, 104.0], None, "ab", [[TAKE], TAKE], [TAKE, -1], [TAKE, 2**40]]
 )

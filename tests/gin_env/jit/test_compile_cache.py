@@ -2,16 +2,23 @@
 
 import errno
 import importlib
+import itertools
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import textwrap
 
 import numba
+import numpy as np
 import pytest
+from numba.core import event
+from numba.core.bytecode import FunctionIdentity
 
 from gin_env.jit import kernel
+from gin_env.jit.linking import Library
+from gin_env.jit.meanwhile import Meanwhile
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -159,6 +166,78 @@ def test_unchecked_code_is_not_loaded_when_bounds_are_checked(toy, monkeypatch):
     toy.run()
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", not numba.config.BOUNDSCHECK)
     assert toy.run() == (27, "compiled")
+
+
+def test_a_kernel_that_only_kernels_call_is_kept_and_has_no_machine_code(toy):
+    toy.run()
+    toy.edit("game", "+ BONUS", "- BONUS")
+    game = toy.start()
+    assert game.score(1) == -23
+    assert game.doubled.callee.stats.cache_hits
+    assert not game.doubled.callee.stats.cache_misses
+    assert not game.doubled.signatures
+    assert game.doubled(4) == 8
+
+
+def test_a_users_own_numba_code_compiles_as_usual_and_may_call_a_kernel(toy):
+    toy.define("min(doubled(points), BONUS)", "from toy.core.scoring import BONUS, doubled")
+    score = toy.start().score
+    assert score(1) == 2
+    own = numba.njit(lambda size: np.ones(min(size, 3)) * score(size))
+    assert own(20).tolist() == [25, 25, 25]
+    assert not isinstance(own.overloads[own.signatures[0]].library, Library)
+
+
+TWINS = """
+def up(x): ...
+def down(x): ...
+numba.extending.overload(up)(lambda x: lambda x: x + 1)
+numba.extending.overload(down)(lambda x: lambda x: x - 1)
+"""
+
+
+def test_namesakes_that_were_compiled_in_two_processes_are_told_apart(toy, monkeypatch):
+    """Numba numbers the functions that it compiles, from 1 in each process."""
+    toy.write(
+        "things", TWINS + "more, less = kernel(lambda x: up(x)), kernel(lambda x: 0 + down(x))"
+    )
+    for result in ("more(points)", "less(points)", "10 * more(points) + less(points)"):
+        monkeypatch.setattr(FunctionIdentity, "_unique_ids", itertools.count(1))
+        toy.define(result, "from toy.things import less, more")
+        found, _ = toy.run(5)
+    assert found == 64
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+
+
+def test_another_process_compiles_meanwhile_but_only_after_a_miss(toy, two_cores):
+    toy.write("later", "tripled = kernel(lambda points: 3 * points)")
+    first, second = (
+        Meanwhile("toy", "from toy.later import tripled; tripled(1)") for _ in range(2)
+    )
+    for listener in (first, second):
+        with event.install_listener("numba:compile", listener):
+            toy.run()
+    with first.process:
+        assert (first.process.wait(), second.process) == (0, None)
+    tripled = importlib.import_module("toy.later").tripled
+    assert (tripled(2), tripled.stats.cache_misses) == (6, {})
+
+
+def test_the_other_process_ends_with_this_one(toy, two_cores):
+    endless = Meanwhile("toy", "import time; time.sleep(120)")
+    with event.install_listener("numba:compile", endless):
+        toy.run()
+    endless.process.stdin.close()
+    assert endless.process.wait(60) == 0
+
+
+def test_a_kernel_survives_pickling(toy):
+    score = toy.start().score
+    assert pickle.loads(pickle.dumps(score)) is score
 
 
 def flip_a_byte(data):

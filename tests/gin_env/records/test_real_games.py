@@ -69,6 +69,8 @@ def test_version_2_reads_for_ever():
         ("dealer B\n", "", "upcard 9c", "upcard 9c\ndealer B"),
         ("score A 40 B 62", "Score: B=62, A=40"),
         ("8s / 8c", "8s|8c"),
+        ("5s 6s 7s 8s / 8c 8d 8h", "[5♠ 6♠ 7♠ 8♠] [8♣ 8♦ 8♥]", "B layoff 9s", "B layoff ♠9*"),
+        ("A 5s 6s 7s 8c 8d 8h", "A [5♠ 6♠ 7♠] (8c;8d;♥8)"),
         ("B done\n", ""),
         ("result knock A 17\n", ""),
         (SHOWS + "\n", "", "end", SHOWS + "\nend"),

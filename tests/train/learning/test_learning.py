@@ -12,16 +12,23 @@ import agents
 import train
 from tests.train import small
 from train.config.schema import Ppo
-from train.learning import ppo
+from train.learning.critic import estimate_advantages
 from train.learning.league import League, share_out
+from train.learning.losses import Loss
 from train.learning.minibatches import thin
-from train.learning.objective import Objective, update
-from train.learning.optimizer import optimizer_for
-from train.learning.origin import first_learner
-from train.learning.ppo import estimate_advantages
-from train.learning.rollouts import Rollouts
+from train.learning.optimizer import Optimizer
+from train.learning.rollouts import Collector
 from train.learning.trainer import Trainer
+from train.learning.weights import flat, load_flat, trained
+from train.objectives import ppo
 from train.ranks.team import Team
+
+SETTINGS = ["start_from=champion-2", "ppo.entropy=0.03", "ppo.tables=256", "opponents={self=1}"]
+
+
+def loss_of(trainer, seen, **settings):
+    weights = np.ones_like(seen.rewards)
+    return Loss(trainer.learner, trainer.objective, seen, weights, Ppo(**settings), 0.5)
 
 
 def floats(*values):
@@ -30,21 +37,21 @@ def floats(*values):
 
 @pytest.fixture(scope="module")
 def trainer():
-    return Trainer(train.load_config("exploit", ["ppo.tables=256", "opponents.self=1"]), Team())
+    return Trainer(train.load_config("quick", SETTINGS), Team())
 
 
 @pytest.fixture(scope="module")
 def experience(trainer):
-    """With a notebook of its own, which later rollouts leave alone."""
+    """With a buffer of its own, which later rollouts leave alone."""
     learner, league = trainer.learner, trainer.league
-    return Rollouts(trainer.config, 0, learner, league, trainer.stopwatch).collect(key=1)
+    return Collector(trainer.config, 0, learner, league, trainer.stopwatch).collect(key=1)
 
 
 @pytest.fixture
 def beginner():
-    """A new learner, and some experience of its own."""
+    """A new learner's experience."""
     trainer = Trainer(small.config("ppo.tables=64"), Team())
-    return trainer.learner, trainer._rollouts.collect(key=1)
+    return trainer.rollouts.collect(key=1)
 
 
 def test_the_clip_stops_credit_but_not_blame():
@@ -55,14 +62,14 @@ def test_the_clip_stops_credit_but_not_blame():
 
 def test_entropy_ignores_impossible_options():
     log_probs = torch.tensor([[0.0, 0.0, -1e9], [0.0, -1e9, -1e9]]).log_softmax(1)
-    assert ppo.entropy(log_probs).tolist() == pytest.approx([math.log(2), 0])
+    assert ppo.entropy_of(log_probs).tolist() == pytest.approx([math.log(2), 0])
 
 
 def test_the_log_barrier_still_pulls_on_a_move_that_the_entropy_has_let_go():
     logits = torch.tensor([[0.0, -30.0, -1e9]], requires_grad=True)
     barrier, entropy = (
         torch.autograd.grad(term(logits.log_softmax(1)), logits)[0][0].tolist()
-        for term in (ppo.log_barrier, ppo.entropy)
+        for term in (ppo.barrier, ppo.entropy_of)
     )
     assert barrier == pytest.approx([0.5, -0.5, 0])
     assert entropy == pytest.approx([0, 0, 0], abs=1e-9)
@@ -71,17 +78,24 @@ def test_the_log_barrier_still_pulls_on_a_move_that_the_entropy_has_let_go():
 def test_muon_steps_alike_in_every_direction_of_a_layer_and_leaves_the_rest_to_adam():
     steps = {}
     for name in ("adam", "muon"):
-        config = small.config(f"ppo.optimizer={name}", "network.table=[16]")
-        learner = first_learner(config, torch.device("cpu"))
-        layer = learner.network.position[0]
+        trainer = Trainer(small.config(f"ppo.optimizer={name}", "network.table=[16]"), Team())
+        layer = trainer.learner.network.table[0]
         before = layer.weight.clone(), layer.bias.clone()
-        noise = torch.randn(len(learner.weights), generator=torch.Generator().manual_seed(0))
-        learner.weights.grad = 1 + noise  # One direction is far the steepest.
-        optimizer_for(learner, config.ppo).step()
+        noise = torch.randn(len(flat(trainer.learner)), generator=torch.Generator().manual_seed(0))
+        trainer.optimizer.step(1 + noise, 1e-3)  # One direction is far the steepest.
         sizes = torch.linalg.svdvals(layer.weight - before[0])
         steps[name] = sizes.max() / sizes.min(), layer.bias - before[1]
     assert steps["muon"][0] < 2 < 3 < steps["adam"][0]
     assert torch.equal(steps["muon"][1], steps["adam"][1])
+
+
+def test_a_module_that_moves_its_weights_as_an_rnn_does_on_a_gpu_is_still_trained():
+    optimizer = Optimizer(layer := torch.nn.Linear(2, 1))
+    for _ in range(2):
+        before = layer.weight.data = layer.weight.data.clone()
+        before = before.clone()
+        optimizer.step(optimizer.gradient(layer(torch.ones(2)).sum()), 0.1)
+        assert (before - layer.weight).flatten().tolist() == pytest.approx([0.1, 0.1])
 
 
 def test_advantages_follow_each_seat_even_when_it_moves_twice_running():
@@ -104,80 +118,68 @@ def test_tables_are_shared_out_in_proportion():
 
 
 def test_luck_has_a_mean_of_zero(experience):
-    luck = experience.decisions["luck"]
+    luck = experience.notes["luck"]
     assert (luck.std(0) > 0.05).all()
     assert (np.abs(luck.mean(0)) < 4 * luck.std(0) / math.sqrt(len(luck))).all()
 
 
 def test_the_seat_that_wins_a_hand_is_the_one_rewarded(trainer):
-    rollouts, ended = trainer._rollouts, {}
-    deal_again = rollouts._deal_again
-
-    def note_the_winners():
-        ended.update(winner=rollouts._room.games["hand_winner"].copy())
-        ended.update(points=rollouts._room.games["points"].copy())
-        return deal_again()
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rollouts, "_deal_again", note_the_winners)
-        seen = rollouts.collect(key=2)
-    tables, seats = seen.decisions["table"], seen.decisions["seat"]
+    seen = trainer.rollouts.collect(key=2)
+    ended, tables, seats = seen.played.ended, seen.notes["table"], seen.notes["seat"]
     last_rows = np.array(
         list({hand: row for row, hand in enumerate(zip(tables, seats, strict=True))}.values())
     )
     rows = last_rows[ended["points"][tables[last_rows]] >= 20]
     assert set(seats[rows]) == {0, 1}
-    assert ((seen.returns[rows] > 0) == (ended["winner"][tables[rows]] == seats[rows])).all()
+    won = ended["hand_winner"][tables[rows]] == seats[rows]
+    assert ((seen.decisions.returns[rows] > 0) == won).all()
 
 
 @pytest.mark.parametrize("scale", [1, 1e4])
 def test_the_loss_and_gradient_are_finite_for_any_minibatch(trainer, experience, scale):
-    learner, before = trainer.learner, trainer.learner.weights.clone()
-    learner.weights *= scale**0.25
-    objective = Objective(learner, experience, np.ones_like(experience.returns), Ppo(), 0.05)
-    forced = np.flatnonzero(experience.decisions["log_prob"] == 0)
+    parts, before = trained(trainer.learner), flat(trainer.learner)
+    load_flat(parts, before * scale**0.25)
+    forced = np.flatnonzero(experience.notes["log_prob"] == 0)
     assert len(forced)
     for rows, hands in ((forced, [0]), (forced[:1], []), (np.arange(777), range(5))):
-        loss, measures = objective(rows, np.array(hands, np.int64))
+        loss, measures = loss_of(trainer, experience)(rows, np.array(hands, np.int64))
         assert all(each.isfinite() for each in measures.values())
-        assert learner.gradient(loss).isfinite().all()
-    learner.weights.copy_(before)
+        assert trainer.optimizer.gradient(loss).isfinite().all()
+    load_flat(parts, before)
 
 
 def test_the_update_sees_the_probabilities_that_the_rollout_played_by(trainer, experience):
-    objective = Objective(
-        trainer.learner, experience, np.ones_like(experience.returns), Ppo(clip=0.01), 0
-    )
-    rows = np.random.default_rng(0).permutation(len(experience.decisions))
-    measures = objective(rows, np.arange(4))[1]
+    rows = np.random.default_rng(0).permutation(len(experience.notes))
+    measures = loss_of(trainer, experience, clip=0.01)(rows, np.arange(4))[1]
     assert measures["policy/clip_fraction"] == 0
 
 
 def test_the_policys_loss_ignores_what_only_the_critic_sees(trainer, experience):
-    def measures(seen):
-        objective = Objective(trainer.learner, seen, np.ones_like(seen.returns), Ppo(), 0.05)
-        return objective(np.arange(999), np.arange(4))[1]
-
-    copies = {name: getattr(experience, name).copy() for name in ("features", "decisions")}
-    scrambled = dataclasses.replace(experience, **copies)
-    np.random.default_rng(0).shuffle(scrambled.features[:, trainer.learner.network.position_size :])
-    scrambled.decisions["luck"] = 9
-    before, after = measures(experience), measures(scrambled)
+    copies = {name: getattr(experience, name).copy() for name in ("critic_features", "notes")}
+    scrambled, start = dataclasses.replace(experience, **copies), trainer.learner.network
+    np.random.default_rng(0).shuffle(scrambled.critic_features[:, start.position_size :])
+    scrambled.notes["luck"] = 9
+    before, after = (
+        loss_of(trainer, each)(np.arange(999), np.arange(4))[1] for each in (experience, scrambled)
+    )
     assert [name for name in before if before[name] != after[name]] == ["loss/value"]
 
 
-def test_eq_9_weighs_its_terms():
-    terms = torch.tensor([1.0, 10.0, 100.0])
-    assert ppo.ppo_loss(*terms, value_weight=0.5, entropy_coefficient=0.02) == 4
+def test_eq_9_weighs_its_terms(trainer, experience):
+    total, terms = loss_of(trainer, experience, value_weight=3, win_chance_weight=0)(
+        np.arange(99), np.arange(4)
+    )
+    settings = trainer.config.ppo
+    c2 = (settings.entropy + settings.final_entropy) / 2
+    rest = sum(terms[f"loss/{name}"] for name in ("policy", "log_barrier", "tells", "standing"))
+    expected = rest + 3 * terms["loss/value"] - c2 * terms["policy/entropy"]
+    assert total.item() == pytest.approx(expected.item(), abs=1e-5)
 
 
-def test_the_gradient_is_clipped_to_the_configs_norm(beginner):
-    learner, experience = beginner
-    weights = np.ones_like(experience.returns)
-    objective = Objective(learner, experience, weights, Ppo(gradient_clip=0.01), 0.05)
-    before, minibatch = learner.weights.clone(), (np.arange(99), np.arange(4))
-    update(torch.optim.SGD([learner.weights], lr=1), objective, [minibatch], lambda mine: mine)
-    assert (learner.weights - before).norm() == pytest.approx(0.01, rel=1e-2)
+def test_the_gradient_is_clipped_to_the_configs_norm():
+    trainer = Trainer(small.config("ppo.gradient_clip=0.01"), Team())
+    trainer.optimizer.step(torch.ones_like(flat(trainer.learner)), 1e-3)
+    assert trainer.optimizer.state()["exp_avg"].norm() == pytest.approx(0.1 * 0.01, rel=1e-2)
 
 
 def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
@@ -191,9 +193,9 @@ def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
 @pytest.mark.parametrize("luck", [True, False])
 def test_the_critics_privilege_and_the_luck_switch_off_apart(beginner, privileged, luck):
     keys = [f"ppo.privileged_critic={privileged}".lower(), f"ppo.luck_correction={luck}".lower()]
-    seen = Trainer(small.config("ppo.tables=64", *keys), Team())._rollouts.collect(key=1)
+    seen = Trainer(small.config("ppo.tables=64", *keys), Team()).rollouts.collect(key=1)
     for part, is_on in (("privileged", privileged), ("luck", luck)):
-        assert seen.decisions[part] == pytest.approx(beginner[1].decisions[part] * is_on, abs=1e-5)
+        assert seen.notes[part] == pytest.approx(beginner.notes[part] * is_on, abs=1e-5)
 
 
 def test_a_network_with_no_belief_net_trains_and_plays(tmp_path):

@@ -1,5 +1,6 @@
 """Anyone's model: it trains, resumes and plays, and its failures are named."""
 
+import collections
 import json
 import os
 import pickle
@@ -22,8 +23,9 @@ from agents.neural import registry
 from gin_env import InputError
 from tests import custom_models
 from tests.train import small
-from train.learning.objective import Objective, update
+from train.learning.losses import Loss, update
 from train.learning.trainer import Trainer
+from train.learning.weights import flat
 from train.ranks.team import Team
 
 SETTINGS = [each for each in small.SETTINGS if not each.startswith("network")]
@@ -47,9 +49,9 @@ def fancy(tmp_path_factory):
 @pytest.fixture
 def forgotten(monkeypatch):
     """As in a process that has imported no model."""
-    monkeypatch.setattr(registry, "_homes", dict(registry._BUILT_IN))
-    built_in = {name: each for name, each in registry._models.items() if name in registry._homes}
-    monkeypatch.setattr(registry, "_models", built_in)
+    models = registry.MODELS
+    monkeypatch.setattr(registry, "_homes", collections.defaultdict(dict))
+    monkeypatch.setattr(models, "_found", {k: models.find(k) for k in models.built_in})
     monkeypatch.setattr(registry, "_imported", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
 
@@ -73,11 +75,64 @@ def test_a_resumed_run_equals_an_unbroken_one_whatever_state_its_model_has(tmp_p
 
 def test_batch_norm_takes_a_minibatch_of_one():
     trainer = Trainer(config("fancy"), Team())
-    seen, learner = trainer._rollouts.collect(key=1), trainer.learner
-    objective = Objective(learner, seen, np.ones_like(seen.returns), trainer.config.ppo, 0.1)
-    before, one = learner.weights.clone(), (np.arange(1), np.arange(1))
-    update(torch.optim.SGD([learner.weights], lr=1), objective, [one], lambda mine: mine)
-    assert not learner.weights.equal(before)
+    seen, learner = trainer.rollouts.collect(key=1), trainer.learner
+    loss = Loss(learner, trainer.objective, seen, np.ones_like(seen.rewards), trainer.config.ppo, 0)
+    before = flat(learner)
+    update(trainer.optimizer, loss, [(np.arange(1), np.arange(1))], 0.1)
+    assert not flat(learner).equal(before)
+
+
+@pytest.mark.parametrize(
+    ("model", "outputs"),
+    [("tiny", {"layers.1"}), ("fancy", {"head"}), ("mlp", {"head", "win", "by_table"})],
+)
+def test_muon_leaves_a_models_output_layers_to_adam(model, outputs):
+    trainer = Trainer(config(model, "ppo.optimizer=muon"), Team())
+    network = trainer.learner.network
+    spared = network.output_layers()
+    assert {name for name, each in network.module.named_modules() if each in spared} == outputs
+    before = [layer.weight.clone() for layer in spared]
+    trainer.optimizer.step(torch.ones_like(flat(trainer.learner)), 0.01)
+    for layer, old in zip(spared, before, strict=True):
+        assert (old - layer.weight).detach().numpy() == pytest.approx(0.01, rel=1e-3)
+
+
+def test_a_module_trained_elsewhere_is_saved_played_loaded_and_fine_tuned(tmp_path):
+    module, file = custom_models.Tiny(877, 6), tmp_path / "mine.safetensors"
+    agents.save_model(module, file)
+    loaded, observation = agents.load_model(file), first_observation(version=1)
+    assert type(loaded) is custom_models.Tiny
+    assert flat(loaded).equal(flat(module))
+
+    logits = module(torch.tensor(observation["observation"]).float()).detach()
+    expected = logits.masked_fill(torch.tensor(observation["action_mask"]) == 0, -torch.inf)
+    found = agents.load(file).probabilities(observation)
+    assert found == pytest.approx(expected.softmax(0).numpy(), abs=1e-6)
+
+    run = train.run(train.load_config("quick", [*SETTINGS, f"start_from={file}"]), tmp_path / "run")
+    assert flat(agents.load_model(min(run.parent.glob("snapshots/*")))).equal(flat(module))
+    assert not flat(agents.load_model(run.parent / "last.safetensors")).equal(flat(module))
+
+
+@pytest.mark.parametrize("name", ["champion-1", "champion"])
+def test_a_shipped_network_goes_out_and_in_unchanged(name, tmp_path, gin):
+    agents.save_model(agents.load_model(name), file := tmp_path / "copy.safetensors")
+    observation = first_observation(version=1)
+    assert find_player(file).advise(observation) == find_player(name).advise(observation)
+    assert gin("info", file).code == gin("info", file, "--config").code == 0
+
+
+def test_save_model_refuses_what_could_not_be_loaded_again(tmp_path):
+    changed = custom_models.Tiny(877)
+    changed.extra = torch.nn.Linear(2, 2)
+    for module, message in (
+        (torch.nn.Linear(2, 2), "registered model, not a Linear"),
+        (custom_models.Faulty(877, fault=print), "cannot hold the setting fault"),
+        (changed, "do not fit the model 'tiny'"),
+    ):
+        with pytest.raises(InputError, match=message):
+            agents.save_model(module, tmp_path / "mine.safetensors")
+    assert not list(tmp_path.iterdir())
 
 
 def test_its_checkpoint_plays_anywhere(fancy, tmp_path):
@@ -136,7 +191,7 @@ def test_a_name_cannot_be_taken_from_another_module():
     for name in ("mlp", "tiny"):
         with pytest.raises(InputError, match="is taken"):
             agents.register_model(name)(torch.nn.Linear)
-    with pytest.raises(InputError, match="Give a model a name"):
+    with pytest.raises(InputError, match="Give the model a name"):
         agents.register_model(custom_models.Tiny)
 
 
@@ -190,7 +245,7 @@ def test_an_installed_package_offers_a_model(tmp_path, forgotten, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     assert train.run(config("level", "steps=1"), tmp_path / "run").exists()
     with pytest.raises(InputError, match=r"(?s)'other' is not registered.*Cannot load gone"):
-        registry.find_model("other")
+        registry.MODELS.find("other")
 
 
 @pytest.mark.slow

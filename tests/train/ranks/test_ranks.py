@@ -66,13 +66,16 @@ def test_two_ranks_end_with_equal_weights_however_they_are_started_or_stopped(tm
 @pytest.mark.slow
 def test_no_thread_of_gloos_outlives_its_team(tmp_path):
     program = """
-import sys, torch
+import contextlib, sys, torch
 from pathlib import Path
-from train.ranks.assembly import connect
-from train.ranks.team import Team
+from train.ranks.team import Team, connect
 
 def gloo_threads():
-    return sum("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm"))
+    found = 0
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):  # It ended as we looked.
+            found += "gloo" in (thread / "comm").read_text()
+    return found
 
 with connect(Team(), Path(sys.argv[1])):
     torch.optim.Adam([torch.zeros(1)])

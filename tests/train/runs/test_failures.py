@@ -14,7 +14,7 @@ import agents
 import train
 from gin_env import IllegalActionError
 from tests.train import small
-from train.runs.advice import resume_command
+from train.runs.progress import resume_command
 
 MOODY = "tests.train.moody_agents:Moody"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
@@ -51,7 +51,7 @@ def test_an_agents_failure_on_any_rank_is_one_message(tmp_path, mood, capfd, fau
 
 
 @pytest.mark.slow
-def test_a_run_goes_on_once_its_examiner_is_mended(tmp_path, mood):
+def test_a_run_goes_on_once_its_evaluation_opponent_is_mended(tmp_path, mood):
     config, out = small.config(f"evaluation.opponents={MOODY}"), tmp_path / "run"
     with pytest.raises(agents.AgentError, match="Resume with"):
         train.run(config, out, watcher=lambda progress: progress.steps and mood("leader read"))

@@ -80,6 +80,17 @@ def test_resuming_a_finished_run_changes_nothing(budget, age):
     assert contents("run") == before
 
 
+def test_an_old_run_in_minutes_is_over_if_its_last_evaluation_was_not_due():
+    """It ended short of its budget, for fear of one more update, and did not store how short."""
+    as_release_0_1_wrote_it(
+        train.run(small.config("steps=1", "evaluation.every=1e9"), "run").parent
+    )
+    manifest = json.loads((file := Path("run/run.json")).read_text())
+    manifest["config"] |= {"steps": None, "minutes": 9}
+    file.write_text(json.dumps(manifest))
+    assert train.resume("run", watcher=pytest.fail) == Path("run/best.safetensors")
+
+
 def test_an_old_run_in_minutes_that_stopped_at_an_evaluation_goes_on():
     def crash(progress):
         if progress.steps > 1000:

@@ -19,7 +19,7 @@ from gin_env import IllegalActionError, InputError
 from tests.train import small
 from tests.train.small import signal_after
 from train.config.opponents import find_opponent
-from train.learning import ppo
+from train.objectives import ppo
 from train.runs import folder as folders
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -98,7 +98,7 @@ def test_a_full_disk_leaves_the_last_good_save(tmp_path, unbroken, name, monkeyp
 def test_a_loss_that_is_not_finite_leaves_the_last_good_save(tmp_path, unbroken, monkeypatch):
     def spoil(progress):
         if progress.steps > 1500:
-            monkeypatch.setattr(ppo, "value_loss", lambda value, _: value * float("nan"))
+            monkeypatch.setattr(ppo, "entropy_of", lambda rows: rows.sum(1) * float("nan"))
 
     with pytest.raises(train.TrainingError, match="not finite"):
         train.run(small.config(), tmp_path, watcher=spoil)

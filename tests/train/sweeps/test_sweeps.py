@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from gin_env import InputError
 from tests.train import small
 from train.sweeps import picture
 from train.sweeps.grid import lay_out
+from train.sweeps.summary import summarise
+from train.sweeps.trial import Milestone, TrialScore
 
 TINY = Path(__file__).with_name("tiny.toml")
 ENTROPY = ["ppo.entropy=0.02,0.08"]
@@ -64,10 +67,38 @@ def test_varied_keys_make_a_grid_and_ablations_stand_alone():
 
 @pytest.mark.parametrize(
     ("key", "values"),
-    [("network.table", ["[8]", "[8, 4]"]), ("opponents", ["{self=1,sharp=2}", "'gentle'"])],
+    [
+        ("network.table", ["[8]", "[8, 4]"]),
+        ("opponents", ["{self=1,sharp=2}", "'gentle'"]),
+        (
+            "opponents",
+            ["exec=./bot --deep=a,wide=b", "exec=./other", "exec=./ann's", "exec=./jo's"],
+        ),
+        ("opponents.exec=./bot --deep=3", ["1", "2"]),
+        ("evaluation.opponents", ["sharp", "[sharp,gentle]"]),
+        ("rules", ["classic:target=1,000,big-gin=yes, knock limit 7", "Oklahoma", "eaai:target=9"]),
+        ("rules", ["classic:oklahoma=yes,target=50", "{eaai=1,classic=2}", "'eaai:target=9'"]),
+        ("rules.oklahoma:target=150,big_gin=no", ["1", "2"]),
+        ("rules.target", ["100", "1,000"]),
+        ("steps", ["100", "200", "300"]),
+        ("steps", ["100,000", "200,000", "1,500,000", "750,000", "2e6"]),
+        ("ppo", ["{clip=0.1,epochs=2}", "{optimizer=Adam}"]),
+        ("model", ["mlp", '{name="own", tag="a\\",b"}']),
+    ],
 )
-def test_a_value_may_hold_commas(key, values):
-    assert names([f"{key}={','.join(values)}"]) == [f"{key}={value}" for value in values]
+def test_vary_takes_the_values_that_set_takes(key, values):
+    settings = lay_out("quick", [f"{key}={','.join(values)}"], [], ["ppo.tables=8"], [])
+    assert [each.config for each in settings] == [
+        train.load_config("quick", ["ppo.tables=8", f"{key}={value}"]) for value in values
+    ]
+    results = summarise(settings, [""] * len(values), [{}] * len(values))
+    assert [each.changes for each in results] == [{key: value} for value in values]
+
+
+def test_a_varied_or_ablated_table_keeps_the_rest():
+    settings = lay_out("quick", ["ppo={clip=0.1}"], ["ppo={epochs=2}"], ["ppo.tables=8"], [])
+    found = [(s.config.ppo.tables, s.config.ppo.clip, s.config.ppo.epochs) for s in settings]
+    assert found == [(8, 0.1, 1), (8, 0.1, 2)]
 
 
 @pytest.mark.parametrize(
@@ -82,6 +113,8 @@ def test_a_value_may_hold_commas(key, values):
         ({"vary": ENTROPY[0]}, "Give a list"),
         ({"vary": [f"ppo.key{n}=1,2" for n in range(30)]}, "1,073,741,824 settings"),
         ({"seeds": 0}, "seeds must be"),
+        ({"plot": "picture.pnj"}, "Did you mean '.png'|needs matplotlib"),
+        ({"plot": "nowhere/picture.svg"}, "cannot be written|needs matplotlib"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_made(tmp_path, changes, message):
@@ -102,10 +135,36 @@ def test_each_run_is_the_one_that_train_makes_scored_as_eval_would(finished, tmp
     assert (high.curve[0].steps, high.curve[-1].steps) == (0, pytest.approx(high.steps))
 
 
-@pytest.mark.parametrize(("seeds", "t"), [(2, 12.706), (3, 4.303), (10, 2.262), (100, 1.984)])
-def test_the_interval_is_students(seeds, t):
+@pytest.mark.parametrize(
+    ("seeds", "among", "t"),
+    [
+        (2, 1, 12.706),
+        (3, 1, 4.303),
+        (100, 1, 1.984),
+        (3, 5, 9.925),
+        (2, 50, 636.62),
+        (10, 50, 4.781),
+    ],
+)
+def test_the_interval_is_students(seeds, among, t):
     values = [1.0] + [0.0] * (seeds - 1)  # The mean and its standard error are both 1 / seeds.
-    assert mean_interval(values) == pytest.approx([(1 - t) / seeds, (1 + t) / seeds], abs=1e-3)
+    found = mean_interval(values, among)
+    assert found == pytest.approx([(1 - t) / seeds, (1 + t) / seeds], rel=1e-3)
+
+
+def test_among_equal_settings_one_sweep_in_twenty_finds_a_gain_at_most():
+    settings, rng = lay_out("quick", ["ppo.epochs=1,2,3,4,5,6,7"], [], [], []), random.Random(0)
+
+    def score():
+        point = Milestone(steps=1, seconds=1, win_rates={"sharp": rng.gauss(0.5, 0.01)})
+        return TrialScore(games=1, best=point, curve=[point])
+
+    def finds_a_gain():
+        runs = [{seed: score() for seed in range(3)} for _ in settings]
+        _, *others = summarise(settings, [""] * len(settings), runs)
+        return any(not each.gain.ci95[0] < 0 < each.gain.ci95[1] for each in others)
+
+    assert 2 <= sum(finds_a_gain() for _ in range(200)) <= 16  # Plain intervals would find 45.
 
 
 def test_a_stopped_sweep_goes_on_to_the_same_end(finished, tmp_path):
@@ -148,6 +207,37 @@ def test_a_finished_sweep_only_prints_and_draws(gin, copy):
     assert written == {path: path.stat().st_mtime_ns for path in copy.glob("*/*/*")}
 
 
+@pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.PDF", b"%PDF")])
+def test_the_picture_has_other_formats_and_shows_each_seed(gin, copy, name, start, monkeypatch):
+    figure, drawn = pytest.importorskip("matplotlib.figure").Figure, []
+    save = figure.savefig
+    monkeypatch.setattr(figure, "savefig", lambda *a, **k: drawn.append(a[0]) or save(*a, **k))
+    done = gin(*FLAGS, "--out", copy, "--plot", copy / name, "--json")
+    assert (copy / name).read_bytes().startswith(start)
+    curves, finals = drawn[-1].axes
+    for setting in json.loads(done.out)["settings"]:
+        ends = [100 * rate for rate in setting["win_rate"]["values"]]
+        assert ends in [list(line.get_xdata()) for line in finals.lines]
+        for seed in range(2):
+            curve = [100 * point["win_rate"]["values"][seed] for point in setting["curve"]]
+            assert curve in [list(line.get_ydata()) for line in curves.lines]
+
+
+def test_more_values_train_only_the_new_runs(finished, copy):
+    written = {path: path.stat().st_mtime_ns for path in copy.glob("*/*/*")}
+    (alone,) = sweep(copy, vary=["ppo.entropy=0.04"], seeds=1)
+    high, new, low = sweep(copy, vary=["ppo.entropy=8e-2,0.04,0.02"], seeds=2)
+    assert written.items() < {path: path.stat().st_mtime_ns for path in copy.glob("*/*/*")}.items()
+    assert [Path(each.folder).name[:2] for each in (high, alone, new, low)] == [
+        "02",
+        "03",
+        "03",
+        "01",
+    ]
+    assert (len(runs(copy)), high.gain) == (6, None)
+    assert [low.win_rates, high.win_rates] == [each.win_rates for each in finished[1]]
+
+
 def test_without_matplotlib_it_says_so_first_and_keeps_the_results(gin, copy, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     done = gin(*FLAGS, "--out", copy)
@@ -159,7 +249,7 @@ def test_without_matplotlib_it_says_so_first_and_keeps_the_results(gin, copy, mo
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"vary": ["ppo.entropy=0.02,0.09"]}, "settings are: ppo.entropy=0.02; ppo.entropy=0.08"),
+        ({"vary": ["ppo.entropy=0.09"], "overrides": ["ppo.clip=0.3"]}, "differs in: ppo.clip\\."),
         ({"overrides": ["steps=700"]}, "differs in: steps"),
     ],
 )

@@ -1,0 +1,29 @@
+"""Every sentence that a reason may have, and a slow check of it that shares no code with the coach.
+
+A check holds only if the sentence is true, and speaks for the move `m` against the rival `r`.
+"""
+
+import re
+
+from tests.gin_app.coach.claims import ideas, plain  # noqa: F401  They fill CLAIMS, in this order.
+from tests.gin_app.coach.claims.table import CLAIMS, Table
+
+SUITS = dict(zip("♠♣♦♥", "scdh", strict=True))
+
+
+def check(view, verdict, played, text):
+    """Fail unless each sentence is true and on the right side. Returns the pattern of each."""
+    text = re.sub(r"(10|\w)([♠♣♦♥])", lambda m: m[1].replace("10", "T") + SUITS[m[2]], text)
+    moves = [each.action for each in verdict.options] or view.legal_actions
+    others = [each for each in moves if each != verdict.best] or [verdict.best]
+    pairs = [(verdict.best, rival) for rival in (others if played is None else [played])]
+    if "too close to call" in text:
+        pairs += [pair[::-1] for pair in pairs]
+    tables, patterns = [Table(view, verdict, *pair) for pair in pairs], []
+    for sentence in text.removesuffix(".").split(". "):
+        matches = [match for pattern in CLAIMS if (match := re.fullmatch(pattern, sentence))]
+        assert matches, f"No check for: {sentence}"
+        words = [int(w) if w and w.isdigit() else w for w in matches[0].groups()]
+        patterns.append(pattern := matches[0].re.pattern)
+        assert any(CLAIMS[pattern](table, *words) for table in tables), (sentence, text, view)
+    return patterns

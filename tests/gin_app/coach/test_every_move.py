@@ -1,0 +1,87 @@
+"""Every kind of move, through every route that takes one."""
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from gin_app.cli import app
+from gin_app.session import Session
+from gin_app.store.history import History, Mistake
+from tests.gin_app import scenes
+from tests.helpers import action
+
+DRAWING = scenes.NEAR_KNOCK, ["B take", "B discard Kd"], {"dealer": "A"}
+LAYING_OFF = scenes.LAYING_OFF, scenes.KNOCKED, {"dealer": "A"}
+BIG_GIN = scenes.NEAR_GIN, ["A take"], {"heading": ["rule big_gin yes"]}
+MOVES = [  # A position, the move as it is typed, its action, and its label.
+    ((scenes.NEAR_KNOCK, [], {}), "t", action("take"), "Take 8♥"),
+    ((scenes.NEAR_KNOCK, [], {}), "p", action("pass"), "Pass"),
+    (DRAWING, "take K♦", action("take"), "Take K♦"),
+    (DRAWING, "d", action("draw"), "Draw from the stock"),
+    ((scenes.NEAR_KNOCK, ["A take"], {}), "♣K", action("Kc"), "Throw K♣"),
+    ((scenes.NEAR_KNOCK, ["A take"], {}), "k", action("knock Kc"), "Knock, throwing K♣"),
+    ((scenes.GIN_OR_KNOCK, ["A take"], {}), "g", action("knock Ad"), "Gin, throwing A♦"),
+    (BIG_GIN, "b", 107, "Big gin"),
+    (LAYING_OFF, "5c", action("5c"), "Lay off 5♣"),
+    (LAYING_OFF, "n", action("pass"), "Done"),
+]
+
+
+@pytest.fixture(params=MOVES, ids=lambda move: move[1])
+def move(request, home):
+    """The position is both at the table and waiting in practice."""
+    (cards, moves, more), typed, number, label = request.param
+    text = scenes.save(home, cards, moves, **more).read_text()
+    History(home, print).keep(("", 1, 0, "{}"), [], [Mistake("old", 1, 0, 0.1, number, text)])
+    return typed, number, label
+
+
+def test_from_python(move):
+    typed, number, label = move
+    with Session() as session:
+        for given in (typed, number):
+            answer = session.practice.answer(1, given)
+            (shown,) = (each for each in answer.options if each.action == number)
+            assert (answer.action, answer.verdict.startswith(label)) == (number, True)
+            assert answer.right == (shown.grade is None)
+            assert answer.reason
+            if shown.price > 0.0005:
+                assert f"{shown.price:.1%}" in answer.verdict
+        for given in (typed, number):
+            session.play_from(session.practice.situation(1))
+            session.question_before(given), session.ways_to(given), session.play(given)
+            assert session._game.hand.moves[-1].action == number
+
+
+def test_in_the_terminal(move, home):
+    typed, _, label = move
+    lines = f"practise\n{typed}\n"
+    shown = CliRunner().invoke(app, ["play"], input=lines, catch_exceptions=False).stdout
+    assert f"{label} (played)" in shown
+    before = (home / "saves/scene.gin").read_text()
+    CliRunner().invoke(app, ["play"], input=f"{typed}\ny\n", catch_exceptions=False)
+    assert (home / "saves/scene.gin").read_text() != before
+
+
+def test_through_the_server(move):
+    typed, number, label = move
+    with (
+        scenes.sit() as session,
+        scenes.served(session) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
+    ):
+
+        def command(do, **details):
+            revision = client.get("api/state").json()["revision"]
+            body = {"do": do, "revision": revision, **details}
+            return client.post("api/command", json=body).raise_for_status()
+
+        for given in (typed, number):
+            answer = client.post("api/answer", json={"number": 1, "move": given})
+            assert answer.json()["verdict"].startswith(label)
+            command("play_from", mistake=1)
+            command("attempt", move=given, ask_first=False)
+            assert session._game.hand.moves[-1].action == number
+        command("play_from", mistake=1)
+        command("play", action=number)
+        assert session._game.hand.moves[-1].action == number

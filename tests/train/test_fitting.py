@@ -1,0 +1,46 @@
+import runpy
+import sys
+
+import numpy as np
+import pytest
+
+import agents
+from agents.search import value_network, win_chances
+from gin_env import Rules, deadwood
+from gin_env.core import melds
+from gin_env.core.engine import new_games, start_game
+from tests.agents.search.scenes import to_throw
+from train.fitting import fit_part
+
+
+def test_the_command_counts_how_a_players_hands_are_won(tmp_path, monkeypatch, capsys):
+    arguments = [str(tmp_path), "--only", "hand-results", "--player", "steady", "--hands", "900"]
+    monkeypatch.setattr(sys, "argv", ["fitting", *arguments])
+    runpy.run_module("train.fitting", run_name="__main__")
+    path = tmp_path / "hand-results.safetensors"
+    assert capsys.readouterr().out == f"{path}\n"
+    knocks = win_chances.PART.read(path)["shares"].sum(2)[:, 0]
+    assert knocks[0] == 0
+    assert knocks[10] > 0.7
+
+
+@pytest.mark.slow
+def test_a_belief_fitted_to_a_player_expects_less_deadwood_than_chance(tmp_path):
+    def expected(belief):
+        worlds = agents.sample_worlds(to_throw(), 300, belief=belief)
+        return np.mean([deadwood(world.opponent_hand) for world in worlds])
+
+    assert expected(fit_part("belief", tmp_path, player="sharp", hands=4000)) < expected(None) - 5
+
+
+@pytest.mark.slow
+def test_a_value_network_learns_that_less_deadwood_wins(tmp_path):
+    path = fit_part("value-network", tmp_path, player="sharp", hands=12_000)
+    weights = value_network.PART.read(path)
+    games = new_games(300, Rules())
+    for number, game in enumerate(games):
+        start_game(game, number)
+    endings = value_network.ValueNetwork(weights).before_draws(games, np.arange(300)).endings
+    worth = win_chances.win_chances_under(Rules()).of_endings(games[:1])[1][0]
+    leads = [np.diff([melds.deadwood(h) for h in g.hands])[0] for g in games]
+    assert np.corrcoef(endings @ worth, leads)[0, 1] > 0.5

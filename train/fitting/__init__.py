@@ -1,1 +1,0 @@
-"""Fitting the parts that search stands on, from a player's games against itself."""
