@@ -59,7 +59,7 @@ class Verdict:
     win_chance: float | None = None
     # Of a move that was played.
     luck: float = 0.0  # Of the card that it drew and, for a seat's first move, of the deal.
-    points_lost: float = 0.0  # Its loss in this hand taken alone, whatever the score.
+    points_lost: float = 0.0  # The measure of skill, whatever the score.
 
     def option(self, action: int) -> PricedMove:
         return next(each for each in self.options if each.action == action)

@@ -35,7 +35,7 @@ class SeatReport:
     loss: float
     decisions: int
     loss_per_decision: float
-    points_per_decision: float  # Lost, with each hand taken alone: the measure of skill.
+    points_per_decision: float  # Lost: the measure of skill.
     luck: float
     kinds: dict[str, Losses]
     grades: dict[str, int]

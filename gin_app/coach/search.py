@@ -1,7 +1,7 @@
 """The coach's own judge: every move priced by `agents.analyse`.
 
-The champion's network says where the work goes. Its own chances are never shown: they allow for the
-opponent's style, and so lie several percent from search's, in which equals play on.
+The champion's network says where the work goes, and measures skill. Its own chances are not shown:
+they allow for the opponent's style, and so lie several percent from those of a search among equals.
 """
 
 import functools
@@ -26,14 +26,13 @@ from gin_env.core.actions import DRAW, PASS
 from gin_env.core.notation import NAMES
 from gin_env.core.rules import Rules
 from gin_env.envs.layout import LATEST, RULE_PLACES, observation_layout
-from gin_env.envs.observation import Vector
+from gin_env.envs.observation import Vector, decode
 from gin_env.errors import whole_number
 from gin_env.records import Move, Record
 from gin_env.records.game import RecordedGame
 
 LONGER = 6  # Times the budget, for a longer think.
 FIRST_LOOK, GLANCE = 8, 24  # A first look has one part in so many of the budget.
-SKILL_BUDGET = 3000  # The levels' losses were measured with it.
 DOUBTED, TRUSTED = 0.1, 0.8  # The champion's odds of making a move.
 FORGETFUL = 3  # Times the budget, where the pile has to be guessed.
 A_GUESS = 1000  # The budget for each guess at a forgotten pile.
@@ -67,7 +66,7 @@ class Search(Judge):
             options=found.leading(action),
             trials={at: each for at, each in found.trials.items() if at in (found.best, action)},
             luck=luck,
-            points_lost=self.points_lost(situation, action),
+            points_lost=points_lost(situation, action),
         )
 
     def price(self, situation: Situation, action: int) -> Verdict:
@@ -83,31 +82,18 @@ class Search(Judge):
         """As a hint, but `action` stays in the race to the end, however far behind it falls."""
         return self._look(situation, self.budget, self._seed, keep=action)
 
-    def points_lost(self, situation: Situation, action: int) -> float:
-        """The move's loss if this were a single hand, so that neither score nor target counts."""
-        if _odds(_as_single_hand(situation.observation["observation"]), action) > TRUSTED:
-            return 0.0
-        budget = min(self.budget, SKILL_BUDGET)
-        return self._look(situation, budget, self._seed + 2, alone=True).option(action).loss
-
     def _look(
-        self,
-        situation: Situation,
-        budget: int,
-        seed: int,
-        alone: bool = False,
-        keep: int | None = None,
+        self, situation: Situation, budget: int, seed: int, keep: int | None = None
     ) -> Verdict:
-        in_points = alone or situation.view.single_hand
+        in_points = situation.view.single_hand
         guesses, looks = 1, []
         if situation.forgetful:
             budget *= FORGETFUL
             guesses = int(np.clip(budget // A_GUESS, 4, MOST_GUESSES))
         for number in range(seed * guesses, (seed + 1) * guesses):
-            vector = situation.guess(number)["observation"]
             looks.append(
                 analyse(
-                    _as_single_hand(vector) if alone else vector,
+                    situation.guess(number),
                     seed=number,
                     budget=int(np.clip(budget // guesses, 1, 10**7)),
                     by="points" if in_points else "win_chance",
@@ -121,6 +107,24 @@ class Search(Judge):
             options=tuple(_priced(situation, each, values[0], in_points) for each in values),
             trials={each.action: _trials(each) for each in values},
         )
+
+
+def points_lost(situation: Situation, action: int) -> float:
+    """Beside the champion's move, in a game's first hand, so that neither score nor target counts.
+
+    Skill is a mean over many moves, in which the network's errors cancel. So it needs no search.
+    """
+    first_hand = situation.observation["observation"].copy()
+    for part in ("scores", "hands_won", "earlier_hands", "single_hand"):
+        first_hand[observation_layout(LATEST)[part]] = 0
+    first_hand[RULE_PLACES["target"]] = Rules.target
+    if situation.view.phase == "layoff":  # Which is a matter of counting.
+        points = {each.action: each.points for each in analyse(first_hand, budget=1)}
+        return max(points.values()) - points[action]
+    log_probs, _, _, values = _champion().predict(decode(first_hand), np.zeros(1, np.int64))
+    assert values is not None
+    gap = float(values[0, log_probs.argmax()] - values[0, action])
+    return round(in_unit(max(gap, 0), in_points=True), 6)
 
 
 @functools.cache
@@ -155,14 +159,6 @@ def _shipped_name() -> str:
         for path in shipped(folder, ".safetensors").values():
             digest.update(path.read_bytes())
     return f"search-{digest.hexdigest()}"
-
-
-def _as_single_hand(vector: Vector) -> Vector:
-    alone, layout = vector.copy(), observation_layout(LATEST)
-    for part in ("scores", "hands_won", "earlier_hands"):
-        alone[layout[part]] = 0
-    alone[layout["single_hand"]], alone[RULE_PLACES["target"]] = 1, Rules.target
-    return alone
 
 
 def _pooled(

@@ -14,8 +14,7 @@ MURRAYS = ("gentle", "steady", "sharp")
 MEASURED = Path(__file__).with_name("ratings.json")  # `measurements.levels` and `.skill` write it.
 _measured = json.loads(MEASURED.read_bytes())
 RATINGS: dict[str, int] = _measured["ratings"]
-# The points lost on a decision at a rating of 2000, and the rating that one more would cost.
-LOST_AT_2000, RATING_A_POINT = _measured["lost_at_2000"], _measured["rating_a_point"]
+POINTS_LOST: dict[str, float] = _measured["points_lost"]  # On a decision, by level.
 
 _WORDS = {
     "random": "throws any card",
@@ -61,9 +60,7 @@ def by_rating(names: Iterable[str]) -> list[Opponent]:
 
 
 def played_like(points_per_decision: float, decisions: int) -> str | None:
-    """The level nearest to the rating at which players lose so many points."""
+    """The level that loses most nearly as many."""
     if decisions < LEAST_DECISIONS:
         return None
-    rating = 2000 - RATING_A_POINT * (points_per_decision - LOST_AT_2000)
-    levels = [name for name in RATINGS if name.startswith("level-")]
-    return min(levels, key=lambda name: abs(RATINGS[name] - rating))
+    return min(POINTS_LOST, key=lambda level: abs(POINTS_LOST[level] - points_per_decision))

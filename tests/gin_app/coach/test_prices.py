@@ -14,7 +14,7 @@ from gin_app.coach.reports import review_game
 from gin_app.coach.search import Search
 from gin_app.coach.situations import moments
 from gin_app.coach.worlds import luck_of_draw
-from gin_app.display.opponents import LOST_AT_2000, RATING_A_POINT, by_rating, played_like
+from gin_app.display.opponents import POINTS_LOST, by_rating, played_like
 from gin_env import View, records
 
 HEADING = "gin-record 2\nscore A 40 B 62\n"
@@ -135,7 +135,7 @@ def test_only_a_move_that_the_network_doubts_gets_the_whole_budget(monkeypatch):
     monkeypatch.setattr(search, "analyse", counted)
     judge, draw = Search(4800), [m for m in moments(record()) if m.number == 6].pop()
     assert judge.price(draw.situation, draw.move.action).best == draw.move.action
-    assert judge.points_lost(draw.situation, draw.move.action) == 0
+    assert search.points_lost(draw.situation, draw.move.action) == 0
     assert judge.price(before(BREAKS_A_RUN), View.discard("6s")).option(View.discard("6s")).grade
     assert budgets == [200, 4800]
 
@@ -180,6 +180,13 @@ def test_skill_is_the_same_at_any_target_and_score():
     (points,) = {report.seats[0].points_per_decision for report in reports}
     assert points > 1
     assert reports[0].seats[0].loss > 2 * reports[1].seats[0].loss
+
+
+def test_a_layoff_that_is_missed_loses_its_points_exactly():
+    changes = "5d 6d\n", "5d 2s\n", "B shows 9s", "B shows 3s"
+    *_, last = moments(record(HEADING, *changes))
+    assert search.points_lost(last.situation, View.discard("Ad")) == 0
+    assert search.points_lost(last.situation, View.PASS) == 1
 
 
 def test_a_forgotten_throw_loses_only_the_decision_about_that_card():
@@ -228,6 +235,7 @@ def test_every_built_in_opponent_has_words_and_each_level_its_loss():
     levels = [each for each in opponents if each.name.startswith("level-")]
     assert "not rated" not in [each.words for each in opponents]
     assert [each.name for each in levels] == [f"level-{n + 1}" for n in range(len(levels))]
-    for level in levels:
-        assert played_like(LOST_AT_2000 + (2000 - level.rating) / RATING_A_POINT, 50) == level.name
-    assert (played_like(0.0, 50), played_like(0.0, 5)) == (levels[-1].name, None)
+    judged = [each.name for each in levels[:-1]]  # The last sees more than the judge.
+    assert sorted(POINTS_LOST, key=POINTS_LOST.get, reverse=True) == judged
+    assert [played_like(POINTS_LOST[name] + 0.01, 50) for name in judged] == judged
+    assert (played_like(0.0, 50), played_like(0.0, 5)) == (judged[-1], None)
