@@ -20,6 +20,7 @@ from gin_app.display.opponents import MEASURED
 from gin_env import Rules
 
 ANCHOR, TOP = "champion-2", 2000
+LEFT_OUT = "random", "champion", "level-10"  # The first wins no game, and the second is level-9.
 TRIED = (0.001, 2.6, 3.6, 5, 6.5, 8, 10, 14)
 
 
@@ -38,12 +39,7 @@ def fit(games=500):
 
 
 def league(games=500):
-    left_out = (
-        "random",
-        "champion",
-        "level-10",
-    )  # The first wins no game, and the second is level-9.
-    names = [name for name in built_in_names() if name not in left_out]
+    names = [name for name in built_in_names() if name not in LEFT_OUT]
     played = agents.round_robin(names, games=games, seed=2026, adjust="off", out="runs/ratings")
     found = {each.agent: each.rating for each in played.ratings}
     print(f"Each is good to within ± {max(np.ptp(each.ci95) / 2 for each in played.ratings):.0f}")

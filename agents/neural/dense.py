@@ -45,6 +45,7 @@ class Dense(NamedTuple):
 
     weights: Floats  # For each lane's width of a layer's outputs: the biases, then a row an input.
     plan: Ints  # By layer: its first row of weights, inputs, outputs, and whether it has a ReLU.
+    widest: int
 
     @staticmethod
     def of(layers: Sequence[Linear]) -> "Dense":
@@ -54,11 +55,7 @@ class Dense(NamedTuple):
             panels += np.hsplit(rows, rows.shape[1] // LANES)
             plan.append((start, weight.shape[1], padded(len(weight)), relu))
             start += rows.size // LANES
-        return Dense(in_lanes(np.vstack(panels)), np.array(plan))
-
-    @property
-    def widest(self) -> int:
-        return int(self.plan[:, 2].max())
+        return Dense(in_lanes(np.vstack(panels)), np.array(plan), max(row[2] for row in plan))
 
     def in_turn(self, inputs: Floats) -> Floats:
         """The last layer's outputs, where each layer reads the one before."""

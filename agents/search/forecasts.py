@@ -14,7 +14,7 @@ from agents.search.playouts import Playouts
 from agents.search.value_network import ValueNetwork, shipped_value_network
 from agents.search.win_chances import win_chances_under
 from gin_env.core.actions import DRAW, TAKE
-from gin_env.core.engine import OVER, UPCARD
+from gin_env.core.engine import UPCARD
 from gin_env.core.rules import MAX_TURNS, unpack
 from gin_env.jit import Floats, Ints, Records, kernel
 
@@ -60,26 +60,26 @@ def roll_out(
     now = games["turns"].copy()
     horizon = now + turns
     endings, luck = np.zeros((len(games), ENDINGS), np.float32), np.zeros(len(games), np.float32)
-    work = 0
+    stopped, work = np.zeros(len(games), np.bool_), 0
     while len(tables := hand.tables):
-        drawing = np.flatnonzero(actions == DRAW)
-        ahead = network.before_draws(games, tables[drawing], styles)
-        stops = games["turns"][tables[drawing]] >= horizon[tables[drawing]]
-        endings[tables[drawing[stops]]] = ahead.endings[stops]
-        luck[tables[drawing]] += np.where(stops, 0, ahead.luck)
+        if len(drawing := tables[actions == DRAW]):
+            ahead = network.before_draws(games, drawing, styles)
+            stops = stopped[drawing] = games["turns"][drawing] >= horizon[drawing]
+            endings[drawing[stops]] = ahead.endings[stops]
+            luck[drawing] += np.where(stops, 0, ahead.luck)
         work += len(tables) + len(drawing)
 
         _skip_a_card(games, tables[actions == TAKE])
-        hand.play(np.delete(tables, drawing[stops]), np.delete(actions, drawing[stops]))
+        hand.play(tables[going_on := ~stopped[tables]], actions[going_on])
         actions = hand.choose()
 
     mark_endings(games, endings)
-    over, chances = games["phase"] == OVER, win_chances_under(unpack(games[0].rules))
-    win_chances = np.where(over, chances.after_hand(games), _mean(endings, worth.win_chances))
-    points = np.where(over, points_for_seat_0(games), _mean(endings, worth.points))
+    after_hand = win_chances_under(unpack(games[0].rules)).after_hand(games)
+    win_chances = np.where(stopped, _mean(endings, worth.win_chances), after_hand)
+    points = np.where(stopped, _mean(endings, worth.points), points_for_seat_0(games))
     taken = games["draws"][np.arange(len(games)), np.minimum(now + 1, MAX_TURNS - 1)] == UPCARD
     win_chances -= luck * worth.chance_a_point
-    return Forecasts(win_chances, (points - luck).astype(np.float32), endings, ~over, taken, work)
+    return Forecasts(win_chances, (points - luck).astype(np.float32), endings, stopped, taken, work)
 
 
 def _mean(endings: Floats, worth: Floats) -> Floats:

@@ -31,6 +31,8 @@ class Playouts:
         self.play(self.tables, np.full(len(games), NO_ACTION))
 
     def choose(self) -> Ints:
+        if not len(self.tables):
+            return np.empty_like(self.tables)
         return self._player.choose(self.sights, self.tables, self._keys[self.tables])
 
     def play(self, tables: Ints, actions: Ints) -> None:

@@ -5,6 +5,7 @@ Its text, its packed form and its place in the observation follow from that.
 """
 
 import dataclasses
+import functools
 import re
 import typing
 from dataclasses import dataclass, replace
@@ -195,9 +196,13 @@ def pack(rules: Rules) -> tuple[int, ...]:
 
 
 def unpack(packed: PackedRules) -> Rules:
-    numbers = {name: int(getattr(packed, name)) for name in FIELDS}
+    return _unpack(np.asarray(packed).item())
+
+
+@functools.lru_cache(maxsize=64)
+def _unpack(numbers: tuple[int, ...]) -> Rules:
     values = {
         name: CHOICES[name][number] if name in CHOICES else FIELDS[name](number)
-        for name, number in numbers.items()
+        for name, number in zip(FIELDS, numbers, strict=True)
     }
     return Rules(**values)

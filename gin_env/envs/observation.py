@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from gin_env.core.actions import ACTIONS, KNOCK, TAKE
 from gin_env.core.bits import unpack_bits
-from gin_env.core.cards import NO_CARD, VALUES, Card, Cards, count, first, holds, ranks_held
+from gin_env.core.cards import NO_CARD, Card, Cards, count, first, holds
 from gin_env.core.earlier import EARLIER
 from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER, Game
-from gin_env.core.melds import deadwood, runs_in
+from gin_env.core.melds import deadwood, deadwood_by_throw
 from gin_env.core.rules import FIELDS, FIRST_RULES, MAX_TURNS
 from gin_env.core.sight import SIGHT, Sight, look, offer_moves
 from gin_env.envs.layout import LATEST, POSSIBLE, RULE_PLACES, observation_layout
@@ -34,7 +34,6 @@ LAYOUT, SIZE = observation_layout(0), SIZES[0]  # What every version starts with
     _SINGLE_HAND, _RULES, _FIRST_UPCARD, _PASSES, _DRAWS, _THROWS, _LAYOFFS, _LATER_RULES, _EARLIER,
 ) = (part.start for part in observation_layout(LATEST).values())  # fmt: skip
 _RULE_COUNT = len(FIELDS)
-_VALUES = VALUES.astype(np.int16)
 
 
 @kernel
@@ -49,7 +48,7 @@ def encode(sight: Sight, out: Vector) -> None:
     for place in range(_RUNS, _MY_MOVE):
         out[place] = 0
     if count(sight.hand) == 11:
-        _encode_throws(sight.hand, out)
+        deadwood_by_throw(sight.hand, out[_IF_THROWN:])
 
     out[_PHASE + sight.phase] = 1
     out[_MY_MOVE], out[_I_DEALT], out[_PASSES] = sight.my_move, sight.i_dealt, sight.passes
@@ -85,17 +84,6 @@ def encode(sight: Sight, out: Vector) -> None:
 def _mark(card: Card, out: Vector, start: int) -> None:
     unpack_bits(0, out, start)
     out[start + max(card, 0)] = card != NO_CARD
-
-
-@kernel
-def _encode_throws(hand: Cards, out: Vector) -> None:
-    """As `deadwood_by_throw`, but all the cards that cannot meld take a few vector instructions."""
-    now, could_meld = np.int16(deadwood(hand)), hand & (runs_in(hand) | ranks_held(hand, 3))
-    for card in range(52):
-        out[_IF_THROWN + card] = out[_HAND + card] * (now - _VALUES[card])
-    while could_meld:
-        out[_IF_THROWN + first(could_meld)] = deadwood(hand ^ could_meld & -could_meld)
-        could_meld &= could_meld - 1
 
 
 @kernel
