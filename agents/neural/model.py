@@ -46,7 +46,7 @@ class Model(nn.Module, abc.ABC):
 
     position_size: int
     gives_win_chance, gives_values = True, False
-    in_bfloat16 = False  # Whether a plain model multiplies in it. The weights stay in float32.
+    in_bfloat16 = False  # Whether a plain model's updates multiply in it. Weights stay float32.
     _anchor: Tensor  # It moves with the model, which may have no weights to say where it is.
 
     def __init__(self) -> None:

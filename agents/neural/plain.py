@@ -76,7 +76,7 @@ class Plain(Model):
         return Prediction(joined("log_probs"), actions, joined("win_logit"), joined("values"))
 
     def explore(self, features: Inputs) -> Prediction:
-        if type(self.module) is Mlp and self.device.type == "cpu" and not self.in_bfloat16:
+        if type(self.module) is Mlp and self.device.type == "cpu":
             log_probs = self.module.log_probs(*features)
             if np.isfinite(log_probs.max()):  # Otherwise `predict` says what is wrong.
                 return Prediction(log_probs, np.broadcast_to(_IDS, log_probs.shape))
@@ -86,8 +86,10 @@ class Plain(Model):
         """All that the module returned, and "log_probs"."""
         size = len(inputs.legal)
         features = self.tensor(inputs.features.astype(np.float32, copy=False))
-        precision = torch.autocast(self.device.type, torch.bfloat16) if self.in_bfloat16 else None
-        with self.answering_for("forward"), precision or nullcontext():
+        # Not in play, where batches come in all sizes, and torch compiles anew for each.
+        halved = self.in_bfloat16 and self.training
+        precision = torch.autocast(self.device.type, torch.bfloat16) if halved else nullcontext()
+        with self.answering_for("forward"), precision:
             answer = self.module(features)
         outputs = dict(answer) if isinstance(answer, Mapping) else {"logits": answer}
         logits = self.checked("logits", outputs.get("logits"), (size, ACTIONS))

@@ -67,4 +67,4 @@ def test_bfloat16_is_used_only_if_asked_for_and_the_processor_has_it(
     run, types = trainer.Trainer(config, Team()), set()
     run.learner.network.module.others.register_forward_hook(lambda *a: types.add(a[2].dtype))
     assert run.update(0)["policy/kl"] < 0.01
-    assert types == {torch.bfloat16 if asked and able else torch.float32}
+    assert types == {torch.float32, *[torch.bfloat16] * (asked and able)}  # In play, in updates.
