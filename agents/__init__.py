@@ -13,12 +13,12 @@ from agents.arena.matches import MatchResult
 from agents.arena.standings import Standings
 from agents.arena.tournament import round_robin
 from agents.datasets import export
-from agents.envs.solver_features import features_v0
-from agents.envs.wrappers import solver_features_v0
+from agents.external.boundary import AgentError
+from agents.external.guests import HandEnd
+from agents.gym.solver_features import features_v0
+from agents.gym.wrappers import solver_features_v0
 from agents.modules import load_model, save_model
-from agents.neural.registry import register_model
-from agents.outside.boundary import AgentError
-from agents.outside.guests import HandEnd
+from agents.networks.registry import register_model
 from agents.players import Agent
 from agents.seating import load
 from agents.worlds import sample_worlds
@@ -48,8 +48,8 @@ for _version in (0, 1):
     # Without Gymnasium's two default wrappers, which would hide `action_masks()`.
     gymnasium.register(
         f"gin/GinRummy-v{_version}",
-        entry_point="agents.envs.one_seat:OneSeatEnv",
-        vector_entry_point="agents.envs.vector:OneSeatVectorEnv",
+        entry_point="agents.gym.one_seat:OneSeatEnv",
+        vector_entry_point="agents.gym.vector:OneSeatVectorEnv",
         order_enforce=False,
         disable_env_checker=True,
         kwargs={"version": _version} if _version else {},

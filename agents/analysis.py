@@ -7,20 +7,20 @@ from functools import cache, partial
 import numpy as np
 
 from agents.loading import AgentName, find_player
-from agents.neural.policy import Policy
+from agents.networks.policy import Policy
 from agents.players import Player
 from agents.search.endings import ENDING_NAMES
 from agents.search.playouts import LATE, UNDERSTUDY, ThisTurn, Understudy, for_rollouts
 from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, Race
 from agents.search.sampling.belief import Belief, BeliefName, find_belief
 from agents.search.sampling.sampler import WorldSampler
+from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.actions import KNOCK
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import DISCARDING, LAYING_OFF
 from gin_env.core.notation import NAMES, each
 from gin_env.core.sight import unseen
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import Ints, Records
 from gin_env.view import legal_actions
 

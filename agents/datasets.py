@@ -13,9 +13,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.files import Draft
+from gin_env.common.errors import InputError, find_name, unknown
+from gin_env.common.files import Draft
 from gin_env.envs.layout import LATEST, SIZES, as_version
-from gin_env.errors import InputError, find_name, unknown
 from gin_env.records.in_bulk import GameRows, read_rows
 
 VERSION = 1  # An added array is no new version: old readers never ask for it.

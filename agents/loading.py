@@ -5,20 +5,20 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from agents.neural.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
-from agents.neural.registry import OPTIONS
-from agents.outside.classes import Custom, import_class
-from agents.outside.programs import PREFIX, Program
+from agents.external.classes import Custom, import_class
+from agents.external.programs import PREFIX, Program
+from agents.networks.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
+from agents.networks.registry import OPTIONS
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS
 from agents.scripted.player import Scripted
 from agents.search.player import with_search
 from agents.shipped import shipped
-from gin_env.errors import InputError, find_name, unknown
+from gin_env.common.errors import InputError, find_name, unknown
 
 if TYPE_CHECKING:
-    from agents.neural.checkpoint import Checkpoint
-    from agents.neural.policy import Policy
+    from agents.networks.checkpoint import Checkpoint
+    from agents.networks.policy import Policy
 
 AgentName: TypeAlias = str | os.PathLike[str] | type[Agent]
 
@@ -48,7 +48,7 @@ def find_player(agent: AgentName) -> Player:
         return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
-    name = _as_built_in(os.fspath(agent))
+    name = canonical_name(os.fspath(agent))
     if name in LEVELS:
         return Scripted(name)
     if name in TEMPERATURES:
@@ -62,7 +62,7 @@ def find_player(agent: AgentName) -> Player:
     return with_search(name, _policy) or _policy(name)
 
 
-def _as_built_in(name: str) -> str:
+def canonical_name(name: str) -> str:
     """A name such as "Level 3" is level-3, unless there is a file or a folder of that name."""
     network = without_search(name)
     meant = find_name(network, built_in_names())
@@ -72,23 +72,23 @@ def _as_built_in(name: str) -> str:
 def _policy(name: str) -> "Policy":
     checkpoint = read_checkpoint(name)
     if checkpoint.design.name == OPTIONS:
-        from agents.neural.options.player import OptionsPolicy
+        from agents.networks.engineered.options.player import OptionsPolicy
 
         return OptionsPolicy(name, checkpoint)
     if checkpoint.design.name == "cards":
-        from agents.neural.cards.player import CardsPolicy
+        from agents.networks.engineered.cards.player import CardsPolicy
 
         return CardsPolicy(name, checkpoint)
     checkpoint.require_model()  # Before the wait for torch, which only these models need.
-    from agents.neural.building import StoredPolicy
+    from agents.networks.building import StoredPolicy
 
     return StoredPolicy(name, checkpoint)
 
 
 def read_checkpoint(name: str) -> "Checkpoint":
-    from agents.neural.checkpoint import Checkpoint  # Pydantic is slow to import.
+    from agents.networks.checkpoint import Checkpoint  # Pydantic is slow to import.
 
-    if (name := _as_built_in(name)) in LEVELS:
+    if (name := canonical_name(name)) in LEVELS:
         raise InputError(f"{name} is a script, not a checkpoint.")
     if name in TEMPERATURES:
         raise InputError(f"{name} is {NETWORK} made to err, and has no checkpoint of its own.")

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agents.loading import read_checkpoint
-from agents.neural.registry import MADE_AS
-from gin_env.errors import InputError
+from agents.networks.registry import MADE_AS
+from gin_env.common.errors import InputError
 
 if TYPE_CHECKING:
     from torch import nn
@@ -19,8 +19,8 @@ def load_model(checkpoint: str | os.PathLike[str]) -> "nn.Module":
     """The module in a checkpoint or a run's folder, with its weights, in eval mode."""
     stored = read_checkpoint(os.fspath(checkpoint))
     stored.require_model()
-    from agents.neural.building import StoredPolicy
-    from agents.neural.plain import Plain
+    from agents.networks.building import StoredPolicy
+    from agents.networks.plain import Plain
 
     model = StoredPolicy(str(checkpoint), stored).model
     module = model.module if isinstance(model, Plain) else model
@@ -32,10 +32,10 @@ def save_model(module: "nn.Module", path: str | os.PathLike[str]) -> None:
     """Write an instance of a registered model as a checkpoint, which plays and can be trained."""
     from pydantic import ValidationError
 
-    from agents.neural.building import StoredPolicy, spelt_out, stored_weights
-    from agents.neural.checkpoint import POLICY, Checkpoint, save_checkpoint
-    from agents.neural.model import Model
-    from agents.neural.shape import Design
+    from agents.networks.building import StoredPolicy, spelt_out, stored_weights
+    from agents.networks.checkpoint import POLICY, Checkpoint, save_checkpoint
+    from agents.networks.config import ModelConfig
+    from agents.networks.model import Model
 
     if not (made_as := getattr(module, MADE_AS, None)):
         raise InputError(
@@ -44,7 +44,7 @@ def save_model(module: "nn.Module", path: str | os.PathLike[str]) -> None:
         )
     try:
         settings = {k: list(v) if isinstance(v, tuple) else v for k, v in made_as.items()}
-        design = spelt_out(Design.model_validate(settings))
+        design = spelt_out(ModelConfig.model_validate(settings))
     except ValidationError as error:
         setting = error.errors()[0]["loc"][0]
         raise InputError(

@@ -7,11 +7,11 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from gin_env.common.errors import InputError
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.rules import Rules, later_rules
 from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import InputError
 from gin_env.jit import Ints, Records
 
 NOT_SCRIPTED = -1

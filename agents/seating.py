@@ -3,15 +3,15 @@
 import numpy as np
 
 from agents.analysis import analyse
+from agents.external.classes import Instance
+from agents.external.programs import Program
 from agents.loading import AgentName, find_player
-from agents.neural.policy import Policy
-from agents.outside.classes import Instance
-from agents.outside.programs import Program
+from agents.networks.policy import Policy
 from agents.players import Agent, Player
+from gin_env.common.errors import InputError, whole_number
 from gin_env.core.actions import ACTIONS
 from gin_env.core.engine import LAYING_OFF
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import InputError, whole_number
 from gin_env.jit import Floats
 
 

@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 
 import pebble
 
-from agents.neural.registry import export_registrations, restore_registrations
-from gin_env.errors import whole_number
+from agents.networks.registry import export_registrations, restore_registrations
+from gin_env.common.errors import whole_number
 
 T = TypeVar("T")
 

@@ -13,6 +13,7 @@ from agents.search.playouts import Playouts
 from agents.search.sampling.belief import BeliefName, find_belief
 from agents.search.sampling.sampler import WorldSampler
 from agents.search.win_chances import win_chances_under
+from gin_env.common.errors import whole_number
 from gin_env.core.actions import as_action
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.notation import NAMES, names
@@ -21,7 +22,6 @@ from gin_env.core.scoring import OUTCOMES
 from gin_env.envs.aec import PLAYERS, GinRummyEnv
 from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import whole_number
 from gin_env.jit import Floats, Ints, Records
 from gin_env.view import legal_actions, refusal
 

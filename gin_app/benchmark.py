@@ -26,11 +26,11 @@ from agents.arena.matches import BATCH, Match, play_batch
 from agents.scripted.player import Scripted
 from gin_app import wait_benchmark
 from gin_app.search_benchmark import SEARCH_WORK
+from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import count, first
 from gin_env.core.chance import derive
 from gin_env.envs.observation import Mask
-from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import Ints, kernel
 
 Workload: TypeAlias = Iterator[int]

@@ -5,11 +5,11 @@ Only the names in `__all__` are public. The submodules may change in any release
 
 import pettingzoo
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.rules import Rules
 from gin_env.envs.aec import GinRummyEnv
 from gin_env.envs.layout import observation_layout
 from gin_env.envs.tables import Tables
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.results import FinalCount, HandResult, deadwood, final_count
 from gin_env.settling import settle
 from gin_env.view import View

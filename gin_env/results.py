@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gin_env.common.errors import InputError, brief, whole_number
 from gin_env.core import melds
 from gin_env.core.arrangements import Arrangement, automatic
 from gin_env.core.cards import count
@@ -12,7 +13,6 @@ from gin_env.core.engine import Game
 from gin_env.core.notation import NAMES, CardText, names, parse_cards
 from gin_env.core.rules import PACKED_RULES, Rules, as_rules, most_points, pack
 from gin_env.core.scoring import NOBODY, OUTCOMES, final_bonuses, game_winner
-from gin_env.errors import InputError, brief, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)

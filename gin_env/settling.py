@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from gin_env.common.errors import InputError, brief
 from gin_env.core.actions import BIG_GIN, KNOCK, PASS
 from gin_env.core.arrangements import MeldText, automatic, read_melds
 from gin_env.core.cards import DECK, Cards, count, first, holds
@@ -19,7 +20,6 @@ from gin_env.core.engine import (
 from gin_env.core.melds import deadwood, fitting
 from gin_env.core.notation import NAMES, CardText, names, parse_card, parse_cards
 from gin_env.core.rules import Rules, as_rules
-from gin_env.errors import InputError, brief
 from gin_env.results import HandResult, result_of
 
 _PLAIN_UPCARD = "Th"  # It neither doubles a hand nor lowers its limit.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE, illegal
 from gin_env.core.cards import NO_CARD
 from gin_env.core.earlier import EarlierHand, earlier_hands
@@ -12,7 +13,6 @@ from gin_env.core.notation import NAMES, each, meld_names, names, parse_card, pa
 from gin_env.core.rules import Rules, unpack
 from gin_env.core.sight import HIDDEN, Sight, is_my_turn
 from gin_env.envs.observation import Observation, decode
-from gin_env.errors import IllegalActionError, InputError
 
 
 class Event(NamedTuple):

@@ -15,8 +15,8 @@ import agents
 from agents.arena.matches import Match, play_batch
 from agents.arena.ratings import rate
 from agents.loading import built_in_names, find_player
-from agents.neural.levels import NETWORK, TEMPERATURES, Level
-from gin_app.display.opponents import MEASURED
+from agents.networks.levels import NETWORK, TEMPERATURES, Level
+from gin_app.text.opponents import MEASURED
 from gin_env import Rules
 
 ANCHOR, TOP = "champion-2", 2000

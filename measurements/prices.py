@@ -13,10 +13,10 @@ import numpy as np
 
 import agents
 from agents.arena.intervals import paired_interval
-from agents.neural.levels import TEMPERATURES
+from agents.networks.levels import TEMPERATURES
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
-from gin_app.display.opponents import described
+from gin_app.text.opponents import described
 from gin_env.records import HandRecord
 from measurements.positions import GAMES, decisions_of, mean_and_interval
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gin_app.coach.search import points_lost
 from gin_app.coach.situations import Situation
-from gin_app.display.opponents import MURRAYS
+from gin_app.text.opponents import MURRAYS
 from gin_env.records import HandRecord
 from measurements.levels import keep
 from measurements.positions import decisions_of, mean_and_interval

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from agents.loading import find_player
-from agents.neural.policy import Policy
+from agents.networks.policy import Policy
 from agents.room import Room
 from gin_env import Rules
 from gin_env.core.chance import Purpose, stream

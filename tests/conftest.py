@@ -7,7 +7,7 @@ import pytest
 @pytest.fixture
 def gin(monkeypatch, capsys):
     """Run the `gin` command in this process. The result has `.code`, `.out` and `.err`."""
-    from agents.neural import registry
+    from agents.networks import registry
     from gin_app.cli import main
 
     monkeypatch.setattr(registry, "_imported", [])  # A real command's `--import` ends with it.

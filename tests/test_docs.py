@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from agents.envs import solver_features
+from agents.gym import solver_features
 from gin_app.cli import app
 from gin_env import observation_layout
 

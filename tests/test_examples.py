@@ -12,7 +12,7 @@ import pytest
 import torch
 
 import agents
-from agents.neural.mlp import Mlp
+from agents.networks.engineered.mlp import Mlp
 from gin_env import View
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.loading import find_player
-from agents.neural.building import stored_weights
-from agents.neural.checkpoint import Arrays
-from agents.neural.model import seeded
+from agents.networks.building import stored_weights
+from agents.networks.checkpoint import Arrays
+from agents.networks.model import seeded
 from agents.search import value_network, win_chances
 from agents.search.endings import margin_of
 from agents.search.playouts import UNDERSTUDY
 from agents.search.sampling import belief
 from agents.search.stored import Part
+from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.chance import derive
 from gin_env.core.rules import PRESETS
 from gin_env.core.scoring import NOBODY
-from gin_env.errors import InputError, one_of, whole_number
 from train.config.checks import validate
 from train.config.opponents import find_opponent
 from train.config.schema import SELF

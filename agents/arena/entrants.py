@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.arena.hosted import Hosted
+from agents.external.boundary import AgentError
+from agents.external.programs import PREFIX, Program, words_of
 from agents.loading import (
     SUFFIX,
     AgentName,
@@ -23,11 +25,9 @@ from agents.loading import (
     names_a_class,
     without_search,
 )
-from agents.outside.boundary import AgentError
-from agents.outside.programs import PREFIX, Program, words_of
 from agents.players import Player
+from gin_env.common.errors import InputError, brief
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, brief
 
 MAX_AGENTS = 100
 MAX_NAME = 60  # Characters of a short name.

@@ -14,8 +14,8 @@ from agents.arena.schedule import Pairing, PlayBatch, Schedule
 from agents.loading import AgentName, find_player
 from agents.players import Player
 from agents.workers import count_workers
+from gin_env.common.errors import InputError, brief
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, brief
 
 A_STRONGER, B_STRONGER = "A is stronger", "B is stronger"
 WITHIN, UNDECIDED = "within the margin", "undecided"

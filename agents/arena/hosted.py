@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.outside.boundary import AgentError
-from agents.outside.classes import Custom, import_class
-from agents.outside.clock import LONGER
-from agents.outside.guests import HandEnd, Seat
-from agents.outside.process import Link, Linked
+from agents.external.boundary import AgentError
+from agents.external.classes import Custom, import_class
+from agents.external.clock import LONGER
+from agents.external.guests import HandEnd, Seat
+from agents.external.process import Link, Linked
 from agents.workers import preparation, torch_on_one_thread
+from gin_env.common.errors import InputError, brief
 from gin_env.envs.observation import Mask, Vector
-from gin_env.errors import InputError, brief
 from gin_env.jit import Ints
 
 STARTING = 120.0  # Seconds for our own imports, which are not the class's to answer for.

@@ -16,11 +16,11 @@ from agents.arena.leaderboard import leaderboard
 from agents.arena.luck import OFF
 from agents.arena.matches import Match, Tally
 from agents.arena.standings import Failure, Outcome, Standings
-from agents.files import PARTIAL, check_format, locked, write_atomically
+from gin_env.common.errors import InputError
+from gin_env.common.files import PARTIAL, check_format, locked, write_atomically
+from gin_env.common.text import decode_text
 from gin_env.core.rules import as_rules
 from gin_env.core.scoring import OUTCOMES
-from gin_env.errors import InputError
-from gin_env.text import decode_text
 
 FORMAT, VERSION = "gin-league", 1
 TERMS, PAIRINGS, PAGE, _LOCK = "league.json", "pairings", "index.html", "league.lock"

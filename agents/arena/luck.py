@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.arena.intervals import Reals
 from agents.loading import find_player
-from agents.neural.policy import Policy
+from agents.networks.policy import Policy
 from agents.players import Player
 from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY
 from agents.scripted.player import Scripted
@@ -42,7 +42,7 @@ def effort_for(players: Sequence[Player], games: int) -> str:
 
 def _known_policy(player: Player) -> Player | None:
     """The player, the network behind it or its understudy: one that is quick and has no memory."""
-    from agents.neural.options.player import OptionsPolicy  # Slow to import.
+    from agents.networks.engineered.options.player import OptionsPolicy  # Slow to import.
 
     policy = player.network if isinstance(player, Searcher) else player
     if isinstance(policy, Policy) and policy.knows_values:

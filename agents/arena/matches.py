@@ -12,14 +12,14 @@ import numpy as np
 
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
 from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
-from agents.outside.guests import Guest
+from agents.external.guests import Guest
 from agents.players import Player
 from agents.room import Room
+from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import TRUNCATED, new_games
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.scoring import NOBODY, OUTCOMES
-from gin_env.errors import InputError, one_of, whole_number
 from gin_env.jit import Ints, Records
 
 MAX_GAMES = 10_000_000

@@ -10,13 +10,13 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from agents.arena.matches import Match, Tally, play_batch
-from agents.outside.boundary import AgentError, guarded
-from agents.outside.clock import alarm
-from agents.outside.guests import Guest
-from agents.outside.process import Linked
+from agents.external.boundary import AgentError, guarded
+from agents.external.clock import alarm
+from agents.external.guests import Guest
+from agents.external.process import Linked
 from agents.players import Player
 from agents.workers import report, run_all, torch_on_one_thread
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 
 WORTH_SHARING = 5.0  # Seconds of work left, at which workers repay the time they take to start.
 

@@ -12,14 +12,14 @@ from agents.arena.entrants import Entry, Files, admit, entries_of
 from agents.arena.matches import MAX_GAMES, Match, Tally, match_of
 from agents.arena.schedule import Pairing, Schedule
 from agents.arena.standings import Failure, Outcome, Standings, standings_of
+from agents.external.boundary import AgentError
+from agents.external.clock import move_seconds
+from agents.external.process import StoppedError
 from agents.loading import AgentName
-from agents.outside.boundary import AgentError
-from agents.outside.clock import move_seconds
-from agents.outside.process import StoppedError
 from agents.players import Player
 from agents.workers import count_workers
+from gin_env.common.errors import InputError, one_of
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, one_of
 
 if TYPE_CHECKING:
     from agents.arena.league import LeagueFolder

@@ -6,8 +6,8 @@ these features. A change here is a new version of the format.
 
 from typing import NamedTuple
 
-from agents.neural.options.features import write
-from agents.neural.options.habits import reputation
+from agents.networks.engineered.options.features import write
+from agents.networks.engineered.options.habits import reputation
 from gin_env.core.cards import (
     ACES,
     DECK,

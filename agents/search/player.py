@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from agents.neural.policy import IMPOSSIBLE, Policy
+from agents.networks.policy import IMPOSSIBLE, Policy
 from agents.players import Player
 from agents.scripted.player import Scripted
 from agents.search.forecasts import Worth
@@ -14,9 +14,9 @@ from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, Race
 from agents.search.sampling.belief import find_belief
 from agents.search.sampling.habit import KNOCKS_AT_ONCE, signs_of_haste
 from agents.search.sampling.sampler import WorldSampler
+from gin_env.common.errors import InputError, brief
 from gin_env.core.chance import derive
 from gin_env.core.engine import LAYING_OFF
-from gin_env.errors import InputError, brief
 from gin_env.jit import Ints, Records
 from gin_env.view import legal_actions
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from agents.neural.policy import Policy
+from agents.networks.policy import Policy
 from agents.players import Player, ask
 from gin_env.core.actions import DRAW, NO_ACTION, PASS, TAKE
 from gin_env.core.cards import NO_CARD, VALUES, holds

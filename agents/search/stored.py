@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.shipped import shipped
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 from gin_env.jit import Floats
 
 SUFFIX = ".safetensors"
@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
     def read(self, path: Path | None = None) -> dict[str, Floats]:
         """By default the shipped file. The rows that an earlier version lacks have no effect."""
-        from agents.neural.checkpoint import load_arrays, require_finite  # Slow to import.
+        from agents.networks.checkpoint import load_arrays, require_finite  # Slow to import.
 
         path, kind = path or shipped("checkpoints/search", SUFFIX)[self.name], f"gin-{self.name}"
         arrays, header = load_arrays(path, kind, len(self.versions))
@@ -38,7 +38,7 @@ class Part(NamedTuple):
         return whole
 
     def write(self, folder: Path, arrays: Mapping[str, Floats], **notes: Any) -> Path:
-        from agents.neural.checkpoint import save_arrays
+        from agents.networks.checkpoint import save_arrays
 
         header = {"format": f"gin-{self.name}", "version": len(self.versions), **notes}
         save_arrays(path := folder / (self.name + SUFFIX), arrays, header)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.neural.dense import Dense, Linear
+from agents.networks.engineered.dense import Dense, Linear
 from agents.search.both_hands import FEATURES, LUCKS, describe_draws
 from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT
 from agents.search.stored import Part

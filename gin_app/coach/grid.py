@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from gin_app.coach.situations import Situation
 from gin_app.coach.worlds import worlds
-from gin_app.display.names import YOU, spoken
-from gin_app.display.words import called
+from gin_app.text.names import YOU, spoken
+from gin_app.text.words import called
 from gin_env.core.notation import NAMES
 from gin_env.records.model import UNKNOWN
 

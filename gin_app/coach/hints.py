@@ -7,8 +7,8 @@ from gin_app.coach.judges import Judge
 from gin_app.coach.prices import PricedMove, Verdict
 from gin_app.coach.reasons import reason
 from gin_app.coach.situations import Situation
-from gin_app.display.choices import Choice, Odds, choice
-from gin_app.display.names import YOU, whose
+from gin_app.text.choices import Choice, Odds, choice
+from gin_app.text.names import YOU, whose
 from gin_env.view import View
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from agents.external.guests import Seat
 from agents.loading import AgentName, find_player
-from agents.neural.policy import Policy
-from agents.outside.guests import Seat
+from agents.networks.policy import Policy
 from agents.players import Agent, Player
 from agents.scripted.player import Scripted
 from gin_app.coach.prices import Verdict
 from gin_app.coach.situations import Moment, Situation
-from gin_app.display.choices import Odds, choice
-from gin_app.display.names import lasting_name, title_of
+from gin_app.text.choices import Odds, choice
+from gin_app.text.names import lasting_name, title_of
 from gin_env.envs.observation import decode
 from gin_env.view import View
 

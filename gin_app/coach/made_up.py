@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 from gin_env.records import HandRecord, Move
 from gin_env.records.model import UNKNOWN, UPCARD_PLACE, dealt_places
 

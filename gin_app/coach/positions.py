@@ -10,12 +10,12 @@ from gin_app.coach.prices import PricedMove
 from gin_app.coach.reasons import reason
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
-from gin_app.display.rulebook import idle_notices
-from gin_app.display.words import counted, pretty
+from gin_app.text.rulebook import idle_notices
+from gin_app.text.words import counted, pretty
+from gin_env.common.errors import InputError, brief, whole_number
 from gin_env.core.engine import STOCK_SIZE, WALL_SIZE
 from gin_env.core.notation import NAMES, CardText, parse_card, parse_sequence
 from gin_env.core.rules import Rules, as_rules
-from gin_env.errors import InputError, brief, whole_number
 from gin_env.records import Record
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import UNKNOWN

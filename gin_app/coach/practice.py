@@ -7,14 +7,14 @@ from gin_app.coach.prices import PricedMove, remark_on
 from gin_app.coach.reasons import reason
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
-from gin_app.display.choices import choice_for
-from gin_app.display.names import PERSON, title_of
-from gin_app.display.typed import meant_move
-from gin_app.display.words import pretty, pretty_refusals
 from gin_app.store.history import History
 from gin_app.store.position import Position, position_of
 from gin_app.store.saves import Save
-from gin_env.errors import InputError, whole_number
+from gin_app.text.choices import choice_for
+from gin_app.text.names import PERSON, title_of
+from gin_app.text.typed import meant_move
+from gin_app.text.words import pretty, pretty_refusals
+from gin_env.common.errors import InputError, whole_number
 from gin_env.records import parse
 from gin_env.records.game import RecordedGame
 

@@ -6,7 +6,7 @@ In a game the unit is the chance of winning it, from 0 to 1. In a single hand it
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gin_app.display.choices import Odds
+from gin_app.text.choices import Odds
 from gin_env.core.actions import KNOCK, TAKE
 from gin_env.view import View
 

@@ -9,10 +9,10 @@ from gin_app.coach.review import Judged, PlayedMove, played_move
 from gin_app.coach.search import Search
 from gin_app.coach.situations import moments
 from gin_app.coach.worlds import chance_from
-from gin_app.display.names import names_in, spoken
-from gin_app.display.opponents import played_like
-from gin_app.display.words import counted
-from gin_env.errors import InputError
+from gin_app.text.names import names_in, spoken
+from gin_app.text.opponents import played_like
+from gin_app.text.words import counted
+from gin_env.common.errors import InputError
 from gin_env.records import Record
 from gin_env.records.game import RecordedGame
 

@@ -8,11 +8,11 @@ from gin_app.coach.judges import Judge
 from gin_app.coach.prices import PricedMove, Verdict, kind_of, remark_on
 from gin_app.coach.reasons import reason
 from gin_app.coach.situations import Moment, moves_of
-from gin_app.display.choices import choice, least_after
-from gin_app.display.hands import Hand, Knock, arranged, knock_of
-from gin_app.display.names import PERSON
-from gin_app.display.scorecards import ScoreCard, score_card
-from gin_app.display.words import deeds
+from gin_app.text.choices import choice, least_after
+from gin_app.text.hands import Hand, Knock, arranged, knock_of
+from gin_app.text.names import PERSON
+from gin_app.text.scorecards import ScoreCard, score_card
+from gin_app.text.words import deeds
 from gin_env.records import Move, Record
 from gin_env.records.game import RecordedGame
 

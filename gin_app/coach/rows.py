@@ -6,7 +6,7 @@ from datetime import date
 from gin_app.coach.prices import KINDS, amount, graded
 from gin_app.coach.reports import Report, SeatReport
 from gin_app.coach.weeks import Week
-from gin_app.display.names import title_of
+from gin_app.text.names import title_of
 
 Rows = list[tuple[str, ...]]
 

@@ -14,20 +14,20 @@ import numpy as np
 
 from agents.analysis import MoveValue, analyse
 from agents.loading import find_player
-from agents.neural.policy import Policy
+from agents.networks.policy import Policy
 from agents.shipped import shipped
 from gin_app.coach import prices
 from gin_app.coach.judges import Judge
 from gin_app.coach.prices import NOTHING, PricedMove, Trials, Verdict, grade_of, in_unit
 from gin_app.coach.situations import Moment, Situation, moments
 from gin_app.coach.worlds import CHAINS, chance_a_point, luck_of_deal, luck_of_draw
-from gin_app.display.choices import choice
+from gin_app.text.choices import choice
+from gin_env.common.errors import whole_number
 from gin_env.core.actions import DRAW, PASS
 from gin_env.core.notation import NAMES
 from gin_env.core.rules import Rules
 from gin_env.envs.layout import LATEST, RULE_PLACES, observation_layout
 from gin_env.envs.observation import Vector, decode
-from gin_env.errors import whole_number
 from gin_env.records import Move, Record
 from gin_env.records.game import RecordedGame
 

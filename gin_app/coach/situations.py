@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gin_env.common.errors import InputError
 from gin_env.core.notation import NAMES
-from gin_env.errors import InputError
 from gin_env.records import HandRecord, Move, Record
 from gin_env.records.game import RecordedGame, step_through
 from gin_env.records.model import UNKNOWN, UPCARD_PLACE, dealt_places

@@ -19,10 +19,10 @@ from gin_app.coach.reports import Report, report
 from gin_app.coach.review import Judged, Review, review
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Moment, Situation, moments, moves_of, situation_in
-from gin_app.display.names import PERSON, names_in
-from gin_app.display.words import listed
 from gin_app.store.history import Decision, History, Mistake
-from gin_env.errors import InputError, whole_number
+from gin_app.text.names import PERSON, names_in
+from gin_app.text.words import listed
+from gin_env.common.errors import InputError, whole_number
 from gin_env.records import Record, to_text
 from gin_env.records.game import RecordedGame
 

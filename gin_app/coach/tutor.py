@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from agents.external.boundary import AgentError
 from agents.loading import AgentName
-from agents.outside.boundary import AgentError
 from gin_app.coach.background import Background
 from gin_app.coach.grid import Grid, grid_of
 from gin_app.coach.hints import Hint, hint
@@ -16,13 +16,13 @@ from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
 from gin_app.coach.study import Filing, Study
 from gin_app.coach.weeks import Week, weeks_in
-from gin_app.display.choices import Choice
-from gin_app.display.names import PERSON, YOU, title_of
 from gin_app.store.folder import Folder, default_home
 from gin_app.store.history import History
 from gin_app.store.saves import Save
 from gin_app.store.shelf import PastGame, past_games, sound, with_more_hands
-from gin_env.errors import InputError, whole_number
+from gin_app.text.choices import Choice
+from gin_app.text.names import PERSON, YOU, title_of
+from gin_env.common.errors import InputError, whole_number
 
 REMEMBERED = 8  # Studies.
 NOT_READY = "Review the hand to see what your moves cost."

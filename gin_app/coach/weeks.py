@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from gin_app.coach.prices import KINDS
-from gin_app.display.opponents import played_like
 from gin_app.store.history import History
+from gin_app.text.opponents import played_like
 
 
 @dataclass(frozen=True, kw_only=True)

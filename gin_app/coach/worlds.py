@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from agents.loading import find_player
-from agents.neural.levels import NETWORK
+from agents.networks.levels import NETWORK
 from agents.search.forecasts import Worth, roll_out
 from agents.search.playouts import Playouts
 from agents.search.sampling.belief import find_belief

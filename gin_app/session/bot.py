@@ -4,14 +4,14 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from agents.outside.boundary import AgentError
-from agents.outside.guests import Seat, hand_end
+from agents.external.boundary import AgentError
+from agents.external.guests import Seat, hand_end
 from agents.players import Player
 from gin_app.coach.judges import best_layoff, odds_of
-from gin_app.display.choices import Odds
-from gin_app.display.names import BOT, title_of
 from gin_app.store.saves import Save
-from gin_env.errors import IllegalActionError
+from gin_app.text.choices import Odds
+from gin_app.text.names import BOT, title_of
+from gin_env.common.errors import IllegalActionError
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame, step_through
 

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agents.files import write_atomically
 from agents.loading import AgentName, built_in_names, find_player, names_a_class
 from agents.players import Player
-from gin_app.display.names import BOT, lasting_name, part_from_search, title_of
-from gin_app.display.rulebook import idle_notices
 from gin_app.session.bot import Bot
 from gin_app.store.folder import Folder, Slot
 from gin_app.store.saves import Save, check_seed, seed_dealt_by
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import last_finished
 from gin_app.store.statistics import Statistics
-from gin_env.errors import InputError
+from gin_app.text.names import BOT, lasting_name, part_from_search, title_of
+from gin_app.text.rulebook import idle_notices
+from gin_env.common.errors import InputError
+from gin_env.common.files import write_atomically
 from gin_env.records import Record
 from gin_env.records.reading import NewerFormatError
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from gin_app.display.choices import Choice, best_ending, layoffs_save, least_after, with_upcard
-from gin_app.display.hands import fits_two_melds, runs_and_sets
-from gin_app.display.words import counted, listed, pretty
 from gin_app.store.saves import Save
+from gin_app.text.choices import Choice, best_ending, layoffs_save, least_after, with_upcard
+from gin_app.text.hands import fits_two_melds, runs_and_sets
+from gin_app.text.words import counted, listed, pretty
 from gin_env.core.arrangements import Arrangement, real_choices
 from gin_env.core.cards import DECK, Cards
 from gin_env.core.melds import can_lay_off, deadwood, fitting

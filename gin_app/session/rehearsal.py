@@ -9,11 +9,11 @@ from gin_app.coach.hints import hint
 from gin_app.coach.judges import Adviser, Judge, is_stateless, odds_of
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
-from gin_app.display.lessons import lessons
 from gin_app.session.questions import ways_to
 from gin_app.store.position import position_of
 from gin_app.store.saves import Save
 from gin_app.store.settings import Settings
+from gin_app.text.lessons import lessons
 from gin_env.jit.meanwhile import Meanwhile
 from gin_env.records import Move
 from gin_env.settling import settle

@@ -15,11 +15,6 @@ from gin_app.coach.situations import Situation
 from gin_app.coach.study import Study
 from gin_app.coach.tutor import Line, Tutor
 from gin_app.coach.worlds import playable
-from gin_app.display.choices import choice_for
-from gin_app.display.lessons import Lesson, lessons
-from gin_app.display.names import BOT, PERSON, YOU, title_of
-from gin_app.display.typed import meant_move
-from gin_app.display.words import pretty_refusals
 from gin_app.session import questions
 from gin_app.session.bot import BotError
 from gin_app.session.lobby import Lobby, Sitting
@@ -31,8 +26,13 @@ from gin_app.store.saves import Save
 from gin_app.store.settings import COMFORTS, Settings
 from gin_app.store.shelf import Unfinished, unfinished_games
 from gin_app.store.statistics import Standing
+from gin_app.text.choices import choice_for
+from gin_app.text.lessons import Lesson, lessons
+from gin_app.text.names import BOT, PERSON, YOU, title_of
+from gin_app.text.typed import meant_move
+from gin_app.text.words import pretty_refusals
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.actions import PASS
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.records.game import RecordedGame
 
 

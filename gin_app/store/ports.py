@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.files import write_atomically
+from gin_env.common.files import write_atomically
 
 FILE = "ports.json"
 KEPT = 4  # Several tables may be open at once.

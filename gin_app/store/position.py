@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from gin_app.display.choices import (
+from gin_app.store.saves import Save
+from gin_app.store.settings import Settings
+from gin_app.text.choices import (
     Choice,
     Odds,
     best_ending,
@@ -16,13 +18,11 @@ from gin_app.display.choices import (
     stakes_of,
     turns_left,
 )
-from gin_app.display.hands import Hand, Knock, arranged, knock_of
-from gin_app.display.names import BOT, PERSON, YOU
-from gin_app.display.rulebook import rules_title
-from gin_app.display.scorecards import GameCard, ScoreCard, game_card, score_card
-from gin_app.display.words import deeds, pretty
-from gin_app.store.saves import Save
-from gin_app.store.settings import Settings
+from gin_app.text.hands import Hand, Knock, arranged, knock_of
+from gin_app.text.names import BOT, PERSON, YOU
+from gin_app.text.rulebook import rules_title
+from gin_app.text.scorecards import GameCard, ScoreCard, game_card, score_card
+from gin_app.text.words import deeds, pretty
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame
 from gin_env.view import View

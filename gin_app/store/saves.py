@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from agents.loading import built_in_names
-from gin_app.display.names import BOT, PERSON, YOU
 from gin_app.store.settings import Settings
+from gin_app.text.names import BOT, PERSON, YOU
+from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.chance import Purpose, derive, shuffle, stream
 from gin_env.core.engine import new_games, start_game
 from gin_env.core.notation import NAMES
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, one_of, whole_number
 from gin_env.records import Record, to_text
 from gin_env.records.game import RecordedGame
 from gin_env.records.reading import read_games

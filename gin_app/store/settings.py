@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gin_env.common.errors import InputError, one_of
 from gin_env.core.rules import PRESETS, Rules, as_rules, nearest_preset
-from gin_env.errors import InputError, one_of
 
 PACES = {"instant": 0.0, "fast": 0.3, "normal": 0.7, "slow": 1.4}
 MAX_PACE = 10

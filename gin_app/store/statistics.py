@@ -12,13 +12,13 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from agents.files import write_atomically
-from gin_app.console import printable
-from gin_app.display.names import BOT, PERSON, title_of
+from gin_app.cli.console import printable
 from gin_app.store.folder import move_into
-from gin_env.errors import InputError
+from gin_app.text.names import BOT, PERSON, title_of
+from gin_env.common.errors import InputError
+from gin_env.common.files import write_atomically
+from gin_env.common.text import decode_text
 from gin_env.records.game import RecordedGame
-from gin_env.text import decode_text
 
 VERSION = 1
 

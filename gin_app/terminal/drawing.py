@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 from rich.table import Column
 from rich.table import Table as Grid
 
-from gin_app.display.choices import Choice, Odds
-from gin_app.display.hands import Hand
-from gin_app.display.names import YOU
-from gin_app.display.opponents import by_rating
-from gin_app.display.scorecards import GameCard, ScoreCard
-from gin_app.display.words import pretty
 from gin_app.session import Hint, Position
 from gin_app.session.questions import Way, Ways
 from gin_app.store.shelf import Unfinished
 from gin_app.store.statistics import Standing
 from gin_app.terminal.pricing import draw_options
 from gin_app.terminal.screen import WIDTH, Screen
+from gin_app.text.choices import Choice, Odds
+from gin_app.text.hands import Hand
+from gin_app.text.names import YOU
+from gin_app.text.opponents import by_rating
+from gin_app.text.scorecards import GameCard, ScoreCard
+from gin_app.text.words import pretty
 from gin_env.records.model import UNCOUNTED
 from gin_env.results import ShownHand
 

@@ -1,11 +1,11 @@
 """The person's mistakes, dealt again in a terminal."""
 
 from gin_app.coach.practice import NOTHING_DUE, Puzzle
-from gin_app.display.words import counted
 from gin_app.session import Session
 from gin_app.terminal import drawing, pricing
 from gin_app.terminal.screen import Screen
-from gin_env.errors import InputError
+from gin_app.text.words import counted
+from gin_env.common.errors import InputError
 
 _KEYS = ["[play] Play from here", "[q] Leave"]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.table import Table
 
+from gin_app.cli.console import progress_bar
 from gin_app.coach.grid import CAPTIONS, Whereabouts
 from gin_app.coach.positions import PricedPosition
 from gin_app.coach.prices import PricedMove, amount
@@ -14,11 +15,10 @@ from gin_app.coach.rows import WEEKS_TITLE, seat_rows, week_rows
 from gin_app.coach.study import Study
 from gin_app.coach.tutor import Tutor
 from gin_app.coach.weeks import Week
-from gin_app.console import progress_bar
-from gin_app.display.names import whose
-from gin_app.display.words import SYMBOLS, counted
 from gin_app.session import Session
 from gin_app.terminal.screen import Screen
+from gin_app.text.names import whose
+from gin_app.text.words import SYMBOLS, counted
 from gin_env.core.notation import RANKS
 
 GRAPH_WIDTH, GRAPH_ROWS = 72, 11

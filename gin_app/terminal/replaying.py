@@ -6,15 +6,15 @@ from itertools import groupby
 from gin_app.coach.judges import Adviser
 from gin_app.coach.review import Review
 from gin_app.coach.study import Study
-from gin_app.display.hands import arranged
-from gin_app.display.names import YOU, names_in, summary
-from gin_app.display.rulebook import rules_title
-from gin_app.display.scorecards import game_card, score_card
-from gin_app.display.words import called, counted, deeds
 from gin_app.terminal import pricing
 from gin_app.terminal.drawing import cards, draw_game_card, draw_score_card, hand_text, row
 from gin_app.terminal.reviewing import WORST_SHOWN, draw_step
 from gin_app.terminal.screen import Screen
+from gin_app.text.hands import arranged
+from gin_app.text.names import YOU, names_in, summary
+from gin_app.text.rulebook import rules_title
+from gin_app.text.scorecards import game_card, score_card
+from gin_app.text.words import called, counted, deeds
 from gin_env.records import HandRecord
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import UPCARD_PLACE

@@ -2,12 +2,12 @@
 
 from gin_app.coach.review import Review
 from gin_app.coach.study import Study
-from gin_app.display.names import PERSON, spoken
 from gin_app.session import Session
 from gin_app.terminal import pricing
 from gin_app.terminal.drawing import cards, draw_hint, draw_score_card, hand_text, packed, row
 from gin_app.terminal.screen import Screen
-from gin_env.errors import InputError, whole_number
+from gin_app.text.names import PERSON, spoken
+from gin_env.common.errors import InputError, whole_number
 
 WORST_SHOWN = 5
 GAMES_SHOWN = 30

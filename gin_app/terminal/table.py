@@ -10,7 +10,7 @@ from gin_app.store.settings import COMFORTS, PACES
 from gin_app.terminal import drawing, practising, pricing, reviewing
 from gin_app.terminal.screen import Screen
 from gin_app.terminal.teaching import draw_lessons, draw_presets
-from gin_env.errors import InputError, one_of, whole_number
+from gin_env.common.errors import InputError, one_of, whole_number
 
 HELP = f"""\
 d            Draw from the stock         t        Take the top of the pile

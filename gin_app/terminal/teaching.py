@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from gin_app.display.lessons import Lesson
-from gin_app.display.rulebook import house_rules, preset_summary, preset_title
 from gin_app.terminal.drawing import draw_score_card, hand_text
 from gin_app.terminal.screen import Screen
+from gin_app.text.lessons import Lesson
+from gin_app.text.rulebook import house_rules, preset_summary, preset_title
 from gin_env.core.rules import PRESETS
 
 

@@ -19,23 +19,23 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from gin_app.coach.rows import WEEKS_TITLE, week_rows
-from gin_app.display.names import title_of
-from gin_app.display.opponents import by_rating
-from gin_app.display.rulebook import (
+from gin_app.session import Session
+from gin_app.store.settings import PACES
+from gin_app.text.names import title_of
+from gin_app.text.opponents import by_rating
+from gin_app.text.rulebook import (
     comparison,
     house_rules,
     preset_summary,
     preset_title,
     rules_title,
 )
-from gin_app.session import Session
-from gin_app.store.settings import PACES
 from gin_app.web.bodies import MAX_BODY, json_reply
 from gin_app.web.commands import read_command
 from gin_app.web.guard import Guard
 from gin_app.web.studies import Studies
+from gin_env.common.errors import InputError
 from gin_env.core.rules import MAX_TARGET, PRESETS, nearest_preset
-from gin_env.errors import InputError
 
 
 class _Api:

@@ -5,7 +5,7 @@ import json
 from pydantic import ValidationError
 from starlette.responses import Response
 
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 
 MAX_BODY = 8192
 

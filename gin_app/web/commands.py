@@ -9,7 +9,7 @@ from gin_app.coach.positions import set_up
 from gin_app.session import Session
 from gin_app.web.bodies import first_fault
 from gin_app.web.studies import SetUp, Studies
-from gin_env.errors import InputError, one_of
+from gin_env.common.errors import InputError, one_of
 
 
 class Command(BaseModel):

@@ -19,7 +19,7 @@ import uvicorn
 from gin_app.session import Session
 from gin_app.store.ports import recent_ports, remember_port
 from gin_app.web.app import create_app
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 
 HOST, EVERY_HOST = "127.0.0.1", "0.0.0.0"
 

@@ -15,12 +15,12 @@ from gin_app.coach.positions import analyse_position
 from gin_app.coach.practice import NOTHING_DUE
 from gin_app.coach.rows import seat_rows
 from gin_app.coach.study import Study
-from gin_app.display.names import summary, whose
 from gin_app.session import Session, Settings
+from gin_app.text.names import summary, whose
 from gin_app.web.bodies import MAX_BODY, first_fault, json_reply
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
+from gin_env.common.text import decode_text, read_number
 from gin_env.records.reading import games_in
-from gin_env.text import decode_text, read_number
 
 SLICE = 0.3  # Seconds.
 MAX_RECORD, MAX_GAMES = 1_000_000, 100

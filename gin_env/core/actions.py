@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gin_env.common.errors import IllegalActionError, InputError, brief
 from gin_env.core.notation import NAMES
-from gin_env.errors import IllegalActionError, InputError, brief
 from gin_env.jit import Ints
 
 # Actions 0 to 51 discard that card, or lay it off after the other seat's knock.

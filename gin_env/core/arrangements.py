@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from gin_env.common.errors import InputError, brief
 from gin_env.core.cards import ACES, DECK, Cards, above, count, first, points_of, ranks_held
 from gin_env.core.melds import arrange, can_lay_off, contested_in, fitting, melds_with, runs_in
 from gin_env.core.notation import CardText, meld_names, names, parse_cards
-from gin_env.errors import InputError, brief
 
 MeldText: TypeAlias = str | Iterable[CardText]  # One string has "/" between the melds.
 

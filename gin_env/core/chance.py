@@ -5,7 +5,7 @@ import hashlib
 
 import numpy as np
 
-from gin_env.errors import whole_number
+from gin_env.common.errors import whole_number
 from gin_env.jit import Ints, kernel
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gin_env.common.errors import InputError, brief, one_of, whole_number
 from gin_env.core.rules import MAX_DEADWOOD, MAX_TURNS
 from gin_env.core.scoring import NOBODY, OUTCOMES, WALL
-from gin_env.errors import InputError, brief, one_of, whole_number
 from gin_env.jit import Shorts, kernel
 
 KEPT = 8

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from gin_env.common.errors import InputError, brief
 from gin_env.core.cards import Card, Cards
-from gin_env.errors import InputError, brief
 
 RANKS = "A23456789TJQK"
 SUITS = "scdh"

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gin_env.errors import InputError, brief, one_of, unknown, whole_number
+from gin_env.common.errors import InputError, brief, one_of, unknown, whole_number
+from gin_env.common.text import read_number, visible, words_in
 from gin_env.jit import layout
-from gin_env.text import read_number, visible, words_in
 
 MAX_TURNS = 100  # Two players can take each other's discards for ever.
 MAX_HANDS = 250  # And two that never knock can draw every hand.

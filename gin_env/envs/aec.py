@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from gin_env.common.errors import InputError, cannot_change, check_keywords, one_of
 from gin_env.core.actions import ACTIONS, as_action
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import (
@@ -29,7 +30,6 @@ from gin_env.envs.layout import SIZES, as_version, vector_space
 from gin_env.envs.observation import Vector, show
 from gin_env.envs.options import arranged_fields, manual_layoffs
 from gin_env.envs.shaping import as_weight, potential
-from gin_env.errors import InputError, cannot_change, check_keywords, one_of
 from gin_env.jit import Bytes, Records, kernel
 from gin_env.rendering import Frame, as_render_mode, render, render_metadata
 from gin_env.results import FinalCount, HandResult, count_game, result_of

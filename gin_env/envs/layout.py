@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from gin_env.common.errors import InputError, whole_number
 from gin_env.core.earlier import EARLIER, KEPT, greatest_row
 from gin_env.core.engine import OVER, STOCK_SIZE
 from gin_env.core.rules import (
@@ -25,7 +26,6 @@ from gin_env.core.rules import (
     most_points,
 )
 from gin_env.core.sight import HIDDEN
-from gin_env.errors import InputError, whole_number
 
 LATEST = 1
 _LATER_RULES = 16  # Places, most of them spare.

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gin_env.common.errors import InputError
 from gin_env.core.actions import ACTIONS, KNOCK, TAKE
 from gin_env.core.bits import unpack_bits
 from gin_env.core.cards import NO_CARD, Card, Cards, count, first, holds
@@ -19,7 +20,6 @@ from gin_env.core.rules import FIELDS, FIRST_RULES, MAX_TURNS
 from gin_env.core.sight import SIGHT, Sight, look, offer_moves
 from gin_env.envs.layout import LATEST, POSSIBLE, RULE_PLACES, observation_layout
 from gin_env.envs.layout import SIZES as SIZES
-from gin_env.errors import InputError
 from gin_env.jit import Bytes, Ints, Records, kernel
 from gin_env.jit.memory import copy_items, field_at
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from gin_env.common.errors import InputError, brief, one_of, whole_number
 from gin_env.core.earlier import EARLIER, remember_all
 from gin_env.core.notation import parse_sequence
 from gin_env.core.rules import MAX_HANDS, Rules, most_points
-from gin_env.errors import InputError, brief, one_of, whole_number
 
 
 def manual_layoffs(layoffs: str | Sequence[str]) -> list[bool]:

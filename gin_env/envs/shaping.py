@@ -8,10 +8,10 @@ import contextlib
 import math
 import numbers
 
+from gin_env.common.errors import InputError, brief
 from gin_env.core.cards import count
 from gin_env.core.engine import FINISHED, Game
 from gin_env.core.melds import deadwood, deadwood_after_throw
-from gin_env.errors import InputError, brief
 from gin_env.jit import kernel
 
 

@@ -5,6 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gin_env.common.errors import IllegalActionError, one_of, whole_number
 from gin_env.core.actions import ACTIONS, as_actions
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import (
@@ -21,7 +22,6 @@ from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, look
 from gin_env.envs.layout import SIZES, as_version
 from gin_env.envs.observation import Mask, Vector, encode_mask, show
-from gin_env.errors import IllegalActionError, one_of, whole_number
 from gin_env.jit import Floats, Ints, Records, kernel
 from gin_env.view import refusal
 

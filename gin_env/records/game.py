@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.earlier import KEPT
 from gin_env.core.engine import LAYING_OFF, PLAYING, Game, new_games, next_hand
 from gin_env.core.notation import NAMES, names
 from gin_env.envs.aec import final_count_of
 from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records, kernel
 from gin_env.records.hand import copy_of
 from gin_env.records.model import (

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from gin_env.common.errors import IllegalActionError, InputError, one_of, whole_number
+from gin_env.common.text import read_number
 from gin_env.core.arrangements import real_choices
 from gin_env.core.cards import holds
 from gin_env.core.melds import fitting
 from gin_env.core.notation import parse_cards
 from gin_env.core.rules import MAX_HANDS, Rules, read_rule
-from gin_env.errors import IllegalActionError, InputError, one_of, whole_number
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import (
     MAX_NOTES,
@@ -32,7 +33,6 @@ from gin_env.records.phrases import (
     read_result,
     read_seat,
 )
-from gin_env.text import read_number
 
 _HEADING = ("player", "rules", "rule", "play", "note", "score", "won")
 _DEAL = ("dealer", "deck", "cards", "upcard")

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.actions import ACTIONS
 from gin_env.core.arrangements import automatic, read_melds
 from gin_env.core.cards import holds
@@ -15,7 +16,6 @@ from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal, look
 from gin_env.envs.layout import LATEST, SIZES
 from gin_env.envs.observation import Mask, Vector, show
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records, kernel
 from gin_env.records.model import SEATS, CardNames, HandRecord, Melds, Move, Score
 from gin_env.records.refusals import kinds_due, why_not

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gin_env.common.errors import InputError
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import NO_CARD
 from gin_env.core.engine import (
@@ -29,7 +30,6 @@ from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal
 from gin_env.envs.layout import LATEST, SIZES
 from gin_env.envs.observation import Mask, Vector, show
-from gin_env.errors import InputError
 from gin_env.jit import Bytes, Records, kernel
 from gin_env.records.decisions import MoveRows, decisions
 from gin_env.records.hand import copy_of

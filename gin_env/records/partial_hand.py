@@ -9,13 +9,13 @@ follow from deadwoods that the two hands can have.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.actions import BIG_GIN, KNOCK
 from gin_env.core.arrangements import Arrangement, automatic, read_melds
 from gin_env.core.cards import NO_CARD, Card, Cards, count, holds
 from gin_env.core.engine import LAYING_OFF, lay_down, lay_off_on_set, score_hand
 from gin_env.core.notation import NAMES, parse_card, parse_cards
 from gin_env.core.rules import MAX_DEADWOOD
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.jit import Records
 from gin_env.records.hand import CheckedHand
 from gin_env.records.model import (

@@ -5,9 +5,10 @@ import json
 import re
 from typing import NamedTuple
 
+from gin_env.common.errors import InputError, one_of
+from gin_env.common.text import read_number, visible, words_in
 from gin_env.core.notation import NAMES, parse_sequence
 from gin_env.core.scoring import OUTCOMES, WALL
-from gin_env.errors import InputError, one_of
 from gin_env.records.model import (
     OTHER_MOVES,
     SEATS,
@@ -18,7 +19,6 @@ from gin_env.records.model import (
     Move,
     Score,
 )
-from gin_env.text import read_number, visible, words_in
 
 MAX_LINE = 10_000
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from gin_env.common.errors import InputError
+from gin_env.common.text import decode_text, read_number
 from gin_env.core.notation import NAMES
-from gin_env.errors import InputError
 from gin_env.records.game import RecordedGame
 from gin_env.records.game_reader import EarlierLineError, GameReader, Heading
 from gin_env.records.model import OTHER_MOVES, VERSION, Move, Record
 from gin_env.records.phrases import WITH_A_CARD, padding_of, tidy, words_of
 from gin_env.records.writing import move_text
-from gin_env.text import decode_text, read_number
 
 MAX_BYTES = 64_000_000
 

@@ -9,6 +9,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.cards import (
     DECK,
     NO_CARD,
@@ -25,7 +26,6 @@ from gin_env.core.engine import UPCARD, Game
 from gin_env.core.melds import deadwood, fitting, runs_in
 from gin_env.core.notation import NAMES, each, names, parse_sequence
 from gin_env.core.scoring import NOBODY, OUTCOMES, UNDERCUT, score_knock, stakes
-from gin_env.errors import IllegalActionError, InputError
 from gin_env.records.model import IDS, SEATS, UNKNOWN, UPCARD_PLACE, Score
 from gin_env.results import ShownHand
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from gin_env.common.errors import InputError
 from gin_env.core.rules import departures, later_rules, nearest_preset, value_text
-from gin_env.errors import InputError
 from gin_env.records.model import (
     MAX_NOTES,
     SEATS,

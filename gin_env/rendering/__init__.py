@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gin_env.common.errors import one_of
 from gin_env.core.engine import Game
-from gin_env.errors import one_of
 from gin_env.rendering.scene import as_text, scene_of
 
 Frame: TypeAlias = str | NDArray[np.uint8] | None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agents.loading import SUFFIX
-from agents.neural.checkpoint import Checkpoint
+from agents.networks.checkpoint import Checkpoint
 from agents.shipped import shipped
 
 CHAMPION = "champion"

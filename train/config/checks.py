@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from agents.files import too_new
-from gin_env.errors import InputError, brief, unknown
+from gin_env.common.errors import InputError, brief, unknown
+from gin_env.common.files import too_new
 from train.config.schema import VERSION, Config
 from train.config.spelling import NAMED, table_of
 

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from agents.players import Player
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 
 if TYPE_CHECKING:
     import torch

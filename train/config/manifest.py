@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.files import check_format, write_atomically
 from agents.loading import SUFFIX
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
+from gin_env.common.files import check_format, write_atomically
 from train.config.champions import CHAMPION, champion_reading, champion_that
 from train.config.schema import Config
 from train.config.text import parse_json, read_text

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from agents.neural.registry import OPTIONS
-from gin_env.errors import InputError, find_name
+from agents.networks.registry import OPTIONS
+from gin_env.common.errors import InputError, find_name
 from train.config.schema import Ppo
 from train.config.spelling import (
     MIXES,

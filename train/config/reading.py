@@ -12,10 +12,10 @@ from agents.loading import (
     names_a_class,
     read_checkpoint,
 )
-from agents.neural.registry import OPTIONS
+from agents.networks.registry import OPTIONS
 from agents.scripted.levels import LEVELS
 from agents.shipped import shipped
-from gin_env.errors import InputError, find_name, unknown
+from gin_env.common.errors import InputError, find_name, unknown
 from train.config.champions import CHAMPION
 from train.config.checks import check_headings, problems, validate
 from train.config.manifest import MANIFEST, Manifest

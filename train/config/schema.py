@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from agents.loading import find_checkpoint, names_a_class, without_search
-from agents.neural.levels import NUMBERED
-from agents.neural.registry import MODELS, NAME, Registry
-from agents.neural.shape import Design, Named, Section, Shape, Whole
+from agents.networks.config import ModelConfig, Named, OptionsConfig, Section, Whole
+from agents.networks.levels import NUMBERED
+from agents.networks.registry import MODELS, NAME, Registry
 from agents.scripted.levels import LEVELS
+from gin_env.common.errors import InputError, unknown
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError, unknown
 from train.config.champions import CHAMPION, champion_reading
 from train.objectives.registry import OBJECTIVES, REWARDS
 
@@ -84,8 +84,8 @@ class Config(Section):
     start_from: str | None = None
     rules: Shares = Field(default={"birch-cove": 1.0})
     opponents: Shares = Field(default={SELF: 1.0})
-    network: Shape | None = None  # By default the usual shape, or that of `start_from`.
-    model: Design | None = None  # In place of the built-in network.
+    network: OptionsConfig | None = None  # By default the usual shape, or that of `start_from`.
+    model: ModelConfig | None = None  # In place of the built-in network.
     objective: Objective = Objective()
     reward: Reward = Reward()
     move_values: MoveValues = MoveValues()

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.loading import built_in_names, without_search
-from agents.neural.registry import OPTIONS
+from agents.networks.registry import OPTIONS
+from gin_env.common.errors import InputError, find_name
 from gin_env.core.rules import Rules, read_rule
-from gin_env.errors import InputError, find_name
 from train.config.schema import PAST, SELF, START, VARIED, Config
 
 MIXES = ("rules", "opponents")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gin_env.errors import InputError
-from gin_env.text import decode_text
+from gin_env.common.errors import InputError
+from gin_env.common.text import decode_text
 
 MAX_BYTES = 64 * 1024
 MAX_DOTS = 256  # In a line. Tomllib would take gigabytes over one dotted key of MAX_BYTES.

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.neural.policy import IMPOSSIBLE, Policy
+from agents.networks.policy import IMPOSSIBLE, Policy
 from agents.players import NOT_SCRIPTED, Player
 from agents.search.forecasts import Worth, roll_out
 from agents.search.playouts import BothSeats, Understudy, copies, is_a_plain_draw

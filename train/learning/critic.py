@@ -9,9 +9,9 @@ Two things are drawn from the whole state:
 
 from torch import Tensor, nn
 
-from agents.neural.model import mlp
-from agents.neural.options.features import write
-from agents.neural.options.outlook import Outlook, holding, outlook, total_by_rank
+from agents.networks.engineered.options.features import write
+from agents.networks.engineered.options.outlook import Outlook, holding, outlook, total_by_rank
+from agents.networks.model import mlp
 from gin_env.core.cards import DECK, Cards, count, first, holds
 from gin_env.core.engine import DISCARDING, DRAWING, OFFERING, Game
 from gin_env.core.melds import (

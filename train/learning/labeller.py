@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from agents.loading import names_a_class
-from agents.neural.building import load_weights
-from agents.neural.model import Model, ModelPolicy, seeded
+from agents.networks.building import load_weights
+from agents.networks.model import Model, ModelPolicy, seeded
 from agents.players import Player
 from agents.search.playouts import Understudy
 from agents.search.value_network import PART

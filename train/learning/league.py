@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from agents.neural.building import build
-from agents.neural.levels import Level
-from agents.neural.model import Model, ModelPolicy, seeded
-from agents.neural.policy import Policy
+from agents.networks.building import build
+from agents.networks.levels import Level
+from agents.networks.model import Model, ModelPolicy, seeded
+from agents.networks.policy import Policy
 from agents.players import Player
 from gin_env.jit import Ints
 from train.config.opponents import find_opponent

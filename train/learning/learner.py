@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.neural.building import build
-from agents.neural.checkpoint import POLICY
-from agents.neural.model import mlp, seeded
-from agents.neural.shape import Design
+from agents.networks.building import build
+from agents.networks.checkpoint import POLICY
+from agents.networks.config import ModelConfig
+from agents.networks.model import mlp, seeded
 from gin_env.core.rules import PACKED_RULES
 from gin_env.jit import Floats, Ints, Records
 from train.learning.critic import Critic
@@ -55,7 +55,7 @@ def score_features(games: Records, kinds: Ints) -> Floats:
 
 
 class Learner(nn.Module):
-    def __init__(self, design: Design, seed: int, device: torch.device) -> None:
+    def __init__(self, design: ModelConfig, seed: int, device: torch.device) -> None:
         super().__init__()
         self.design = design
         with seeded(seed):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from agents.neural.model import Model
-from gin_env.errors import InputError
+from agents.networks.model import Model
+from gin_env.common.errors import InputError
 from gin_env.jit import Floats, Ints
 from train.config.schema import Ppo
 from train.learning.learner import Learner

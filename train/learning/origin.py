@@ -2,11 +2,11 @@
 
 import torch
 
-from agents.neural.building import load_weights, spelt_out
-from agents.neural.checkpoint import Checkpoint
-from agents.neural.registry import MODELS
-from agents.neural.shape import Design, Shape
-from gin_env.errors import InputError
+from agents.networks.building import load_weights, spelt_out
+from agents.networks.checkpoint import Checkpoint
+from agents.networks.config import ModelConfig, OptionsConfig
+from agents.networks.registry import MODELS
+from gin_env.common.errors import InputError
 from train.config.schema import Config
 from train.learning.learner import Learner
 
@@ -15,15 +15,15 @@ def parent_of(config: Config) -> Checkpoint | None:
     return None if config.start_from is None else Checkpoint.read(config.file(config.start_from))
 
 
-def design_of(config: Config, parent: Checkpoint | None) -> Design:
+def design_of(config: Config, parent: Checkpoint | None) -> ModelConfig:
     """The config's model. What it leaves unsaid is as the parent has it, or else the default."""
     if config.network:
-        design = Design.of(config.network)
+        design = ModelConfig.of(config.network)
     elif config.model and parent and parent.design.name == config.model.name:
         said = config.model.model_dump(exclude_unset=True)
-        design = Design.model_validate(parent.design.model_dump() | said)
+        design = ModelConfig.model_validate(parent.design.model_dump() | said)
     else:
-        design = config.model or (parent.design if parent else Design.of(Shape()))
+        design = config.model or (parent.design if parent else ModelConfig.of(OptionsConfig()))
     if parent and parent.design.name != design.name:
         raise _mismatch(config, parent)
     if parent:

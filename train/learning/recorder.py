@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agents.neural.model import Model
-from agents.neural.options.outlook import CHANCES
-from agents.neural.policy import IMPOSSIBLE, Prediction
+from agents.networks.engineered.options.outlook import CHANCES
+from agents.networks.model import Model
+from agents.networks.policy import IMPOSSIBLE, Prediction
 from agents.players import Player
 from agents.search.playouts import copies
 from gin_env.core.chance import derive

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from agents.neural.model import Buffer
+from agents.networks.model import Buffer
 from agents.search.endings import points_for_seat_0
 from gin_env.core.engine import PLAYING
 from gin_env.core.scoring import NOBODY, OUTCOMES

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from agents.arena.matches import Match, ending_shares, play_batch
-from agents.neural.building import stored_weights
-from agents.neural.checkpoint import Arrays
-from agents.neural.model import ModelPolicy, seeded
+from agents.networks.building import stored_weights
+from agents.networks.checkpoint import Arrays
+from agents.networks.model import ModelPolicy, seeded
 from gin_env.core.chance import Purpose, derive, stream
 from gin_env.core.scoring import OUTCOMES
 from train.config.devices import choose_device, has_bfloat16

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.neural.model import mlp
+from agents.networks.model import mlp
 from agents.search.both_hands import FEATURES
 from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, mark_endings
 from agents.search.playouts import replay

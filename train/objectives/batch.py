@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from agents.neural.plain_inputs import as_planes
-from agents.neural.policy import IMPOSSIBLE
+from agents.networks.plain_inputs import as_planes
+from agents.networks.policy import IMPOSSIBLE
 from gin_env.jit import Floats, Ints
 
 

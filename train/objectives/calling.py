@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.neural.registry import Registry
-from agents.neural.shape import Named
-from agents.outside.boundary import AgentError, guarded
-from gin_env.errors import brief
+from agents.external.boundary import AgentError, guarded
+from agents.networks.config import Named
+from agents.networks.registry import Registry
+from gin_env.common.errors import brief
 from gin_env.jit import Floats
 from train.config.schema import Config
 from train.objectives.batch import Batch

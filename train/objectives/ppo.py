@@ -7,7 +7,7 @@ these are losses, so their signs are turned. The critic's term of eq. 9 is the t
 import torch
 from torch import Tensor
 
-from agents.neural.policy import IMPOSSIBLE
+from agents.networks.policy import IMPOSSIBLE
 from train.objectives.batch import Batch
 from train.objectives.registry import register_objective
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from agents.neural.registry import Registry, T
+from agents.networks.registry import Registry, T
 
 OBJECTIVES = Registry(
     "objective", {"ppo": "train.objectives.ppo", "move-values": "train.objectives.move_values"}

@@ -20,8 +20,8 @@ import torch.distributed as dist
 import torch.distributed.nn
 from torch import Tensor
 
-from agents.outside.boundary import AgentError, IllegalAgentActionError
-from gin_env.errors import InputError
+from agents.external.boundary import AgentError, IllegalAgentActionError
+from gin_env.common.errors import InputError
 from train.errors import TrainingError
 from train.ranks import launched_rank
 from train.ranks.signals import Stop

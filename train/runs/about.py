@@ -6,9 +6,9 @@ from typing import Any
 
 import tomli_w
 
-from agents.neural.checkpoint import Checkpoint
-from agents.neural.registry import OPTIONS
-from gin_env.errors import InputError
+from agents.networks.checkpoint import Checkpoint
+from agents.networks.registry import OPTIONS
+from gin_env.common.errors import InputError
 from train.config.schema import Config
 
 

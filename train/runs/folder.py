@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.files import PARTIAL, locked
 from agents.loading import SUFFIX
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
+from gin_env.common.files import PARTIAL, locked
 from train.config.checks import validate
 from train.config.manifest import DIGEST, INPUTS, MANIFEST, Manifest, write_manifest
 from train.config.schema import Config

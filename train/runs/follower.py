@@ -5,8 +5,8 @@ import sys
 import threading
 from pathlib import Path
 
-from agents.neural.registry import restore_registrations
-from gin_env.errors import InputError
+from agents.networks.registry import restore_registrations
+from gin_env.common.errors import InputError
 from train.errors import TrainingError, TrainingInterruptedError
 from train.ranks.signals import stop_on_signals
 from train.ranks.team import Team, assemble, connect

@@ -15,9 +15,9 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch import Tensor
 
-from agents.neural.checkpoint import save_checkpoint
+from agents.networks.checkpoint import save_checkpoint
 from agents.workers import torch_on_one_thread
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
 from train.config.schema import Config
 from train.errors import TrainingError, TrainingInterruptedError
 from train.learning.trainer import Trainer

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from agents.loading import names_a_class
-from agents.neural.registry import imported
+from agents.networks.registry import imported
 from train.config.manifest import MANIFEST
 from train.config.schema import Config
 

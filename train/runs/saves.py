@@ -11,9 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from agents.files import write_atomically
-from agents.neural import checkpoint
-from gin_env.errors import InputError
+from agents.networks import checkpoint
+from gin_env.common.errors import InputError
+from gin_env.common.files import write_atomically
 from train.config.manifest import FORMAT, VERSION
 from train.config.schema import Config
 from train.runs.folder import RunFolder

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from agents.neural.registry import export_registrations
+from agents.networks.registry import export_registrations
 from train.config.schema import Config
 from train.learning.trainer import Trainer
 from train.ranks.team import Team, assemble

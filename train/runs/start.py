@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from agents import AgentError
 from agents.loading import names_a_class
-from agents.neural.registry import MODELS, Registry, export_registrations
+from agents.networks.registry import MODELS, Registry, export_registrations
+from gin_env.common.errors import InputError
 from gin_env.core.rules import Rules
-from gin_env.errors import InputError
 from train.config.devices import choose_device
 from train.config.manifest import write_manifest
 from train.config.opponents import find_opponent

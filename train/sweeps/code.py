@@ -15,9 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
+from agents.external.programs import PREFIX, words_of
 from agents.loading import names_a_class, read_checkpoint
-from agents.neural.registry import MODELS
-from agents.outside.programs import PREFIX, words_of
+from agents.networks.registry import MODELS
 from train.config.schema import Config
 
 Digests: TypeAlias = dict[str, dict[str, str]]  # By module or program, then by top-level name.

@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from agents.files import PARTIAL, check_format, locked, write_atomically
-from gin_env.errors import InputError
+from gin_env.common.errors import InputError
+from gin_env.common.files import PARTIAL, check_format, locked, write_atomically
 from train.config.checks import validate
 from train.config.manifest import MANIFEST, Manifest
 from train.config.schema import Config

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gin_env.common.errors import InputError, brief, find_name
 from gin_env.core.rules import PRESETS
-from gin_env.errors import InputError, brief, find_name
 from train.config.overrides import split_override
 from train.config.reading import load_config
 from train.config.schema import Config

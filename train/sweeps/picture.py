@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.files import write_atomically
-from gin_env.errors import InputError, one_of
+from gin_env.common.errors import InputError, one_of
+from gin_env.common.files import write_atomically
 from train.sweeps.summary import Estimate, SettingResult
 
 FORMATS = (".png", ".svg", ".pdf")

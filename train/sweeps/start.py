@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agents.workers import count_workers, report, run_all
-from gin_env.errors import InputError, brief, whole_number
+from gin_env.common.errors import InputError, brief, whole_number
 from train.config.reading import load_config
 from train.config.schema import Config
 from train.errors import TrainingError, TrainingInterruptedError

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from agents.arena.matches import Match, play_match
-from agents.files import check_format
 from agents.loading import find_player
 from agents.workers import torch_on_one_thread
+from gin_env.common.files import check_format
 from train.config.manifest import MANIFEST
 from train.config.schema import Config
 from train.runs import folder
@@ -65,7 +65,7 @@ def run_trial(config: Config, path: Path, on_progress: Callable[[float], None]) 
 
 
 def _score(path: Path) -> TrialScore:
-    from agents.neural.checkpoint import Checkpoint
+    from agents.networks.checkpoint import Checkpoint
     from train.config.opponents import find_opponent
 
     stored, manifest = folder.read(path)

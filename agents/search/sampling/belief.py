@@ -27,11 +27,11 @@ from agents.search.sampling.clues import (
     roles_in,
 )
 from agents.search.stored import Part
+from gin_env.common.errors import InputError
 from gin_env.core.cards import Cards, count, first
 from gin_env.core.chance import derive
 from gin_env.core.engine import DISCARDING, LAYING_OFF
 from gin_env.core.sight import Sight, unseen
-from gin_env.errors import InputError
 from gin_env.jit import Floats, Ints, Records, inlined, kernel, layout
 
 BeliefName: TypeAlias = str | os.PathLike[str] | None

@@ -1,6 +1,6 @@
 """Does the opponent knock at once, or wait? His earlier hands tell."""
 
-from agents.neural.options.habits import MID_HAND, earlier_hand
+from agents.networks.engineered.options.habits import MID_HAND, earlier_hand
 from gin_env.core.earlier import KEPT
 from gin_env.core.scoring import UNDERCUT, WALL
 from gin_env.core.sight import Sight

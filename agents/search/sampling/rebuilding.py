@@ -7,6 +7,7 @@ position, and the hand's moves are played again from its deal. The seat that saw
 import numpy as np
 
 from agents.search.sampling.clues import laid_off, offered_at
+from gin_env.common.errors import InputError
 from gin_env.core.actions import DRAW, KNOCK, PASS, TAKE
 from gin_env.core.cards import DECK, NO_CARD, Card, Cards, any_of, count, first, holds
 from gin_env.core.chance import derive
@@ -26,7 +27,6 @@ from gin_env.core.scoring import NOBODY
 from gin_env.core.sight import HIDDEN, SIGHT, Sight, is_legal, is_my_turn, look
 from gin_env.envs.layout import LATEST, SIZES
 from gin_env.envs.observation import Vector, encode
-from gin_env.errors import InputError
 from gin_env.jit import Ints, Records, kernel
 
 _DEALT = 52 - STOCK_SIZE

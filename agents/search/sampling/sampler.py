@@ -2,9 +2,9 @@
 
 from agents.search.sampling.belief import Belief, HandSampler
 from agents.search.sampling.rebuilding import checked_rebuild, rebuild
+from gin_env.common.errors import InputError
 from gin_env.core.chance import derive
 from gin_env.core.engine import OVER
-from gin_env.errors import InputError
 from gin_env.jit import Records
 
 

@@ -11,8 +11,8 @@ from gin_app.coach.prices import Verdict, kind_of
 from gin_app.coach.reasons import draws, knocks, layoffs, throws
 from gin_app.coach.reasons.facts import Idea, Pair, doing, outs_of
 from gin_app.coach.reasons.figures import figure
-from gin_app.display.choices import Choice, choice, choices
-from gin_app.display.names import YOU, spoken
+from gin_app.text.choices import Choice, choice, choices
+from gin_app.text.names import YOU, spoken
 from gin_env.view import View
 
 SECOND = 0.6  # Of the first idea's weight, for another to be worth saying too.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gin_app.coach.reasons.facts import Idea, Pair, any_of, bit, meld_with, outs_of, value
-from gin_app.display.choices import one_draw_left, turns_left, with_upcard
+from gin_app.text.choices import one_draw_left, turns_left, with_upcard
 from gin_env.core.cards import Cards, count
 from gin_env.core.melds import completing, deadwood
 from gin_env.core.notation import each, names

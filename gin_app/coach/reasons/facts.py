@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gin_app.coach.prices import Trials, Verdict
-from gin_app.display.choices import Choice, one_draw_left, turns_left
-from gin_app.display.words import listed
+from gin_app.text.choices import Choice, one_draw_left, turns_left
+from gin_app.text.words import listed
 from gin_env.core.cards import DECK, VALUES, Cards, count
 from gin_env.core.melds import arrange, deadwood, deadwood_after_throw
 from gin_env.core.notation import each, meld_names, names, parse_card, parse_cards

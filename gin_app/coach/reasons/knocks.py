@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gin_app.coach.reasons import throws
 from gin_app.coach.reasons.facts import Idea, Pair, all_of, any_of, dead, only
-from gin_app.display.choices import stakes_of, turns_left
-from gin_app.display.words import counted
+from gin_app.text.choices import stakes_of, turns_left
+from gin_app.text.words import counted
 from gin_env.core.cards import DECK, count
 from gin_env.core.melds import arrange, can_lay_off, deadwood_after_throw
 from gin_env.core.notation import each

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gin_app.coach.reasons.facts import Idea, Pair, doing, meld_with
-from gin_app.display.choices import least_after
+from gin_app.text.choices import least_after
 from gin_env.core.cards import points_of
 from gin_env.core.notation import parse_cards
 

@@ -15,8 +15,8 @@ from gin_app.coach.reasons.facts import (
     outs_of,
     ways_to_meld,
 )
-from gin_app.display.choices import turns_left
-from gin_app.display.words import counted
+from gin_app.text.choices import turns_left
+from gin_app.text.words import counted
 from gin_env.core.cards import ACES, DECK, Cards, above, below, count
 from gin_env.core.engine import STOCK_SIZE
 from gin_env.core.notation import each, parse_card

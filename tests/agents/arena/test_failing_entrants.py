@@ -15,12 +15,12 @@ from agents.arena.hosted import Hosted
 from agents.arena.matches import Match, play_match
 from agents.arena.standings import Failure
 from agents.arena.tournament import Field
+from agents.external import process
 from agents.loading import find_player
-from agents.outside import process
 from gin_env import Rules
 from tests.custom_agents import Broken
 
-MOODY = Path(__file__).parents[1] / "outside" / "moody_bot.py"
+MOODY = Path(__file__).parents[1] / "external" / "moody_bot.py"
 HEALTHY = ["sharp", "gentle", "steady"]
 slow = pytest.mark.slow
 
@@ -109,7 +109,7 @@ def test_who_is_out_does_not_depend_on_which_worker_was_first(order):
 
 @slow
 @pytest.mark.parametrize(
-    "name", ["tests.custom_agents:Whimsical", "tests.agents.outside.test_secrets:Wholesale"]
+    "name", ["tests.custom_agents:Whimsical", "tests.agents.external.test_secrets:Wholesale"]
 )
 def test_in_a_process_of_its_own_a_class_plays_the_same_games(name):
     match = Match(size=4, rules=Rules(target=30), seed=12345)

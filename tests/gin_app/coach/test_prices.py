@@ -14,7 +14,7 @@ from gin_app.coach.reports import review_game
 from gin_app.coach.search import Search
 from gin_app.coach.situations import moments
 from gin_app.coach.worlds import luck_of_draw
-from gin_app.display.opponents import POINTS_LOST, by_rating, played_like
+from gin_app.text.opponents import POINTS_LOST, by_rating, played_like
 from gin_env import View, records
 
 HEADING = "gin-record 2\nscore A 40 B 62\n"

@@ -18,8 +18,8 @@ from gin_app.coach.positions import set_up
 from gin_app.coach.prices import PricedMove, Trials, Verdict
 from gin_app.coach.reasons import _ideas, reason
 from gin_app.coach.reasons.facts import Pair
-from gin_app.display.choices import choice
-from gin_app.display.names import spoken
+from gin_app.text.choices import choice
+from gin_app.text.names import spoken
 from gin_env import Rules, View
 from tests.gin_app.coach.claims import CLAIMS, check
 from tests.helpers import PRESETS, Erratic, action, is_over, meld_rich_deck, view

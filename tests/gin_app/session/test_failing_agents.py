@@ -6,8 +6,8 @@ from typing import ClassVar
 import pytest
 
 from agents import AgentError
-from gin_app.display.names import title_of
 from gin_app.session import BotError, Session
+from gin_app.text.names import title_of
 from tests.custom_agents import Broken, Cheat, Copycat, Seedless
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_KNOCK, Flaky, name_of, sit

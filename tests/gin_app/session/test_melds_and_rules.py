@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import pytest
 
-from gin_app.display.rulebook import house_rules
 from gin_app.session import Session, Settings
+from gin_app.text.rulebook import house_rules
 from gin_env import InputError, Rules, View
 from gin_env.core.rules import FIELDS
 from tests.custom_agents import Copycat

@@ -7,7 +7,7 @@ import random
 import pytest
 
 import gin_env
-from gin_app.display.words import pretty
+from gin_app.text.words import pretty
 from gin_env import IllegalActionError, InputError, View, records
 from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame

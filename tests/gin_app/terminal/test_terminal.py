@@ -14,11 +14,10 @@ from typer.testing import CliRunner
 
 from agents.arena.matches import match_of, play_match, summarise
 from agents.loading import find_player
-from gin_app.cli import app
-from gin_app.commands import replay
-from gin_app.display.words import pretty
-from gin_app.recording import MatchWriter
+from gin_app.cli import app, replay
+from gin_app.cli.recording import MatchWriter
 from gin_app.session import Session
+from gin_app.text.words import pretty
 from gin_env import InputError, records
 from gin_env.records.game import RecordedGame
 from tests.gin_app import scenes
@@ -323,7 +322,7 @@ def test_a_record_from_one_seat_is_replayed_and_reviewed(tmp_path, play, shows):
 
 
 def test_a_replay_shows_its_progress(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("gin_app.console.LOG_PAUSE", 0)
+    monkeypatch.setattr("gin_app.cli.console.LOG_PAUSE", 0)
     (tmp_path / "two.gin").write_text(RECORD.read_text() * 2)
     replay.command(tmp_path / "two.gin")
     assert capsys.readouterr().err.splitlines()[-2:] == [" 50%  1 checked", "100%  2 checked"]

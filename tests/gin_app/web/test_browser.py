@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.loading import find_checkpoint
-from gin_app.display.words import pretty
+from gin_app.text.words import pretty
 from gin_env import records
 from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame

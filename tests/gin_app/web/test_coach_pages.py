@@ -6,9 +6,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from agents.neural.levels import NUMBERED
-from gin_app.display.names import title_of
+from agents.networks.levels import NUMBERED
 from gin_app.study import Tutor
+from gin_app.text.names import title_of
 from tests.gin_app import scenes
 from tests.gin_app.coach.test_own_games import put_away
 from tests.gin_app.coach.test_prices import HEADING, ONE_SEAT

@@ -19,7 +19,7 @@ import agents
 import gin_env
 import train
 from agents.loading import find_player
-from agents.neural import registry
+from agents.networks import registry
 from gin_env import InputError
 from tests import custom_models
 from tests.train import small

@@ -10,8 +10,8 @@ import torch
 import agents
 import gin_env
 import train
-from agents.neural.mlp import Mlp
-from agents.neural.plain import Plain
+from agents.networks.engineered.mlp import Mlp
+from agents.networks.plain import Plain
 from gin_env.envs.observation import decode_all
 from train.learning import trainer
 from train.ranks.team import Team

@@ -1,0 +1,150 @@
+"""A program in any language as a player: `exec=COMMAND`. docs/protocol.md defines its lines."""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.external.boundary import AgentError
+from agents.external.guests import HandEnd, Seat, illegal_move
+from agents.external.process import Link, Linked, ProcessError
+from agents.scripted.judgement import best_layoff
+from gin_env.common.errors import InputError, brief
+from gin_env.core.actions import describe
+from gin_env.core.engine import LAYING_OFF
+from gin_env.envs.observation import decode
+from gin_env.view import View, view_of
+
+PREFIX = "exec="
+PROTOCOL = 1  # Its version.
+_WINDOWS_WORD = re.compile(r'(?:"[^"]*"|\S)+')
+
+
+class Program(Linked):
+    def __init__(self, name: str) -> None:
+        super().__init__(Link(name, _command(name)))
+
+    def agent(self, seed: int) -> "_Game":
+        return _Game(self._link, seed)
+
+    def alone(self, seed: int) -> "_Game":
+        """A seat that takes the process with it as it closes."""
+        return _Game(self._link, seed, on_close=self.close)
+
+
+class _Game(Seat):
+    def __init__(self, link: Link, seed: int, on_close: Callable[[], None] | None = None) -> None:
+        self._link, self._seed, self._on_close = link, seed, on_close
+        self._number = link.next_game()
+        self._last_hand: HandEnd | None = None
+
+    def act(self, observation: Mapping[str, Any]) -> int:
+        sight, name = decode(observation)[0], self._link.name
+        if not sight.my_move:
+            raise InputError(f"{name} was asked to move, but it is not its turn.")
+        if sight.phase == LAYING_OFF:
+            return best_layoff(sight)
+        view = view_of(sight)
+        legal = {describe(action): action for action in view.legal_actions}
+        move = self._ask(seed=self._seed, view=view, legal=list(legal))
+        if not (isinstance(move, str) and move in legal):
+            why = f"Illegal move {brief(move)}. Legal moves: {', '.join(legal)}."
+            raise illegal_move(name, why, view)
+        return legal[move]
+
+    def end_hand(self, end: HandEnd) -> None:
+        self._last_hand, fields = end, hand_end_fields(end)
+        self._tell("hand_end", seed=self._seed, **fields)
+
+    def close(self) -> None:
+        if self._link.is_running:
+            self._tell("game_end", **_game_end_fields(self._last_hand))
+        if self._on_close:
+            self._on_close()
+
+    def _tell(self, kind: str, **fields: object) -> None:
+        with self._link.talking() as process:
+            news = line(kind, game=self._number, **fields)
+            process.send(news, self._link.patience, answered=False)
+
+    def _ask(self, **fields: object) -> object:
+        with self._link.talking() as process:
+            number = self._link.moves + 1
+            request = line("move", id=number, game=self._number, **fields)
+            hint = " (does it flush each line?)"
+            answer = process.send(request, self._link.patience, answered=True, hint=hint)
+            self._link.moves = number
+            with contextlib.suppress(ValueError, RecursionError):
+                match json.loads(answer):
+                    case {"id": its_id, "move": move} if its_id == number:
+                        return move
+            raise ProcessError(
+                f'did not answer with {{"id": {number}, "move": ...}}',
+                f": it wrote {brief(answer.decode(errors='replace').strip())}. "
+                "Anything but answers belongs on standard error",
+            )
+
+
+def words_of(name: str) -> list[str]:
+    """A program's command as a shell would split it. No shell runs it."""
+    text = name.removeprefix(PREFIX)
+    if sys.platform == "win32":
+        return [word.replace('"', "") for word in _WINDOWS_WORD.findall(text)]
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise AgentError(f"Cannot start {name}: {error}.", agent=name) from None
+
+
+def _command(name: str) -> list[str] | str:
+    if not (words := words_of(name)) or "\0" in name:
+        raise AgentError(f'Give a command, as in "exec=./bot --fast", not {brief(name)}.')
+    # Left to itself, Windows looks beside the base Python before the PATH, and so leaves the venv.
+    if found := shutil.which(file := os.path.expanduser(words[0])):  # noqa: PTH111
+        program = str(Path(found).absolute())
+        if sys.platform == "win32":  # Where each program splits its own arguments.
+            arguments = _WINDOWS_WORD.sub("", name.removeprefix(PREFIX).strip(), count=1)
+            return subprocess.list2cmdline([program]) + arguments
+        return [program, *words[1:]]
+    hint = f"there is no program {file}."
+    if os.path.isfile(file):  # noqa: PTH113 (`Path` raises for too long a name.)
+        hint = f"{file} is not a program. Make it executable and give its path, as in ./bot, or "
+        hint += 'name what runs it, as in "exec=python bot.py".'
+    raise AgentError(f"Cannot start {name}: {hint}", agent=name)
+
+
+def line(kind: str, **fields: object) -> bytes:
+    message = {"protocol": PROTOCOL, "type": kind, **fields}
+    return json.dumps(message, separators=(",", ":"), default=_plain).encode() + b"\n"
+
+
+def hand_end_fields(end: HandEnd) -> dict[str, Any]:
+    return {name: value for name, value in vars(end).items() if name != "table"}
+
+
+def _game_end_fields(last: HandEnd | None) -> dict[str, Any]:
+    if last is None or not last.game_over:
+        return {"finished": False, "i_won": None, "scores": None, "totals": None}
+    result = {"i_won": last.i_won_game, "scores": last.view.scores, "totals": last.totals}
+    return {"finished": True, **result}
+
+
+def _plain(value: object) -> object:
+    """A dataclass or one of NumPy's numbers, as JSON has it."""
+    if isinstance(value, np.generic):
+        return value.item()
+    fields = dict(vars(value))
+    if isinstance(value, View):
+        del fields["legal_actions"]
+        for name in ("events", "earlier_hands"):
+            fields[name] = [each._asdict() for each in fields[name]]
+    return fields

@@ -1,0 +1,62 @@
+"""From a design to a model, and between a model and a checkpoint's weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+from agents.external.boundary import guarded
+from agents.networks.checkpoint import POLICY, Arrays, Checkpoint, require_finite
+from agents.networks.config import ModelConfig
+from agents.networks.model import Model, ModelPolicy, seeded
+from agents.networks.plain import OBSERVATION_SIZE, Plain
+from agents.networks.registry import MODELS
+
+
+def build(design: ModelConfig) -> Model:
+    make = MODELS.find(design.name)
+    if Model in getattr(make, "__mro__", ()):
+        model: Model = make(**design.settings)
+        return model.eval()
+    with guarded(make.__module__, f"Cannot build the model {design.name!r}"):
+        module = make(observation_size=OBSERVATION_SIZE, **design.settings)
+    return Plain(design.name, module)
+
+
+def spelt_out(design: ModelConfig) -> ModelConfig:
+    return ModelConfig.model_validate(
+        MODELS.defaults(design.name, design.settings) | design.model_dump()
+    )
+
+
+def stored_weights(module: nn.Module, prefix: str) -> Arrays:
+    return {prefix + name: each.cpu().numpy() for name, each in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, checkpoint: Checkpoint, prefix: str) -> None:
+    """Fill `module` from the weights whose names begin so."""
+    arrays = checkpoint.under(prefix)
+    try:
+        module.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    except RuntimeError:
+        raise checkpoint.misfit() from None
+    trained = (name for name, each in module.named_parameters() if each.requires_grad)
+    require_finite({name: arrays[name] for name in trained}, checkpoint.path)
+
+
+class StoredPolicy(ModelPolicy):
+    """A checkpoint, played through torch."""
+
+    def __init__(self, name: str, checkpoint: Checkpoint) -> None:
+        with seeded(0):
+            model = build(checkpoint.design)
+        load_weights(model, checkpoint, POLICY)
+        super().__init__(name, model)
+        self.knows_win_chance = checkpoint.knows_win_chance
+        self.knows_values = checkpoint.knows_values
+        self._checkpoint = checkpoint
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[str, Checkpoint]]:
+        """A worker builds its own, as a user's module may hold what cannot be pickled."""
+        return StoredPolicy, (self.name, self._checkpoint)

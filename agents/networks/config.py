@@ -1,0 +1,69 @@
+"""A model and its size, as a config gives them and a checkpoint stores them. Needs no torch."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+
+from agents.networks.engineered.options.versions import FEATURES
+from agents.networks.registry import NAME, OPTIONS
+
+
+def _whole(value: Any) -> Any:
+    """TOML reads `1e6` as a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]
+Width = Annotated[Whole, Field(ge=1, le=1024)]
+Widths = Annotated[list[Width], Field(min_length=1, max_length=6)]
+
+
+class Section(BaseModel):
+    """Values that are checked as they are read: no unknown key, and no guessing at types."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class OptionsConfig(Section):
+    """The built-in network: widths of its belief net, and of its MLPs and its critic's."""
+
+    features: Whole = 1  # The default never changes: it is what a file that names none means.
+    reader: Whole = Field(default=16, ge=0, le=1024)  # 0 leaves the belief net out.
+    table: Widths = [64]
+    option: Widths = [48, 32]
+    critic: Widths = [64, 32]
+
+    @field_validator("features")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version not in FEATURES:
+            raise ValueError(f"this release has versions 1 to {max(FEATURES)}, not {version}")
+        return version
+
+
+class Named(Section):
+    """A registered model, objective or reward. Any other key is one of its own settings."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+
+    name: str = Field(pattern=f"^{NAME}$")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.__pydantic_extra__)
+
+
+class ModelConfig(Named):
+    """A model, and the widths of its critic."""
+
+    critic: Widths = [64, 32]
+
+    @classmethod
+    def of(cls, shape: OptionsConfig) -> Self:
+        return cls.model_validate({"name": OPTIONS, **shape.model_dump()})
+
+    @property
+    def shape(self) -> OptionsConfig:
+        """For the built-in network."""
+        return OptionsConfig.model_validate(self.model_dump(exclude={"name"}))

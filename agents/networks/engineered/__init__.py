@@ -1,0 +1,1 @@
+"""The networks that read hand-made features: `options`, `cards` and `mlp`."""

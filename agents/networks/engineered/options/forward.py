@@ -1,0 +1,132 @@
+"""The built-in network's forward pass, without torch. A test holds it equal to `network`'s."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numba.core import event
+
+from agents.networks.config import OptionsConfig
+from agents.networks.engineered.dense import Dense, Linear, apply_each
+from agents.networks.engineered.options.belief import arrange_weights
+from agents.networks.engineered.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
+from agents.networks.engineered.options.layers import layers_of
+from agents.networks.engineered.options.versions import FEATURES
+from agents.networks.engineered.simd import LANES, add_up, aligned, in_lanes, load, repeat, store
+from agents.networks.policy import IMPOSSIBLE
+from gin_env.jit import Floats, Ints, Records, kernel
+from gin_env.jit.meanwhile import Meanwhile
+
+_BATCH = 384  # Decisions whose features are worked out together, and stay in the cache.
+_CHUNK = 24  # Of those, how many go through the layers together.
+
+# Whoever loads a network goes on to search, or to weigh a match's luck. Those kernels take as long
+# to compile as the network's own, and scripts reach them without it.
+_SEARCH = """
+import agents, gin_env
+(env := gin_env.env(version=1)).reset(seed=0)
+agents.analyse(env.last()[0], budget=1, agent="sharp")
+agents.evaluate("sharp", "sharp", games=2)
+"""
+event.register("numba:compile", Meanwhile("agents", _SEARCH))
+
+
+class Forward:
+    """Made from a checkpoint's `network.*` arrays, less that prefix. It trusts their shapes."""
+
+    def __init__(self, weights: Mapping[str, Floats], shape: OptionsConfig) -> None:
+        def stack(prefix: str, *, relu: bool = True) -> list[Linear]:
+            names = (name for name in layers_of(shape) if name.startswith(prefix))
+            return [Linear(weights[f"{n}.weight"], weights.get(f"{n}.bias"), relu) for n in names]
+
+        parts = ("table", "head.weight", "head.bias")
+        self._features = FEATURES[shape.features]
+        self._belief = arrange_weights(*(weights[f"reader.{part}"] for part in parts))
+        # The context stands in for the biases of an option's first layer, so it carries them.
+        context = Linear(weights["context.weight"], weights["option.bias"], relu=False)
+        self._context = Dense.of([*stack("table"), context])
+        self._option = Dense.of([*stack("option"), *stack("deeper")])
+        self._score = in_lanes(weights["score.weight"])
+        self._win_chance = Dense.of([*stack("table"), *stack("win_chance", relu=False)])
+        self._widest = max(self._context.widest, self._option.widest)
+
+    def describe(self, sights: Records, tables: Ints, workings: Records | None = None) -> Features:
+        out = self._features.empty(len(tables))
+        return self._features.describe(sights, tables, self._belief, out, workings)
+
+    def best_actions(self, sights: Records, tables: Ints) -> Ints:
+        """The likeliest move at each of `tables`. None may be laying off."""
+        actions = np.empty_like(tables)
+        for start in range(0, len(tables), _BATCH):
+            features = self.describe(sights, tables[start : start + _BATCH])
+            actions[start : start + _BATCH] = features.actions_for(self._logits(features).argmax(1))
+        return actions
+
+    def log_probs(self, features: Features) -> Floats:
+        """[rows, MAX_OPTIONS]."""
+        logits = self._logits(features)
+        log_probs: Floats = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        return log_probs
+
+    def win_logits(self, features: Features) -> Floats:
+        return self._win_chance.in_turn(features.position)[:, 0]
+
+    def _logits(self, features: Features) -> Floats:
+        logits = np.empty((len(features.counts), MAX_OPTIONS), np.float32)
+        scratch = aligned(4 * _CHUNK * MAX_OPTIONS, self._widest).reshape(4, -1, self._widest)
+        context, option = self._context, self._option
+        _forward(
+            context.weights, context.plan, option.weights, option.plan, self._score,
+            features.position, features.options, features.counts, scratch, logits,
+        )  # fmt: skip
+        return logits
+
+
+@kernel
+def _forward(
+    context_weights: Floats,
+    context_plan: Ints,
+    option_weights: Floats,
+    option_plan: Ints,
+    score: Floats,
+    positions: Floats,
+    options: Floats,
+    counts: Ints,
+    scratch: Floats,
+    logits: Floats,
+) -> None:
+    for start in range(0, len(counts), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        last = apply_each(context_weights, context_plan, positions[chunk], scratch[2:], False)
+        size = _one_for_each_option(scratch[2 + last], counts[chunk], option_plan[0, 2], scratch[0])
+        last = apply_each(option_weights, option_plan, options[:size], scratch, True)
+        _score_options(scratch[last], score, positions[chunk], counts[chunk], logits[chunk])
+        options = options[size:]
+
+
+@kernel
+def _one_for_each_option(context: Floats, counts: Ints, width: int, out: Floats) -> int:
+    used = 0
+    for row in range(len(counts)):
+        for column in range(0, width, LANES):
+            for option in range(counts[row]):
+                store(out, used + option, column, load(context, row, column))
+        used += counts[row]
+    return used
+
+
+@kernel
+def _score_options(
+    hidden: Floats, weights: Floats, positions: Floats, counts: Ints, logits: Floats
+) -> None:
+    """Taking the upcard is one move, and is as good as the best throw that could follow."""
+    at = 0
+    for row in range(len(counts)):
+        for option in range(MAX_OPTIONS):
+            logits[row, option] = IMPOSSIBLE
+        for option in range(counts[row]):
+            products = repeat(0)
+            for column in range(0, weights.shape[1], LANES):
+                products = products + load(hidden, at, column) * load(weights, 0, column)
+            place = min(option, 1) if positions[row, DRAWING_COLUMN] > 0 else option
+            logits[row, place] = max(logits[row, place], add_up(products))
+            at += 1

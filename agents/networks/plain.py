@@ -1,0 +1,191 @@
+"""A user's `nn.Module` as a model: the contract of docs/models.md, behind the boundary."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from agents.external.boundary import AgentError, guarded
+from agents.networks.engineered.mlp import Mlp
+from agents.networks.model import Buffer, Model, Outputs
+from agents.networks.plain_inputs import SUMMARY_SIZE, as_planes, first_decisions, masks, summarise
+from agents.networks.policy import IMPOSSIBLE, Prediction
+from gin_env.core.actions import ACTIONS
+from gin_env.envs.layout import SIZES
+from gin_env.envs.observation import observe
+from gin_env.jit import Floats, Ints, Records
+
+OBSERVATION_VERSION = 1
+OBSERVATION_SIZE = SIZES[OBSERVATION_VERSION]
+_BATCH = 1024  # The most rows that a model is given at once, outside an update.
+_IDS = np.arange(ACTIONS)
+
+
+class Inputs(NamedTuple):
+    features: NDArray[Any]
+    legal: NDArray[np.bool_]  # By action id.
+
+
+class Plain(Model):
+    position_size = SUMMARY_SIZE
+
+    def __init__(self, name: str, module: nn.Module) -> None:
+        super().__init__()
+        self.name, self.module = name, module
+        if not isinstance(module, nn.Module):
+            raise self._fault(f"is a {type(module).__name__}, not a torch.nn.Module")
+        with self.answering_for("eval"):
+            self.eval()
+        trial = self.predict(
+            self.read(*first_decisions())
+        )  # It also gives lazy layers their shape.
+        self.gives_win_chance = trial.win_logits is not None
+        self.gives_values = trial.values is not None
+        self._check_weights()
+
+    def answering_for(self, task: str) -> AbstractContextManager[None]:
+        return guarded(self.name, f"The model {self.name!r} failed in {task}")
+
+    def read(self, sights: Records, tables: Ints) -> Inputs:
+        if type(self.module) is Mlp:
+            return Inputs(self.module.read(sights, tables), masks(sights, tables))
+        features: NDArray[Any] = observe(sights, tables, OBSERVATION_VERSION)
+        module: Any = self.module
+        if hasattr(module, "make_features"):
+            with self.answering_for("make_features"):
+                features = np.asarray(module.make_features(features))
+            if features.shape[:1] != tables.shape or features.dtype.kind not in "biuf":
+                found = f"{features.dtype} {list(features.shape)} for {len(tables)} observations"
+                raise self._fault(f"should make a row of numbers for each, but made {found}")
+        return Inputs(features, masks(sights, tables))
+
+    @torch.no_grad()  # What a module kept from inference mode would be of no use in an update.
+    def predict(self, features: Inputs) -> Prediction:
+        batches = (slice(at, at + _BATCH) for at in range(0, len(features.legal), _BATCH))
+        parts = [self(Inputs(features.features[rows], features.legal[rows])) for rows in batches]
+
+        def joined(name: str) -> Any:
+            found = [outputs[name] for outputs in parts if name in outputs]
+            return torch.cat(found).cpu().numpy() if found else None
+
+        actions = np.broadcast_to(_IDS, features.legal.shape)
+        return Prediction(joined("log_probs"), actions, joined("win_logit"), joined("values"))
+
+    def explore(self, features: Inputs) -> Prediction:
+        if type(self.module) is Mlp and self.device.type == "cpu":
+            log_probs = self.module.log_probs(*features)
+            if np.isfinite(log_probs.max()):  # Otherwise `predict` says what is wrong.
+                return Prediction(log_probs, np.broadcast_to(_IDS, log_probs.shape))
+        return self.predict(features)
+
+    def forward(self, inputs: Inputs) -> dict[str, Tensor]:
+        """All that the module returned, and "log_probs"."""
+        size = len(inputs.legal)
+        features = self.tensor(inputs.features.astype(np.float32, copy=False))
+        # Not in play, where batches come in all sizes, and torch compiles anew for each.
+        halved = self.in_bfloat16 and self.training
+        precision = torch.autocast(self.device.type, torch.bfloat16) if halved else nullcontext()
+        with self.answering_for("forward"), precision:
+            answer = self.module(features)
+        outputs = dict(answer) if isinstance(answer, Mapping) else {"logits": answer}
+        logits = self.checked("logits", outputs.get("logits"), (size, ACTIONS))
+        for name, shape in (("win_logit", (size,)), ("values", (size, ACTIONS))):
+            if name in outputs:
+                outputs[name] = self.checked(name, outputs[name], shape)
+        # A legal move stays above the rest, even if the module gives it minus infinity.
+        logits = logits.clamp(min=IMPOSSIBLE / 10).where(self.tensor(inputs.legal), IMPOSSIBLE)
+        return outputs | {"log_probs": logits.log_softmax(1)}
+
+    def output_layers(self) -> list[nn.Module]:
+        """Found by following the gradient back from the outputs, to the first that it meets."""
+        makers: dict[Any, nn.Module] = {}  # By the node that each adds to the graph.
+
+        def note(layer: nn.Module, _inputs: object, output: Tensor) -> None:
+            makers[output.grad_fn] = layer
+            if output._base is not None:  # A change in place would leave out the view's node.
+                makers[output._base.grad_fn] = layer
+
+        with ExitStack() as stack, torch.enable_grad():
+            for layer in self.module.modules():
+                if isinstance(layer, nn.Linear):
+                    stack.enter_context(layer.register_forward_hook(note))
+            outputs = self(self.read(*first_decisions())).values()
+        waiting, seen = [each.grad_fn for each in outputs if isinstance(each, Tensor)], set()
+        while waiting:
+            if (node := waiting.pop()) is not None and node not in seen:
+                seen.add(node)
+                waiting += [] if node in makers else [each for each, _ in node.next_functions]
+        return [makers[node] for node in seen & makers.keys()]
+
+    def checked(self, what: str, value: object, *shapes: tuple[int, ...]) -> Tensor:
+        if not (isinstance(value, Tensor) and value.is_floating_point() and value.shape in shapes):
+            is_a_tensor = isinstance(value, Tensor)
+            found = f"{value.dtype} {list(value.shape)}" if is_a_tensor else type(value).__name__  # type: ignore[attr-defined]
+            raise self._fault(f"gave {what} as {found}, not floats of shape {list(shapes[0])}")
+        greatest = (value if what == "logits" else value.abs()).detach().max()
+        if not greatest < torch.inf:
+            raise self._fault(f"gave {'NaN' if greatest.isnan() else 'infinity'} in its {what}")
+        return value.float()
+
+    def buffer(self, rows: int) -> Buffer:
+        return _Buffer(self)
+
+    def _check_weights(self) -> None:
+        for name, each in self.module.named_parameters():
+            if each.requires_grad and each.dtype != torch.float32:
+                raise self._fault(f"has {each.dtype} in {name}. Only float32 can be trained")
+        with self.answering_for("state_dict, which must hold tensors of NumPy's types"):
+            for tensor in self.module.state_dict().values():
+                tensor.numpy()
+
+    def _fault(self, problem: str) -> AgentError:
+        return AgentError(f"The model {self.name!r} {problem}.", agent=self.name)
+
+
+class _Buffer(Buffer):
+    def __init__(self, model: Plain) -> None:
+        self._model, self._rows = model, 0
+        self._columns: dict[str, NDArray[Any]] = {}
+
+    def clear(self) -> None:
+        self._rows = 0
+
+    def add(self, sights: Records, tables: Ints, their_hands: Ints, key: int) -> Inputs:
+        inputs = self._model.read(sights, tables)
+        with self._model.answering_for("make_features, whose rows must all have one shape"):
+            self._keep("features", inputs.features)
+        self._keep("legal", inputs.legal)
+        self._keep("positions", summarise(sights, tables))
+        self._keep("their_hands", their_hands)
+        self._rows += len(tables)
+        return inputs
+
+    def _keep(self, name: str, rows: NDArray[Any]) -> None:
+        column, end = self._columns.get(name, rows[:0]), self._rows + len(rows)
+        if len(column) < end:
+            grown = np.empty((2 * end, *column.shape[1:]), column.dtype)
+            grown[: self._rows] = column[: self._rows]
+            column = self._columns[name] = grown
+        column[self._rows : end] = rows
+
+    def positions(self) -> Floats:
+        return self._columns["positions"][: self._rows]
+
+    def forward(self, rows: Ints, truth: Mapping[str, Floats]) -> Outputs:
+        model, losses = self._model, {}
+        module: Any = model.module
+        inputs = Inputs(*(self._columns[name].take(rows, axis=0) for name in Inputs._fields))
+        outputs = model(inputs)
+        if hasattr(module, "extra_losses"):
+            cards = as_planes(self._columns["their_hands"][rows])
+            told = {name: model.tensor(x) for name, x in {"opponent_hand": cards, **truth}.items()}
+            with model.answering_for("extra_losses"):
+                terms = list(module.extra_losses(outputs, told).items())
+            for name, term in terms:
+                checked = model.checked(f"loss {name!r}", term, (len(rows),), ())
+                losses[f"loss/model/{name}"] = checked.expand(len(rows))
+        return Outputs(outputs, losses)

@@ -1,0 +1,138 @@
+"""`gin tournament`."""
+
+import dataclasses
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from gin_app.cli.console import announce_compiling, printable, progress_bar, tell
+from gin_app.cli.evaluate import Adjust, AsJson, RulesText, Workers, print_results
+from gin_app.cli.output import printing_results, stdout_diverted
+
+if TYPE_CHECKING:
+    from agents import Standings
+
+
+def command(
+    agents: Annotated[
+        list[str],
+        Argument(help="Agents as gin eval names them, or runs' folders. NAME=AGENT gives a name."),
+    ],
+    games: Annotated[int | None, Option(help="Games a pairing. [default: 1000]")] = None,
+    hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
+    rules: RulesText = "birch-cove",
+    seed: Annotated[
+        int | None, Option(help="Chooses the deals. [default: 0, or a secret one with --out]")
+    ] = None,
+    workers: Workers = None,
+    adjust: Adjust = "quick",
+    out: Annotated[
+        Path | None, Option(help="A folder that keeps the results, and the leaderboard.")
+    ] = None,
+    again: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Play this entrant's stored pairings anew. May be repeated."),
+    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play a round robin, and rate the agents. A run's folder stands for its snapshots."""
+    from agents import round_robin
+    from gin_app.cli.ratings_plot import check_plot, plot_ratings
+
+    if plot:
+        check_plot(plot := plot.expanduser())
+    announce_compiling()
+    unit = "games" if hands is None else "hands"
+    finished: list[Standings] = []
+
+    def announce(entrants: int, total: int) -> None:
+        pairings = math.comb(entrants, 2)
+        each = f"{pairings:,} pairing{'s' * (pairings > 1)} of {total // pairings:,} {unit}"
+        tell(f"{entrants} agents, {each}: {total:,} {unit} in all.")
+
+    try:
+        with stdout_diverted(), progress_bar() as show:
+            standings = round_robin(
+                agents,
+                games=games,
+                hands=hands,
+                rules=rules,
+                seed=seed,
+                workers=workers,
+                adjust=adjust,
+                out=out,
+                again=again or (),
+                keep_going=True,
+                on_start=announce,
+                on_news=tell,
+                on_progress=lambda done, total: show(done / total, "played"),
+                on_stop=finished.append,
+            )
+    except BaseException as error:
+        if finished:
+            _show(finished[0], unit, as_json)
+        if out and (finished or isinstance(error, KeyboardInterrupt)):
+            tell("Stopped. The same command goes on from here.")
+        raise
+    try:
+        _show(standings, unit, as_json)
+    finally:
+        if plot and standings.ratings:
+            plot_ratings(standings.ratings, plot)
+    if out:
+        tell(f"Leaderboard: {out / 'index.html'}")
+    if standings.failed:
+        hint = " One plays again once its file changes, or with --again NAME." * bool(out)
+        tell(f"Error: {len(standings.failed)} of the entrants failed.{hint}")
+        raise Exit(2)
+
+
+def _show(standings: "Standings", unit: str, as_json: bool) -> None:
+    with printing_results():
+        if as_json:
+            print(json.dumps(dataclasses.asdict(standings)))
+            return
+        if standings.ratings:
+            print_standings(standings, unit)
+        else:
+            for agent, results in standings.matches.items():
+                if results:
+                    print_results(agent, results, unit, standings.rules)
+        for name, cause in standings.failed.items():
+            print(printable(f"{name} failed: {cause}".replace("\n", "\n    ")))
+
+
+def print_standings(standings: "Standings", unit: str) -> None:
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from agents.arena.standings import ranking
+
+    ratings, order = standings.ratings, ranking(standings)
+    numbers = ("Rating", "95% CI", *(str(place + 1) for place in range(len(order))))
+    table = Table(
+        Column("#", justify="right"),
+        "Agent",
+        *(Column(heading, justify="right") for heading in numbers),
+        box=SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for place, agent in enumerate(order, start=1):
+        rating, rates = ratings[agent], [standings.cross_table[agent][other] for other in order]
+        table.add_row(
+            str(place),
+            Text(printable(rating.agent)),
+            f"{rating.rating:+z.0f}",
+            f"{rating.ci95[0]:+z.0f} to {rating.ci95[1]:+z.0f}",
+            *("-" if rate is None else f"{100 * rate:.1f}" for rate in rates),
+        )
+    Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
+    played = standings.matches[ratings[0].agent][0].played
+    print(f"Each cell is the percentage of {played:,} {unit} that its row won against its column.")
+    print(f"Rules: {standings.rules}")

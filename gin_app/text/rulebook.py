@@ -1,0 +1,230 @@
+"""Each rule in words, to read and to set. A new field of `Rules` is one more entry in `RULES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+from gin_app.text.words import listed
+from gin_env.core.rules import CHOICES, FIELDS, PRESETS, Rules, bounds, departures, nearest_preset
+
+Topic: TypeAlias = Literal["turn", "knock", "score", "game"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    topic: Topic  # The lesson in which it is taught.
+    name: str
+    value: Callable[[Rules], object]  # For a row that compares the presets.
+    sentence: Callable[[Rules], str]  # Empty where there is nothing to say.
+
+
+def _limit(rules: Rules) -> str:
+    if rules.oklahoma:
+        ace = ", and an ace there means that only gin will do" * rules.ace_means_gin
+        return f"The knock limit is the value of the first card turned up in each hand{ace}."
+    if rules.knock_limit:
+        return f"The knock limit is {rules.knock_limit}."
+    return "The knock limit is 0, so only gin will do."
+
+
+def _shutout(rules: Rules) -> str:
+    return {
+        "bonus": f"A shutout raises the game bonus to {rules.shutout_bonus}.",
+        "double": "A shutout doubles the winner's whole count.",
+        "none": "A shutout earns nothing more.",
+    }[rules.shutout]
+
+
+def _dealer(rules: Rules) -> str:
+    if rules.next_dealer == "alternate":
+        return "The players take turns to deal."
+    return f"The {rules.next_dealer} of a hand deals the next."
+
+
+RULES = (
+    Rule(
+        "turn",
+        "Throw back",
+        lambda r: "yes" if r.throw_back else "no",
+        lambda r: f"You may{' not' * (not r.throw_back)} throw a card just taken from the pile.",
+    ),
+    Rule(
+        "knock",
+        "Knock limit",
+        lambda r: "upcard" if r.oklahoma else r.knock_limit or "gin only",
+        _limit,
+    ),
+    Rule(
+        "score",
+        "Gin",
+        lambda r: r.gin_bonus,
+        lambda r: f"Gin scores {r.gin_bonus} and all of the other player's deadwood.",
+    ),
+    Rule(
+        "score",
+        "Big gin",
+        lambda r: r.big_gin_bonus if r.big_gin else "off",
+        lambda r: (
+            f"Big gin, all eleven cards in melds with no throw, has a bonus of {r.big_gin_bonus}."
+            * r.big_gin
+        ),
+    ),
+    Rule(
+        "score",
+        "Undercut",
+        lambda r: r.undercut_bonus,
+        lambda r: f"An undercut scores the difference and {r.undercut_bonus} more.",
+    ),
+    Rule(
+        "score",
+        "Spades double",
+        lambda r: "yes" if r.spades_double else "no",
+        lambda r: "A hand whose first upcard is a spade scores twice as much." * r.spades_double,
+    ),
+    Rule(
+        "game",
+        "Target",
+        lambda r: r.target,
+        lambda r: f"The game ends when a player has {r.target} points.",
+    ),
+    Rule(
+        "game",
+        "Game bonus",
+        lambda r: r.game_bonus,
+        lambda r: f"Reaching the target earns {_bonus(r.game_bonus, 'game')}.",
+    ),
+    Rule(
+        "game",
+        "Shutout",
+        lambda r: {"bonus": r.shutout_bonus, "double": "doubles", "none": "–"}[r.shutout],
+        _shutout,
+    ),
+    Rule(
+        "game",
+        "Line bonus",
+        lambda r: r.line_bonus,
+        lambda r: f"At the end, each hand won earns {_bonus(r.line_bonus, 'line')}.",
+    ),
+    Rule("game", "Next dealer", lambda r: r.next_dealer, _dealer),
+)
+
+
+def _bonus(points: int, kind: str) -> str:
+    return f"a {kind} bonus of {points}" if points else "no bonus"
+
+
+def sentences(rules: Rules, topic: Topic | None = None) -> list[str]:
+    said = (rule.sentence(rules) for rule in RULES if topic in (None, rule.topic))
+    return [sentence for sentence in said if sentence]
+
+
+def preset_title(name: str) -> str:
+    return {"straight": "Straight gin", "eaai": "EAAI challenge"}.get(
+        name, name.replace("-", " ").title()
+    )
+
+
+def idle_rules(rules: Rules) -> dict[str, str]:
+    """The fields that have no effect beside the others, each with the reason."""
+    reasons = {
+        "knock_limit": rules.oklahoma and "the first upcard sets the limit",
+        "ace_means_gin": not rules.oklahoma and "the first upcard does not set the limit",
+        "big_gin_bonus": not rules.big_gin and "there is no big gin",
+        "undercut_bonus": not (rules.oklahoma or rules.knock_limit) and "only gin ends a hand",
+        "shutout_bonus": rules.shutout != "bonus" and "a shutout earns no bonus",
+    }
+    return {name: why for name, why in reasons.items() if why}
+
+
+def idle_notices(rules: Rules) -> list[str]:
+    """For each rule that was changed in vain."""
+    changes = departures(rules, _preset_in_force(rules))
+    return [
+        f"The rule '{_change(name, changes[name])}' has no effect, since {why}."
+        for name, why in idle_rules(rules).items()
+        if name in changes
+    ]
+
+
+def _preset_in_force(rules: Rules) -> str:
+    return nearest_preset(
+        replace(rules, knock_limit=Rules.knock_limit) if rules.oklahoma else rules
+    )
+
+
+def rules_title(rules: Rules) -> str:
+    """As in "Classic rules with knock limit 7". The target is left for the score to show."""
+    preset, unsaid = _preset_in_force(rules), {"target", *idle_rules(rules)}
+    changes = [
+        _change(*rule) for rule in departures(rules, preset).items() if rule[0] not in unsaid
+    ]
+    return f"{preset_title(preset)} rules{f' with {listed(changes)}' if changes else ''}"
+
+
+def _change(field: str, value: object) -> str:
+    name = {"oklahoma": "upcard limit"}.get(field, field.replace("_", " "))
+    return f"{'no ' * (not value)}{name}" if isinstance(value, bool) else f"{name} {value}"
+
+
+def preset_summary(name: str) -> str:
+    """How a preset differs from the default."""
+    default = sentences(Rules())
+    differences = [each for each in sentences(PRESETS[name]) if each not in default]
+    return " ".join(differences or ["The usual rules here.", *sentences(Rules(), "knock")])
+
+
+def comparison() -> list[list[str]]:
+    """A row for each rule on which the presets differ: its name, then its value in each."""
+    rows = [[rule.name, *(str(rule.value(each)) for each in PRESETS.values())] for rule in RULES]
+    return [row for row in rows if len(set(row[1:])) > 1]
+
+
+# The form of house rules.
+
+_APART = ("target", "big_gin")  # These are settings of their own.
+_LABELS = {
+    "knock_limit": "Most deadwood for a knock",
+    "oklahoma": "The first upcard sets the knock limit instead",
+    "ace_means_gin": "When it does, an ace means gin only",
+    "throw_back": "A card just taken may be thrown back",
+    "spades_double": "A hand scores double if its first upcard is a spade",
+    "gin_bonus": "Bonus for gin",
+    "big_gin_bonus": "Bonus for all 11 cards",
+    "undercut_bonus": "Bonus for an undercut",
+    "game_bonus": "Bonus for the game",
+    "line_bonus": "Bonus for each hand won",
+    "shutout": "A shutout earns",
+    "shutout_bonus": "Shutout bonus",
+    "next_dealer": "Who deals next",
+    "shutout=bonus": "Its bonus",
+    "shutout=double": "Double",
+    "shutout=none": "Nothing",
+    "next_dealer=winner": "The winner",
+    "next_dealer=loser": "The loser",
+    "next_dealer=alternate": "Each in turn",
+}
+
+
+@dataclass(frozen=True)
+class HouseRule:
+    """A switch, unless it has `options` or `bounds`."""
+
+    name: str
+    label: str
+    options: tuple[tuple[str, str], ...]  # Each value, and its words.
+    bounds: tuple[int, int] | None
+
+
+def house_rules() -> list[HouseRule]:
+    """The rules as a form to fill in, the switches first. One with no label goes by its name."""
+    names = sorted(FIELDS, key=lambda name: FIELDS[name] is not bool)
+    return [
+        HouseRule(
+            name,
+            _LABELS.get(name, name.replace("_", " ").capitalize()),
+            tuple((each, _LABELS.get(f"{name}={each}", each)) for each in CHOICES.get(name, ())),
+            bounds(name) if FIELDS[name] is int else None,
+        )
+        for name in names
+        if name not in _APART
+    ]

@@ -1,0 +1,1 @@
+"""What any program needs, and none of it particular to gin: errors, text, files and processes."""
