@@ -141,6 +141,7 @@ MODELS = _Models(
         OPTIONS: "agents.networks.engineered.options.network",
         "cards": "agents.networks.engineered.cards.network",
         "mlp": "agents.networks.engineered.mlp",
+        "card-net": "agents.networks.card_net",
     },
 )
 

@@ -6,7 +6,12 @@ from typing import NamedTuple
 from agents.networks.registry import Registry, T
 
 OBJECTIVES = Registry(
-    "objective", {"ppo": "train.objectives.ppo", "move-values": "train.objectives.move_values"}
+    "objective",
+    {
+        "ppo": "train.objectives.ppo",
+        "move-values": "train.objectives.move_values",
+        "imitate": "train.objectives.imitate",
+    },
 )
 REWARDS = Registry("reward", dict.fromkeys(("win", "points"), "train.objectives.rewards"))
 
