@@ -63,7 +63,7 @@ class Seats:
         layoffs: str = "auto",
         deadwood_reward: float = 0.0,
         gamma: float = 1.0,
-        version: int = 0,
+        version: int = 1,
     ) -> None:
         self.rules, self._threads = as_rules(rules), threads
         self.version = as_version(version, self.rules)

@@ -61,7 +61,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         layoffs: str | Sequence[str] = "auto",
         render_mode: str | None = None,
         deadwood_reward: float = 0.0,
-        version: int = 0,
+        version: int = 1,
         **mistaken: Never,
     ) -> None:
         check_keywords(mistaken, _KEYWORDS)

@@ -81,14 +81,14 @@ def as_version(version: object, rules: Rules | None = None) -> int:
     return number
 
 
-def observation_layout(version: int = 0) -> dict[str, slice]:
+def observation_layout(version: int = 1) -> dict[str, slice]:
     """Where each part lies in the observation: `vector[observation_layout()["hand"]]`."""
     parts = _parts(as_version(version))
     starts = [0, *itertools.accumulate(size for size, _ in parts.values())]
     return dict(zip(parts, map(slice, starts, starts[1:]), strict=True))
 
 
-def vector_space(version: int = 0) -> spaces.Box:
+def vector_space(version: int = 1) -> spaces.Box:
     return spaces.Box(np.zeros_like(_HIGH[version]), _HIGH[version], dtype=np.int16)
 
 

@@ -45,7 +45,7 @@ class Tables:
         episode: str = "game",
         reward: str = "win",
         seed: int = 0,
-        version: int = 0,
+        version: int = 1,
     ) -> None:
         count = whole_number("count", count, 1, MAX_TABLES)
         seed = whole_number("seed", seed, 0)
