@@ -2,6 +2,6 @@
 
 from gin_app.coach.positions import analyse_position
 from gin_app.coach.reports import review_game
-from gin_app.coach.tutor import Tutor
+from gin_app.session.tutor import Tutor
 
 __all__ = ["Tutor", "analyse_position", "review_game"]

@@ -85,14 +85,14 @@ _tell_once = functools.cache(tell)
 
 
 def _study_of(game: "RecordedGame") -> "Study":
-    from gin_app.coach.study import Study
+    from gin_app.session.history import History
+    from gin_app.session.tutor import study_of_file
     from gin_app.store.folder import Folder, default_home
-    from gin_app.store.history import History
 
     home = Folder(default_home()).home
     with suppress(OSError):  # The history will say that it cannot keep the prices.
         home.mkdir(parents=True, exist_ok=True)
-    return Study.of_file(game, History(home, _tell_once))
+    return study_of_file(game, History(home, _tell_once))
 
 
 def _print_reports(games: "list[RecordedGame]", refused: dict[int, str]) -> None:

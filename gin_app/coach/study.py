@@ -2,42 +2,43 @@
 
 import contextlib
 import functools
-import hashlib
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
+from typing import Protocol
 
 from pydantic import TypeAdapter, ValidationError
 
 from gin_app.coach.grid import Grid, Whereabouts, grid_of
 from gin_app.coach.judges import Judge
 from gin_app.coach.pricers import assisted
-from gin_app.coach.prices import GRADES, Verdict, cost, graded, in_unit, kind_of
+from gin_app.coach.prices import GRADES, Verdict, cost, graded
 from gin_app.coach.reports import Report, report
 from gin_app.coach.review import Judged, Review, review
 from gin_app.coach.search import Search
 from gin_app.coach.situations import Moment, Situation, moments, moves_of, situation_in
-from gin_app.store.history import Decision, History, Mistake
-from gin_app.text.names import PERSON, names_in
+from gin_app.text.names import PERSON
 from gin_app.text.words import listed
 from gin_env.common.errors import InputError, whole_number
 from gin_env.records import Record, to_text
-from gin_env.records.game import RecordedGame
 
 _VERDICTS = TypeAdapter(dict[str, Verdict])
 _UNSEEN = "The record does not give what the player saw at that move."
 
 
-@dataclass(frozen=True)
-class Filing:
-    """Where a person's own game is kept, and whether it counts as theirs."""
+class Filing(Protocol):
+    """Where a game's verdicts are kept."""
 
-    history: History
-    name: str
-    played_at: float
-    counts: bool
+    @property
+    def played_at(self) -> float: ...
+
+    def verdicts(self) -> list[tuple[int, int, str]]: ...
+
+    def keep(
+        self, study: "Study", hand: int, seat: int, judged: list[Judged], text: str
+    ) -> None: ...
 
 
 class Study:
@@ -48,21 +49,13 @@ class Study:
         self._filing: Filing | None = None
         self._finished: dict[int, list[Moment]] = {}
         self._filed: set[tuple[int, int]] = set()
-        self._dates: dict[int, float] = {}  # By hand, which may be priced long after it is played.
-
-    @staticmethod
-    def of_file(game: RecordedGame, history: History) -> "Study":
-        """Its prices are kept for as long as the game and the judge stay the same."""
-        study = Study(game.record, names_in(game))
-        digest = hashlib.blake2b(to_text(game.record).encode(), digest_size=12).hexdigest()
-        study.follow(game.record, Filing(history, f"{study.judge.name}:{digest}", 0, counts=False))
-        return study
+        self.dates: dict[int, float] = {}  # By hand, which may be priced long after it is played.
 
     def follow(self, record: Record, filing: Filing | None) -> None:
         """Take the game as it now stands."""
         self.record, self._filing = record, filing
         if filing:
-            self._dates = dict.fromkeys(self._hands(None), filing.played_at) | self._dates
+            self.dates = dict.fromkeys(self._hands(None), filing.played_at) | self.dates
 
     @property
     def hands_finished(self) -> int:
@@ -153,24 +146,12 @@ class Study:
                     self._filed.add((hand, seat))
 
     def _file(self, hand: int, seat: int, judged: list[Judged]) -> None:
-        filing = self._filing
-        assert filing
-        in_points, decisions, mistakes = self.record.single_hand, [], []
-        for moment, verdict in judged if seat == PERSON and filing.counts else ():
-            if verdict.options:
-                place, move = (filing.name, hand, moment.number), verdict.option(moment.move.action)
-                when, kind = self._dates.get(hand, filing.played_at), kind_of(moment.situation.view)
-                decisions.append(
-                    Decision(*place, when, kind, in_points, move.loss, verdict.points_lost)
-                )
-                if move.grade:
-                    lost, save = move.loss / in_unit(1, in_points), self._text_before(moment)
-                    mistakes.append(Mistake(*place, lost, move.action, save))
+        assert self._filing
         verdicts = {moment.key: verdict for moment, verdict in judged}
         text = _VERDICTS.dump_json(verdicts, exclude_defaults=True).decode()
-        filing.history.keep((filing.name, hand, seat, text), decisions, mistakes)
+        self._filing.keep(self, hand, seat, judged, text)
 
-    def _text_before(self, moment: Moment) -> str:
+    def text_before(self, moment: Moment) -> str:
         earlier = self.record.hands[: moment.hand - 1]
         return to_text(replace(self.record, hands=(*earlier, moment.situation.hand)))
 
@@ -178,7 +159,7 @@ class Study:
     def _verdicts(self) -> dict[str, Verdict]:
         """By the key of the moment."""
         found: dict[str, Verdict] = {}
-        rows = self._filing.history.verdicts(self._filing.name) if self._filing else ()
+        rows = self._filing.verdicts() if self._filing else ()
         for hand, seat, text in rows:
             with contextlib.suppress(ValidationError):  # They can be worked out again.
                 found |= _VERDICTS.validate_json(text)

@@ -1,10 +1,11 @@
 """A person's play, week by week."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 from gin_app.coach.prices import KINDS
-from gin_app.store.history import History
 from gin_app.text.opponents import played_like
 
 
@@ -22,10 +23,10 @@ class Week:
     played_like: str | None
 
 
-def weeks_in(history: History) -> list[Week]:
+def weeks_in(rows: Iterable[Any]) -> list[Week]:
     """The oldest first."""
     found = []
-    for (monday, in_points), group in groupby(history.weeks(), lambda row: row[:2]):
+    for (monday, in_points), group in groupby(rows, lambda row: row[:2]):
         sums = {row.kind: row for row in group}
         decisions = sum(row.decisions for row in sums.values())
         points = sum(row.points_lost for row in sums.values()) / decisions

@@ -1,7 +1,7 @@
 """The person's mistakes, dealt again in a terminal."""
 
-from gin_app.coach.practice import NOTHING_DUE, Puzzle
 from gin_app.session import Session
+from gin_app.session.practice import NOTHING_DUE, Puzzle
 from gin_app.terminal import drawing, pricing
 from gin_app.terminal.screen import Screen
 from gin_app.text.words import counted

@@ -13,9 +13,9 @@ from gin_app.coach.reports import Report
 from gin_app.coach.review import PlayedMove
 from gin_app.coach.rows import WEEKS_TITLE, seat_rows, week_rows
 from gin_app.coach.study import Study
-from gin_app.coach.tutor import Tutor
 from gin_app.coach.weeks import Week
 from gin_app.session import Session
+from gin_app.session.tutor import Tutor
 from gin_app.terminal.screen import Screen
 from gin_app.text.names import whose
 from gin_app.text.words import SYMBOLS, counted

@@ -12,10 +12,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from gin_app.coach.positions import analyse_position
-from gin_app.coach.practice import NOTHING_DUE
 from gin_app.coach.rows import seat_rows
 from gin_app.coach.study import Study
 from gin_app.session import Session, Settings
+from gin_app.session.practice import NOTHING_DUE
+from gin_app.session.tutor import study_of_file
 from gin_app.text.names import summary, whose
 from gin_app.web.bodies import MAX_BODY, first_fault, json_reply
 from gin_env.common.errors import InputError
@@ -151,7 +152,7 @@ class Studies:
                 lines.append({"game": None, "label": f"Game {at} cannot be read. {game}"})
                 continue
             key = f"opened:{hashlib.blake2b(data, digest_size=8).hexdigest()}:{at}"
-            self._opened.setdefault(key, Study.of_file(game, self._session.tutor.history))
+            self._opened.setdefault(key, study_of_file(game, self._session.tutor.history))
             self._opened[key] = self._opened.pop(key)  # The latest go last.
             lines.append({"game": key, "label": summary(game)})
         self._opened = dict(list(self._opened.items())[-OPEN_GAMES:])

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from gin_app.cli import app
 from gin_app.session import Session
-from gin_app.store.history import History, Mistake
+from gin_app.session.history import History, Mistake
 from tests.gin_app import scenes
 from tests.helpers import action
 

@@ -18,7 +18,7 @@ from gin_app.coach import background, pricers, search
 from gin_app.coach.search import Search
 from gin_app.coach.situations import moments
 from gin_app.session import Session
-from gin_app.store.history import AFTER_A_MISS, AFTER_A_SUCCESS, Decision, History
+from gin_app.session.history import AFTER_A_MISS, AFTER_A_SUCCESS, Decision, History
 from gin_app.study import Tutor
 from gin_env import InputError, View, records
 from gin_env.core.notation import NAMES
