@@ -93,6 +93,8 @@ def _read(path: Path) -> tuple[dict[str, Any], Manifest | None]:
 def _classes_named(values: Mapping[str, Any]) -> set[str]:
     evaluation = values.get("evaluation")
     groups = [values.get("opponents"), isinstance(evaluation, dict) and evaluation.get("opponents")]
+    objective = values.get("objective")
+    groups.append([objective.get("teacher")] if isinstance(objective, dict) else None)
     names = (str(name) for group in groups if isinstance(group, dict | list) for name in group)
     return set(filter(names_a_class, names))
 

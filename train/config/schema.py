@@ -118,9 +118,16 @@ class Config(Section):
         return self
 
     @property
+    def teacher(self) -> str | None:
+        """The name of the agent that the objective `imitate` learns from."""
+        name = self.objective.settings.get("teacher") if self.objective.name == "imitate" else None
+        return name if isinstance(name, str) else None
+
+    @property
     def agents(self) -> list[str]:
         """Everyone that the learner meets, in training or in evaluation."""
         names = [*self.opponents, *self.evaluation.opponents, self.move_values.understudy]
+        names.append(self.teacher)
         return [name for name in dict.fromkeys(names) if name is not None]
 
     @property
