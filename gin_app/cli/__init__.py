@@ -1,15 +1,12 @@
 """The `gin` command."""
 
 import builtins
-import contextlib
+import functools
 import io
-import math
-import signal
 import sys
-import threading
-import time
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -30,7 +27,21 @@ from gin_app.cli import (
 )
 from gin_app.cli.console import tell_error
 
-ECHO = 0.5  # Seconds in which a second signal is the first again, as `make` and `timeout` send it.
+COMMANDS: dict[str, Callable[..., None]] = {
+    "train": train.command,
+    "sweep": sweep.command,
+    "eval": evaluate.command,
+    "tournament": tournament.command,
+    "compare": compare.command,
+    "serve": serve.command,
+    "export": export.command,
+    "play": play.command,
+    "replay": replay.command,
+    "analyse": analyse.command,
+    "stats": stats.command,
+    "info": info.command,
+    "bench": bench.command,
+}
 
 app = typer.Typer(
     help="A gin rummy laboratory: train agents, compare them, and play against them.",
@@ -39,19 +50,30 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("train")(train.command)
-app.command("sweep")(sweep.command)
-app.command("eval")(evaluate.command)
-app.command("tournament")(tournament.command)
-app.command("compare")(compare.command)
-app.command("serve")(serve.command)
-app.command("export")(export.command)
-app.command("play")(play.command)
-app.command("replay")(replay.command)
-app.command("analyse")(analyse.command)
-app.command("stats")(stats.command)
-app.command("info")(info.command)
-app.command("bench")(bench.command)
+
+
+def _with_shared_behaviour(command: Callable[..., None]) -> Callable[..., None]:
+    """In every command, `~` in a path is the home folder, and any stop signal acts as Ctrl-C."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        # Importing gin_env is slow, and `--help` does without it.
+        from gin_env.common.files import user_path
+        from gin_env.common.stopping import interrupt_on_signals
+
+        def expanded(value: object) -> object:
+            if isinstance(value, list):
+                return [expanded(each) for each in value]
+            return user_path(value) if isinstance(value, Path) else value
+
+        with interrupt_on_signals():
+            command(**{name: expanded(value) for name, value in arguments.items()})
+
+    return run
+
+
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_with_shared_behaviour(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -83,27 +105,6 @@ def _before_any_command(
         import_modules(modules)
 
 
-@contextlib.contextmanager
-def _stopping_as_at_ctrl_c() -> Iterator[None]:
-    """SIGTERM and a closed terminal interrupt too, so each command keeps its work and tidies up."""
-    latest = -math.inf
-
-    def interrupt(*_signal: object) -> None:
-        nonlocal latest
-        if time.monotonic() - latest > ECHO:
-            latest = time.monotonic()
-            raise KeyboardInterrupt
-
-    usual = signal.SIG_DFL, signal.default_int_handler  # One that nohup ignores stays ignored.
-    in_main = threading.current_thread() is threading.main_thread()
-    with contextlib.ExitStack() as stack:
-        for number in signal.Signals:
-            stops = number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-            if in_main and stops and signal.getsignal(number) in usual:
-                stack.callback(signal.signal, number, signal.signal(number, interrupt))
-        yield
-
-
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -111,8 +112,7 @@ def main() -> None:
     # An agent may call these, and Python's own would close the input of a table that plays on.
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     try:
-        with _stopping_as_at_ctrl_c():
-            app(prog_name="gin")
+        app(prog_name="gin")
     except (ValueError, OSError) as error:
         from gin_env import InputError  # Slow to import, and `--help` does without it.
 
