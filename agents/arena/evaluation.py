@@ -13,8 +13,8 @@ from agents.arena.matches import Match, MatchResult, Tally, match_of, play_batch
 from agents.arena.schedule import Pairing, PlayBatch, Schedule
 from agents.loading import AgentName, find_player
 from agents.players import Player
-from agents.workers import count_workers
 from gin_env.common.errors import InputError, brief
+from gin_env.common.processes import count_workers
 from gin_env.core.rules import Rules
 
 A_STRONGER, B_STRONGER = "A is stronger", "B is stronger"

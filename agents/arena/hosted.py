@@ -11,6 +11,7 @@ import sysconfig
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from agents.external.boundary import AgentError
@@ -18,8 +19,8 @@ from agents.external.classes import Custom, import_class
 from agents.external.clock import LONGER
 from agents.external.guests import HandEnd, Seat
 from agents.external.process import Link, Linked
-from agents.workers import preparation, torch_on_one_thread
 from gin_env.common.errors import InputError, brief
+from gin_env.common.processes import torch_on_one_thread, worker_setups
 from gin_env.envs.observation import Mask, Vector
 from gin_env.jit import Ints
 
@@ -77,14 +78,14 @@ class _Instance(Seat):
 def _call(link: Link, method: str, *arguments: object, times: int = 0) -> Any:
     """Call a method of the `_Host`, with the usual patience or so many `times` a move's."""
     if not link.is_running:
-        _send(link, STARTING, "prepare", preparation())
+        _send(link, STARTING, "prepare", worker_setups())
         _send(link, link.patience, "load", link.name)
     return _send(link, times * link.seconds or link.patience, method, *arguments)
 
 
 def _send(link: Link, seconds: float, *call: object) -> Any:
     with link.talking() as process:
-        line = process.send(pickle.dumps(call), seconds, answered=True)
+        line = process.send(cloudpickle.dumps(call), seconds, answered=True)
     try:
         answer, failure = json.loads(line)
     except (ValueError, TypeError):
@@ -102,8 +103,9 @@ class _Host:
     def __init__(self) -> None:
         self._instances: dict[int, Seat] = {}
 
-    def prepare(self, preparation: Callable[[], None]) -> None:
-        preparation()
+    def prepare(self, setups: list[Callable[[], object]]) -> None:
+        for setup in setups:
+            setup()
 
     def load(self, name: str) -> None:
         self._player = import_class(name)

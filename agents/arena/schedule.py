@@ -15,8 +15,8 @@ from agents.external.clock import alarm
 from agents.external.guests import Guest
 from agents.external.process import Linked
 from agents.players import Player
-from agents.workers import report, run_all, torch_on_one_thread
 from gin_env.common.errors import InputError
+from gin_env.common.processes import report, run_all, torch_on_one_thread
 
 WORTH_SHARING = 5.0  # Seconds of work left, at which workers repay the time they take to start.
 

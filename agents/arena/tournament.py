@@ -17,8 +17,8 @@ from agents.external.clock import move_seconds
 from agents.external.process import StoppedError
 from agents.loading import AgentName
 from agents.players import Player
-from agents.workers import count_workers
 from gin_env.common.errors import InputError, one_of
+from gin_env.common.processes import count_workers
 from gin_env.core.rules import Rules
 
 if TYPE_CHECKING:

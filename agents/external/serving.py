@@ -16,8 +16,8 @@ from agents.external.guests import HandEnd, Seat, observe_all
 from agents.external.programs import PROTOCOL
 from agents.loading import AgentName, find_player
 from agents.players import Agent, Player
-from agents.workers import torch_on_one_thread
 from gin_env.common.errors import InputError, brief, one_of, whole_number
+from gin_env.common.processes import torch_on_one_thread
 from gin_env.core.actions import DRAW, PASS, TAKE, describe
 from gin_env.core.earlier import EarlierHand, remember_all
 from gin_env.core.engine import OVER, deal, new_games, play

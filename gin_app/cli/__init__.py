@@ -25,7 +25,7 @@ from gin_app.cli import (
     tournament,
     train,
 )
-from gin_app.cli.console import tell_error
+from gin_app.console import tell_error
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.command,

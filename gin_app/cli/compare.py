@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.cli.console import announce_compiling, printable, progress_bar
 from gin_app.cli.evaluate import AGENT, Adjust, AsJson, RulesText, Seed, Workers
 from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.console import announce_compiling, printable, progress_bar
 
 if TYPE_CHECKING:
     from agents import Comparison

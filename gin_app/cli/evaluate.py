@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.cli.console import announce_compiling, printable, progress_bar
 from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.console import announce_compiling, printable, progress_bar
 
 if TYPE_CHECKING:
     from agents import MatchResult

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agents.arena.standings import Rating
-from gin_app.cli.console import printable
+from gin_app.console import printable
 from gin_env.common.errors import InputError, one_of
 from gin_env.common.files import write_atomically
 

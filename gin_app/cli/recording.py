@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from agents.arena.matches import Match, Tally, play_batch
 from agents.players import Player
-from gin_app.cli.console import tell, tell_error
+from gin_app.console import tell, tell_error
 from gin_env.common.errors import InputError
 from gin_env.common.files import Draft
 from gin_env.jit import Ints, Records

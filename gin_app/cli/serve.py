@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from gin_app.cli.console import announce_compiling, tell
 from gin_app.cli.output import stdout_diverted
+from gin_app.console import announce_compiling, tell
 
 
 def command(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gin_app.cli.console import announce_compiling, printable, progress_bar, tell
 from gin_app.cli.evaluate import Adjust, AsJson, RulesText, Workers, print_results
 from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.console import announce_compiling, printable, progress_bar, tell
 
 if TYPE_CHECKING:
     from agents import Standings
