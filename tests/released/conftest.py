@@ -3,11 +3,8 @@ import shutil
 import sys
 from collections.abc import Mapping
 from importlib.metadata import entry_points
-from pathlib import Path
 
 import pytest
-
-HERE = Path(__file__).parent
 
 
 @pytest.fixture(autouse=True)
@@ -18,11 +15,11 @@ def _scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def stored(tmp_path):
-    """Copy a stored file or folder into the current one, and give its name."""
+def stored(request, tmp_path):
+    """Copy a file or folder of the test's release into the current folder, and give its name."""
 
     def copy(name):
-        source = HERE / "stored" / name
+        source = request.path.parent / "stored" / name
         (shutil.copytree if source.is_dir() else shutil.copy)(source, tmp_path / name)
         return name
 
@@ -49,7 +46,7 @@ def gin(monkeypatch, capfd):
 @pytest.fixture
 def expected(request):
     """What the release answered in this test."""
-    file = HERE / "expected" / f"{request.path.stem.removeprefix('test_')}.json"
+    file = request.path.parent / "expected" / f"{request.path.stem.removeprefix('test_')}.json"
     return json.loads(file.read_text(encoding="utf-8"))[request.node.name]
 
 

@@ -2,14 +2,16 @@
 
 import contextlib
 import hashlib
+from pathlib import Path
 
 import numpy as np
 
+import agents
 import gin_env
 
 PRESETS = ("birch-cove", "standard", "classic", "oklahoma", "straight", "eaai")
-LEVELS = ("random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple")
-DECK = " ".join(rank + suit for suit in "scdh" for rank in "A23456789TJQK")
+THREE_RULES = ("birch-cove", "classic", "oklahoma:spades_double=yes")
+COUNTS = "played wins losses hands points_per_hand opponent_points_per_hand"
 KNOCK, TAKE, DRAW, PASS, BIG_GIN = 52, 104, 105, 106, 107
 DEADWOOD_IF_THROWN = 520
 
@@ -52,6 +54,40 @@ def moves(env, bots=None):
         env.step(action)
 
 
+def game_against_sharp(agent, rules, seed):
+    """A digest of the actions in one game."""
+    env = gin_env.env(rules=rules, layoffs="manual", version=1)
+    env.reset(seed=seed)
+    bots = {"player_0": agents.load(agent, seed=seed), "player_1": agents.load("sharp")}
+    actions = Digest()
+    actions.add([move[-1] for move in moves(env, bots) if move[-1] is not None])
+    return actions.text()
+
+
+def games_against_sharp(agent):
+    return {rules: game_against_sharp(agent, rules, seed) for seed, rules in enumerate(THREE_RULES)}
+
+
+def a_throw():
+    """The observation before a throw, some turns into a hand."""
+    env, sharp = gin_env.env(version=1), agents.load("sharp")
+    env.reset(seed=3)
+    while True:
+        observation = env.observe(env.agent_selection)
+        view = gin_env.View.from_observation(observation)
+        if view.phase == "discard" and len(view.events) > 8:
+            return observation
+        env.step(sharp.act(observation))
+
+
+def plays(agent):
+    return agents.evaluate(agent, "gentle", hands=2, adjust="off").played == 2
+
+
+def contents(folder, pattern):
+    return {path: path.read_bytes() for path in Path(folder).glob(pattern)}
+
+
 def play_hand(table):
     """Finish a session's hand, and give the position after it."""
     while not (position := table.position()).score_card:
@@ -91,3 +127,8 @@ def facts(position):
         "settings phase hand drawn can_undo pile stock knock_limit opponent_cards scores "
         "hand_number hands_finished i_dealt knock counts bot_to_move",
     ) | {"actions": sorted({each.action for each in position.choices})}
+
+
+def statistics(table):
+    figures = "opponent games games_won hands hands_won gins undercuts points points_against"
+    return {each.opponent: fields(each, figures) for each in table.statistics()}

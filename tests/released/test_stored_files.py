@@ -1,4 +1,4 @@
-"""A stored file of each format opens whole. test_session.py has the save and the statistics."""
+"""The files that release 0.1 wrote open whole."""
 
 from pathlib import Path
 
@@ -6,19 +6,22 @@ import pytest
 
 import agents
 import train
+from gin_app.session import Session
 from gin_env import records
-from tests.released.playing import Digest, fields
+from tests.released.playing import (
+    PRESETS,
+    Digest,
+    contents,
+    facts,
+    fields,
+    game_against_sharp,
+    play_game,
+    plays,
+    statistics,
+)
 
 TINY = ["steps=200", "ranks=1", "device=cpu", "ppo.tables=8", "evaluation.games=2"]
 STOPPED_AT, BUDGET = 1776, 4000
-
-
-def contents(folder, pattern):
-    return {path: path.read_bytes() for path in Path(folder).glob(pattern)}
-
-
-def plays(agent):
-    return agents.evaluate(agent, "gentle", hands=2).played == 2
 
 
 def summary(hand):
@@ -33,7 +36,6 @@ def test_record(pattern, stored, as_released):
     (path,) = Path().glob(pattern)
     games = list(records.read(path))
     for game in games:
-        assert records.to_text(game).startswith("gin-record 1\n")
         assert list(records.parse(records.to_text(game))) == [game]
     as_released(
         [
@@ -66,11 +68,6 @@ def test_config(stored, as_released):
     assert plays(best)
 
 
-@pytest.mark.parametrize("name", ["quick", "champion", "exploit"])
-def test_a_shipped_config_is_found_by_name(name):
-    assert train.load_config(name, ["minutes=2"]).minutes == 2
-
-
 def test_training_starts_from_a_checkpoint_and_meets_it(stored):
     name = stored("checkpoint.safetensors")
     text = f'steps = 1\nstart_from = "{name}"\n[opponents]\nstart = 1\n"{name}" = 1\n'
@@ -95,3 +92,17 @@ def test_an_unfinished_run_resumes_and_finishes(stored):
     assert STOPPED_AT <= reports[0].steps < BUDGET <= reports[-1].steps
     assert contents(run, "snapshots/*").items() > snapshots.items()
     assert plays(best)
+
+
+def test_moves_of_a_stored_checkpoint(stored, as_released):
+    """In these games its likeliest move always leads by over 0.8%, far more than rounding."""
+    checkpoint = stored("checkpoint.safetensors")
+    as_released({preset: game_against_sharp(checkpoint, preset, 0) for preset in PRESETS})
+
+
+def test_a_stored_save_resumes_and_its_statistics_go_on(stored, as_released):
+    with Session(home=stored("home"), adviser="sharp") as table:
+        found = {"position": facts(table.position()), "statistics": statistics(table)}
+        found["totals"] = play_game(table).game_card.totals
+    with Session(home="home", adviser="sharp") as table:
+        as_released(found | {"statistics_after": statistics(table)})

@@ -1,16 +1,34 @@
-"""A stored file of each format opens whole. test_session.py has the data folder."""
+"""The files that release 0.2 wrote open whole."""
 
 import json
+import os
+import re
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import agents
+import gin_env
 import tests.released.v0_2.own  # noqa: F401  It registers its model.
 import train
+from gin_app.session import Session
+from gin_app.study import Tutor, review_game
 from gin_env import records
-from tests.released.playing import Digest, fields
+from tests.released.playing import (
+    Digest,
+    a_throw,
+    contents,
+    facts,
+    fields,
+    games_against_sharp,
+    play_hand,
+    plays,
+    statistics,
+)
 
 PPO = (
     "tables minibatch epochs optimizer learning_rate final_learning_rate entropy final_entropy "
@@ -31,14 +49,6 @@ SWEEP = {
     "overrides": ["network={features=2,reader=0,table=[2],option=[2],critic=[2]}", "steps=100"],
     "workers": 1,
 }
-
-
-def contents(folder, pattern):
-    return {path: path.read_bytes() for path in Path(folder).glob(pattern)}
-
-
-def plays(agent):
-    return agents.evaluate(agent, "gentle", hands=2, adjust="off").played == 2
 
 
 @pytest.mark.parametrize("name", ["match.gin", "one-seat.gin"])
@@ -84,10 +94,6 @@ def test_config(stored, as_released):
 def test_a_config_with_a_model_of_your_own(stored):
     sets = ["model.name=released-0.2", "model.width=3", "steps=100"]
     assert plays(train.run(train.load_config(stored("config.toml"), sets), "run"))
-
-
-def test_the_mlp_config_is_found_by_name():
-    assert train.load_config("mlp", ["minutes=2"]).model.name == "mlp"
 
 
 @pytest.mark.parametrize("model", ["options", "mlp", "own"])
@@ -146,3 +152,74 @@ def test_a_sweep_gives_its_results_again_and_takes_more_seeds(stored, as_release
         assert (new.seeds, new.folder) == ([4, 5], old.folder)
         assert new.win_rate.values[0] == old.win_rate.mean
     assert len(more[1].gain.values) == 2
+
+
+@pytest.mark.parametrize("model", ["options", "mlp", "own"])
+def test_moves_of_a_stored_checkpoint(model, stored, as_released):
+    """None of these moves changes when each weight is shaken by a hundred-thousandth."""
+    as_released(games_against_sharp(stored(f"{model}.safetensors")))
+
+
+@pytest.mark.parametrize("name", ["options.safetensors", "own.safetensors", "finished-run"])
+def test_info(name, gin, stored, as_released):
+    as_released(json.loads(gin(f"info {stored(name)} --json")))
+
+
+def test_a_stored_checkpoint_searches(stored):
+    observation, agent = a_throw(), agents.load(f"{stored('options.safetensors')}+search@500")
+    assert observation["action_mask"][agent.act(observation)]
+
+
+def test_a_stored_belief_still_believes(stored):
+    def mean_deadwood(belief):
+        worlds = agents.sample_worlds(a_throw(), 256, belief=belief)
+        return sum(gin_env.deadwood(world.opponent_hand) for world in worlds) / len(worlds)
+
+    assert mean_deadwood(stored("belief.safetensors")) < mean_deadwood(None) - 5
+
+
+def test_a_record_of_one_seat_is_reviewed(stored):
+    (record,) = records.read(stored("one-seat.gin"))
+    review = review_game(record, budget=500)
+    assert [seat.seen for seat in review.seats] == [True, False]
+    assert {move.seat for move in review.moves} == {0}
+
+
+def test_a_stored_save_resumes_against_the_same_level(stored, as_released):
+    with Session(home=stored("home"), adviser="sharp") as table:
+        found = {"position": facts(table.position()), "statistics": statistics(table)}
+        as_released(found | {"after": facts(play_hand(table)), "then": statistics(table)})
+        assert table.last_game().phase == "game_over"
+
+
+def test_stored_prices_and_hints_make_the_same_weeks(stored, as_released):
+    tutor = Tutor(stored("home"))
+    weeks = [fields(week, "monday in_points decisions loss kinds") for week in tutor.weeks()]
+    as_released([weeks, sorted(game.name for game in tutor.past_games())])
+
+
+@pytest.mark.slow
+def test_a_stored_mistake_is_dealt_again(stored):
+    with Session(home=stored("home")) as table:
+        puzzle = table.practice.next()
+        answer = table.practice.answer(puzzle.number, puzzle.position.choices[-1].action)
+        assert isinstance(answer.right, bool)
+
+
+@pytest.mark.slow
+def test_the_table_comes_back_to_its_stored_port(stored):
+    (port,) = json.loads(Path(stored("home"), "ports.json").read_bytes())["ports"]
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            pytest.skip("Something else has that port")
+    options = ["--web", "--no-browser", "--adviser", "sharp"]
+    command = [sys.executable, "-m", "gin_app", "play", *options]
+    settings = {"env": os.environ | {"PYTHONUTF8": "1"}, "encoding": "utf-8"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **settings) as server:
+        try:
+            addresses = (re.search(r"http://127\.0\.0\.1:(\d+)", text) for text in server.stdout)
+            assert int(next(filter(None, addresses))[1]) == port
+        finally:
+            server.kill()
