@@ -1,147 +1,166 @@
-"""Models, objectives and rewards by name. Loads without torch.
+"""Models, objectives and rewards by name. This module does not import torch.
 
-A stored file only names one. Its code comes from this project, from a module that the user
-imports, or from an installed package's entry point.
+A stored file holds only a name, and never causes an import. The code for the name comes from this
+project, from a module that the user imports, or from an installed package's entry point.
 """
 
 import functools
 import importlib
 import inspect
-import json
-import math
+import pickle
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
-from importlib.metadata import entry_points
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from agents.external.boundary import AgentError, guarded
-from gin_env.common.errors import InputError, brief, find_name, unknown
+import catalogue
+import cloudpickle
+
+from agents.external.boundary import guarded
+from gin_env.common.errors import InputError, brief, find_name
+
+if TYPE_CHECKING:
+    from agents.networks.settings import Settings
 
 T = TypeVar("T", bound=Callable[..., Any])
 
-OPTIONS = "options"  # The built-in network.
+OPTIONS = "options"  # The model that a config's [network] describes.
 NAME = r"\w[\w.-]{0,63}"
-MADE_AS = "_gin_design"  # The attribute in which a registered model keeps its name and settings.
-_MAIN = ("__main__", "__mp_main__")
+MADE_AS = "_gin_model_config"  # Where an instance of a registered model keeps its settings.
 
-# By kind and name: the user's module that registers it, whether or not it has yet.
-_homes: defaultdict[str, dict[str, str]] = defaultdict(dict)
-_imported: list[str] = []
+
+class Entry(NamedTuple):
+    function: Callable[..., Any]
+    needs: Any = None  # What else it was registered with.
+
+
+_registries: list["Registry"] = []
+_imported: list[str] = []  # The modules of `gin --import`.
+# What the parent process had registered, by kind and name: an `Entry` pickled, or why it was not.
+_inherited: dict[tuple[str, str], bytes | str] = {}
 
 
 class Registry:
-    """The things of one `kind`. `built_in` gives the module of each that comes with the project."""
+    """The functions of one `kind`, such as "objective", by name.
 
-    def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
-        self.kind, self.built_in = kind, built_in
-        self._group = f"gin.{kind}s"  # Of entry points.
-        self._found: dict[str, Callable[..., Any]] = {}
+    `built_in` gives the module of each one that comes with the project, to be imported when it is
+    first asked for. The trainer passes the first `supplied` arguments, and a config the rest.
+    """
 
-    @property
-    def _homes(self) -> dict[str, str]:
-        return {**_homes[self.kind], **self.built_in}
+    def __init__(self, kind: str, built_in: Mapping[str, str], supplied: int = 0) -> None:
+        self.kind, self.built_in, self._supplied = kind, built_in, supplied
+        self._table = catalogue.create(f"gin.{kind}s")  # This is also its group of entry points.
+        _registries.append(self)
 
-    def register(self, name: str) -> Callable[[T], T]:
+    def register(self, name: str, needs: object = None) -> Callable[[T], T]:
         if not (isinstance(name, str) and re.fullmatch(NAME, name)):
             example = f'register_{self.kind}("mine")'
             raise InputError(f"Give the {self.kind} a name, as in {example}, not {brief(name)}.")
 
-        def register(made: T) -> T:
-            home, taken_by = made.__module__, self._homes.get(name)
-            if taken_by not in (None, home):  # A module that is run again may replace its own.
-                raise InputError(f"The name {name!r} is taken by the {self.kind} of {taken_by}.")
-            self._found[name] = made = self._prepare(name, made)
-            if name not in self.built_in:
-                _homes[self.kind][name] = home
-            return made
+        def register(function: T) -> T:
+            owner = self.built_in.get(name) or self._module_of(name)
+            if owner not in (None, function.__module__):  # A module may replace its own.
+                raise InputError(f"The name {name!r} is taken by the {self.kind} of {owner}.")
+            if self is MODELS:
+                function = _remembering_settings(name, function)
+            self._table.register(name, func=Entry(function, needs))
+            return function
 
         return register
 
-    def _prepare(self, name: str, made: T) -> T:
-        return made
+    def knows(self, name: str) -> bool:
+        """Whether `name` is built in or registered, or an installed package offers it."""
+        if name not in self._table:
+            if name in self.built_in:
+                _import(self.built_in[name])
+            elif (self.kind, name) in _inherited:
+                self._take_from_parent(name)
+            else:
+                self._load_entry_point(name)
+        return name in self._table
 
-    def find(self, name: str, home: object = None) -> Callable[..., Any]:
-        """`home` is where a file says that it came from. That goes in a message, and no further."""
-        if name not in self._found and name in self._homes:
-            _import(self._homes[name])
-        broken = [] if name in self._found else self._load_entry_points(name)
-        if name in self._found:
-            return self._found[name]
-        known = sorted({*self._homes, *entry_points(group=self._group).names})
-        if (meant := find_name(name, known)) not in (None, name):
-            return self.find(str(meant))
-        if isinstance(home, str) and re.fullmatch(r"[\w.]{1,200}", home) and home not in _MAIN:
-            advice = f"It came from the module {home}. If you trust that: gin --import {home} ..."
+    def spelling(self, name: str) -> str:
+        """The known name that `name` is a loose spelling of, or else `name` itself."""
+        return find_name(name, self._names()) or name
+
+    def entry(self, name: str, module: object = None) -> Entry:
+        """`module` is where a file says that the name came from. It is used only in the error."""
+        if self.knows(name) or self.knows(name := self.spelling(name)):
+            return cast(Entry, self._table.get(name))
+        if isinstance(module, str) and re.fullmatch(r"(?!__)[\w.]{1,200}", module):
+            advice = (
+                f"It came from the module {module}. If you trust that: gin --import {module} ..."
+            )
         else:
             advice = "Import the module that registers it: gin --import MODULE ..."
-        missing = (
-            f"The {self.kind} {brief(name)} is not registered (these are: {', '.join(known)})."
-        )
-        raise InputError("\n".join([f"{missing} {advice}", *broken]))
+        missing = f"The {self.kind} {brief(name)} is not registered"
+        missing += f" (these are: {', '.join(self._names())}). {advice}"
+        # A package's one entry point may register several names.
+        with guarded(name, f"{missing}\nAn entry point of gin.{self.kind}s failed to load"):
+            self._table.get_entry_points()
+        if name not in self._table:
+            raise InputError(missing)
+        return cast(Entry, self._table.get(name))
+
+    def find(self, name: str, module: object = None) -> Callable[..., Any]:
+        return self.entry(name, module).function
+
+    def settings(self, name: str) -> "Settings":
+        from agents.networks.settings import Settings  # Pydantic is slow to import.
+
+        return Settings(f"{self.kind} {name!r}", self.find(name), self._supplied)
+
+    def defaults(self, name: str, given: Iterable[str]) -> dict[str, Any]:
+        """The defaults of its settings, after a check that `given` are the ones that it takes."""
+        settings = self.settings(name)
+        settings.check_names(list(given))
+        return settings.defaults()
 
     def home_of(self, name: str) -> str | None:
-        """The module that another process must import for it, if there is one."""
-        return None if self.is_in_main_script(name) else _homes[self.kind].get(name)
+        """The module that a user would `--import` to register `name`, if there is one."""
+        module = None if name in self.built_in else self._module_of(name)
+        return None if module in ("__main__", "__mp_main__") else module
 
-    def is_in_main_script(self, name: str) -> bool:
-        return self._homes.get(name) in _MAIN
+    def _names(self) -> list[str]:
+        return sorted({*self.built_in, *self._table.get_all()})
 
-    def defaults(self, name: str, settings: Collection[str], *, given: int = 0) -> dict[str, Any]:
-        """Its simple defaults, so that a run outlives a change to them. Refuses unknown `settings`.
+    def _module_of(self, name: str) -> str | None:
+        return self._table.get(name).function.__module__ if name in self._table else None
 
-        Its first `given` parameters, like a model's `observation_size`, are no settings.
-        """
-        parameters = list(inspect.signature(self.find(name)).parameters.values())[given:]
-        defaults = {
-            each.name: each.default
-            for each in parameters
-            if each.name != "observation_size"
-            and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-        }
-        if all(each.kind != each.VAR_KEYWORD for each in parameters):
-            for key in sorted(set(settings) - defaults.keys()):
-                raise unknown(f"setting of the {self.kind} {name!r}:", key, ["name", *defaults])
-        for key, default in defaults.items() if given else ():
-            if default is inspect.Parameter.empty and key not in settings:
-                raise InputError(f"The {self.kind} {name!r} needs the setting {key}.")
-        return {
-            key: value
-            for key, value in defaults.items()
-            if type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
-        }
+    def _load_entry_point(self, name: str) -> None:
+        """An entry point may name the function itself, or a module that registers it."""
+        with guarded(name, f"Cannot load the entry point {name} of gin.{self.kind}s"):
+            found = self._table.get_entry_point(name)
+        if callable(found) and name not in self._table:
+            self.register(name)(found)
 
-    def _load_entry_points(self, name: str) -> list[str]:
-        """The one of that name or, as one may register many, all. Says why any others failed."""
-        offered, broken = entry_points(group=self._group), []
-        for point in offered.select(name=name) or offered:
-            failure = f"Cannot load {point.value}, an entry point of {self._group}"
-            try:
-                with guarded(point.module, failure):
-                    found = point.load()
-                    if callable(found) and found not in self._found.values():
-                        self.register(point.name)(found)
-            except AgentError as error:
-                if point.name == name:
-                    raise
-                broken.append(str(error))
-        return broken
+    def _take_from_parent(self, name: str) -> None:
+        failure = f"The {self.kind} {name!r} cannot be sent to another process"
+        if isinstance(sent := _inherited[self.kind, name], str):
+            raise InputError(f"{failure}: {sent}. Move it to a module of its own.")
+        with guarded(name, failure):
+            self._table.register(name, func=pickle.loads(sent))
+
+    def _pickled(self) -> dict[tuple[str, str], bytes | str]:
+        """Each of the user's entries alone, so that one that fails does not stop the others."""
+        pickled: dict[tuple[str, str], bytes | str] = {}
+        for name, entry in self._table.get_all().items():
+            if name not in self.built_in:
+                try:
+                    pickled[self.kind, name] = cloudpickle.dumps(entry)
+                except Exception as error:
+                    pickled[self.kind, name] = str(error)
+        return pickled
 
 
-class _Models(Registry):
-    def _prepare(self, name: str, made: T) -> T:
-        return _remembering_settings(name, made)
-
-
-MODELS = _Models(
+MODELS = Registry(
     "model",
     {
+        "card-net": "agents.networks.card_net",
         OPTIONS: "agents.networks.engineered.options.network",
         "cards": "agents.networks.engineered.cards.network",
         "mlp": "agents.networks.engineered.mlp",
-        "card-net": "agents.networks.card_net",
     },
 )
 
@@ -155,7 +174,7 @@ def register_model(name: str) -> Callable[[T], T]:
 
 
 def _remembering_settings(name: str, make: T) -> T:
-    """Have each instance say how it was made, so that `save_model` needs no more than it."""
+    """Have each instance note how it was made, so that `save_model` needs only the instance."""
     is_a_class = isinstance(make, type)
     inner: Any = make.__init__ if is_a_class else make
 
@@ -166,7 +185,8 @@ def _remembering_settings(name: str, make: T) -> T:
         given = signature.bind(*arguments, **keywords).arguments
         module = given.pop(next(iter(signature.parameters))) if is_a_class else result
         for each in signature.parameters.values():
-            given |= given.pop(each.name, {}) if each.kind == each.VAR_KEYWORD else {}
+            if each.kind == each.VAR_KEYWORD:
+                given |= given.pop(each.name, {})
         given.pop("observation_size", None)
         if hasattr(module, "__dict__") and (type(module) is make or not is_a_class):
             vars(module)[MADE_AS] = {**given, "name": name}
@@ -178,9 +198,9 @@ def _remembering_settings(name: str, make: T) -> T:
 
 
 def import_modules(modules: Iterable[str]) -> None:
-    """What `gin --import` does. The current folder is searched too, and a file's path will do."""
+    """What `gin --import` does. It takes a module of the current folder too, or a file's path."""
     for module in modules:
-        file = Path(module)
+        file = Path(module).expanduser()
         folder, name = (file.parent, file.stem) if file.suffix == ".py" else (Path(), module)
         if str(folder.resolve()) not in sys.path:
             sys.path.append(str(folder.resolve()))
@@ -193,22 +213,30 @@ def imported() -> list[str]:
     return list(_imported)
 
 
-def export_registrations() -> str:
-    """What a child process with our `sys.path` needs, to know the names that we do."""
-    homes = {
-        kind: {name: home for name, home in named.items() if home not in _MAIN}
-        for kind, named in _homes.items()
-    }
-    return json.dumps([_imported, homes])
+def registrations() -> Callable[[], None]:
+    """A function for a child process to call, after which it knows the names that this one does.
+
+    What a module defines is imported there again. What a script or a notebook defines is copied.
+    """
+    pickled = dict(_inherited)
+    for registry in _registries:
+        pickled |= registry._pickled()
+    return functools.partial(_inherit, list(_imported), pickled)
 
 
-def restore_registrations(text: str) -> None:
-    modules, homes = json.loads(text)
-    for kind, named in homes.items():
-        _homes[kind].update(named)
+def _inherit(modules: list[str], pickled: dict[tuple[str, str], bytes | str]) -> None:
+    _inherited.update(pickled)
     import_modules(modules)
 
 
 def _import(module: str) -> None:
     with guarded(module, f"Cannot import {module}"):
         importlib.import_module(module)
+
+
+def export_registrations() -> str:  # MOVED
+    return pickle.dumps(registrations()).hex()
+
+
+def restore_registrations(text: str) -> None:  # MOVED
+    pickle.loads(bytes.fromhex(text))()

@@ -1,4 +1,4 @@
-"""Objectives and rewards by name. Loads without torch."""
+"""Objectives and rewards by name. This module does not import torch."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,16 +12,18 @@ OBJECTIVES = Registry(
         "move-values": "train.objectives.move_values",
         "imitate": "train.objectives.imitate",
     },
+    supplied=2,
 )
-REWARDS = Registry("reward", dict.fromkeys(("win", "points"), "train.objectives.rewards"))
+REWARDS = Registry(
+    "reward", dict.fromkeys(("win", "points"), "train.objectives.rewards"), supplied=1
+)
 
 
 class Needs(NamedTuple):
+    """What an objective asks of the rollouts. `register_objective` explains the fields."""
+
     move_values: bool = False
     sample: bool = True
-
-
-_needs: dict[str, Needs] = {}
 
 
 def register_objective(
@@ -32,14 +34,7 @@ def register_objective(
     With `move_values`, the batch has each plausible move's chance of winning. Without `sample`, the
     learner plays its likeliest move. docs/objectives.md has the contract.
     """
-    register = OBJECTIVES.register(name)
-
-    def register_with_needs(objective: T) -> T:
-        register(objective)
-        _needs[name] = Needs(move_values, sample)
-        return objective
-
-    return register_with_needs
+    return OBJECTIVES.register(name, Needs(move_values, sample))
 
 
 def register_reward(name: str) -> Callable[[T], T]:
@@ -48,5 +43,4 @@ def register_reward(name: str) -> Callable[[T], T]:
 
 
 def needs_of(name: str) -> Needs:
-    OBJECTIVES.find(name)
-    return _needs.get(name, Needs())
+    return OBJECTIVES.entry(name).needs or Needs()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from agents import AgentError
 from agents.loading import names_a_class
-from agents.networks.registry import MODELS, Registry, export_registrations
+from agents.networks.registry import export_registrations
 from gin_env.common.errors import InputError
 from gin_env.core.rules import Rules
 from train.config.devices import choose_device
@@ -18,7 +18,6 @@ from train.config.reading import with_budget
 from train.config.schema import PAST, SELF, Config
 from train.errors import TrainingError
 from train.objectives.registry import OBJECTIVES, REWARDS
-from train.ranks import launched_rank
 from train.ranks.signals import Stop, stop_on_signals
 from train.runs import folder
 from train.runs.progress import Watcher, resume_command
@@ -86,27 +85,17 @@ def check(config: Config) -> Config:
         from train.learning.origin import first_learner
 
         design = first_learner(config, choose_device(config.device)).design
-        _require_importable(MODELS, design.name, config)
         if config.model:
             config = config.model_copy(update={"model": design})
-    for registry, arguments in ((OBJECTIVES, 2), (REWARDS, 1)):
+    for registry in (OBJECTIVES, REWARDS):
         part = config.registered[registry]
         if part != Config.model_fields[registry.kind].default:  # Which need no wait for torch.
             registry.find(part.name, config.home_of(registry.kind))
-            _require_importable(registry, part.name, config)
             said = [*part.settings, *(config.ppo_settings if registry is OBJECTIVES else ())]
-            defaults = registry.defaults(part.name, said, given=arguments)
+            defaults = registry.defaults(part.name, said)
             spelt_out = part.model_validate(defaults | part.model_dump())
             config = config.model_copy(update={registry.kind: spelt_out})
     return config
-
-
-def _require_importable(registry: Registry, name: str, config: Config) -> None:
-    if registry.is_in_main_script(name) and config.ranks > 1 and launched_rank() is None:
-        raise InputError(
-            f"The {registry.kind} {name!r} is defined in the main script, which the other ranks "
-            "cannot import. Move it to a module, or set ranks=1."
-        )
 
 
 def _lead(
