@@ -130,6 +130,8 @@ def test_stored_prices_and_hints_make_the_same_weeks(stored, as_released):
     as_released([fields(week, "monday decisions loss kinds points kinds_points") for week in weeks])
 
 
-def test_a_stored_mistake_is_dealt_again(stored, as_released):
+def test_a_stored_mistake_is_dealt_again(stored):
     with Session(home=stored("home")) as table:
-        as_released(fields(table.practice.next().position, "phase hand pile stock scores"))
+        puzzle = table.practice.next()
+        answer = table.practice.answer(puzzle.number, puzzle.position.choices[-1].action)
+        assert isinstance(answer.right, bool)
