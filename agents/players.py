@@ -1,4 +1,8 @@
-"""Agents as the rest of the project drives them: many tables at a call."""
+"""The two forms of whatever picks a move.
+
+An agent is the public form: it moves in one game, from an observation. A player is the form that
+the arena and the trainer use: it moves at many tables in one call, from their sights.
+"""
 
 import abc
 import contextlib
@@ -9,8 +13,7 @@ import numpy as np
 
 from gin_env.common.errors import InputError
 from gin_env.core.chance import Purpose, stream
-from gin_env.core.rules import Rules, later_rules
-from gin_env.envs.layout import LATEST
+from gin_env.core.rules import Rules
 from gin_env.envs.observation import Observation, decode
 from gin_env.jit import Ints, Records
 
@@ -24,11 +27,11 @@ class Agent(Protocol):
 
 
 class Player(abc.ABC):
-    """An agent for a whole room of tables. A scripted one is run inside the compiled step."""
+    """Whatever picks moves at many tables at once."""
 
-    level = NOT_SCRIPTED
-    observation_version = LATEST  # The newest that it can read.
-    batches_well = True  # Whether many tables at a call are much quicker than a few.
+    level = NOT_SCRIPTED  # A scripted level's number lets kernels play it without calling Python.
+    observation_version = 1  # MOVED: deleted
+    batches_well = True  # Whether one call for many tables is much quicker than many calls.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -37,30 +40,29 @@ class Player(abc.ABC):
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         """A legal action for each of `tables`.
 
-        `keys` has a random key for each. Only `next_key` changes it within a game.
+        `keys` has a random key for each table, which stays the same throughout its game unless
+        the player advances it with `next_key`.
         """
 
     def agent(self, seed: int) -> Agent:
-        """This player for one table, reading observations."""
-        return _Seated(self, seed)
+        """This player as an agent for one game."""
+        return _PlayerAsAgent(self, seed)
 
-    def check_rules(self, rules: Rules) -> None:
-        """Refuse rules that this player would not be told of."""
-        if self.observation_version == 0:
-            refuse_later_rules(self.name, rules)
+    def check_rules(self, rules: Rules) -> None:  # noqa: B027  # MOVED: deleted
+        """Every player is told every rule."""
 
     def forget(self, table: int) -> None:  # noqa: B027 (Most players have no memory.)
-        """Drop any memory of the game at `table`, which is about to be played again."""
+        """Drop any memory of the game at `table`, which is over or has been given up."""
 
     def fresh(self) -> "Player":
         """This player with no memory of any game, as a new match needs."""
         return self
 
     def end_hands(self, games: Records, tables: Ints, seats: Ints, keys: Ints) -> None:  # noqa: B027
-        """Hear that the hand is over at each of `tables`, where it has those seats and keys."""
+        """Called when a hand has ended at each of `tables`, with this player's seat and key."""
 
     def close(self) -> None:  # noqa: B027
-        """Let go of instances and processes. A player that is asked to move again makes more."""
+        """Release its instances and processes. If it is asked to move again, it makes new ones."""
 
     @contextlib.contextmanager
     def closing(self) -> Iterator[Self]:
@@ -74,7 +76,7 @@ class Player(abc.ABC):
         self.close()
 
 
-class _Seated:
+class _PlayerAsAgent:
     def __init__(self, player: Player, seed: int) -> None:
         self._player = player
         self._keys = np.array([stream(Purpose.AGENT, seed)])
@@ -86,12 +88,8 @@ class _Seated:
         return int(self._player.choose(sights, np.zeros(1, np.int64), self._keys)[0])
 
 
-def refuse_later_rules(name: str, rules: Rules) -> None:
-    if hidden := later_rules(rules):
-        raise InputError(
-            f"{name} reads version 0 of the observation, which cannot show {', '.join(hidden)}. "
-            "It needs version 1: a class asks for that with `observation_version = 1`."
-        )
+def refuse_later_rules(name: str, rules: Rules) -> None:  # MOVED: deleted
+    """Every player is told every rule."""
 
 
 def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, keys: Ints) -> Ints:
@@ -101,7 +99,7 @@ def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, key
         rows = np.flatnonzero(who == index)
         try:
             actions[rows] = players[index].choose(sights, tables[rows], keys[rows])
-        except InputError as error:  # A model's failure names the model, which many may share.
+        except InputError as error:  # It names the model, which several players may share.
             vars(error)["player"] = players[index].name
             raise
     return actions

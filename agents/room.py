@@ -1,4 +1,4 @@
-"""A room of tables with a player in every seat. The arena and the trainer both play in one."""
+"""Many games with a player in every seat, as the arena and the trainer play them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ from gin_env.jit import Ints, Records, kernel
 
 
 class Room:
-    """`seated[table, seat]` says which of `players` sits there."""
+    """A table for each of `games`. `seated[table, seat]` is an index into `players`."""
 
     def __init__(self, games: Records, players: Sequence[Player], seated: Ints) -> None:
         self.games, self.players, self.seated = games, list(players), seated
@@ -63,7 +63,7 @@ def start_game_with_keys(game: Game, keys: Ints, number: int) -> None:
 
 @kernel
 def play_scripted(game: Game, sight: Sight, levels: Ints, keys: Ints) -> None:
-    """Play on until the hand is over, or `sight` shows a move for a seat with no script."""
+    """Play until the hand ends or a seat with no script must move, as `sight` then shows."""
     while game.phase != OVER:
         look(game, game.mover, sight)
         if levels[game.mover] == NOT_SCRIPTED:

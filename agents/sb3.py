@@ -10,9 +10,8 @@ from stable_baselines3.common.env_util import is_wrapped
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.gym.settings import HasSettings
-from agents.gym.vector import OneSeatVectorEnv
-from agents.gym.wrappers import masks_of
+from agents.gym.envs import HasSettings, OneSeatVectorEnv
+from agents.gym.features import masks_of
 from gin_env.common.errors import InputError
 
 __all__ = ["SB3VecEnv"]
@@ -104,8 +103,9 @@ class SB3VecEnv(VecEnv):
             return [self._inner.envs[table].get_wrapper_attr(attr_name) for table in tables]
         if attr_name == "action_masks":
             return [lambda table=table: self.action_masks()[table] for table in tables]
-        apart = isinstance(self._inner, AsyncVectorEnv)  # Where an AttributeError ends the worker.
-        if apart and not all(self._inner.call("has_wrapper_attr", attr_name)):
+        # An AttributeError would end a worker of an AsyncVectorEnv, so ask first.
+        has_workers = isinstance(self._inner, AsyncVectorEnv)
+        if has_workers and not all(self._inner.call("has_wrapper_attr", attr_name)):
             raise AttributeError(f"The envs have no attribute {attr_name!r}.")
         values = self._inner.get_attr(attr_name)
         return [values[table] for table in tables]
@@ -155,7 +155,9 @@ class SB3VecEnv(VecEnv):
         return None
 
     def _reset_some(self, chosen: Any, seeds: Any, options: dict[str, Any]) -> Any:
-        observations, batch = self.envs.reset(seed=seeds, options=_Kept(options, reset_mask=chosen))
+        observations, batch = self.envs.reset(
+            seed=seeds, options=_KeptOptions(options, reset_mask=chosen)
+        )
         tables = np.flatnonzero(chosen).tolist()
         for table, info in zip(tables, _rows(batch, tables), strict=True):
             self.reset_infos[table] = info
@@ -165,8 +167,11 @@ class SB3VecEnv(VecEnv):
         return _rows(batch, list(range(self.num_envs)))
 
 
-class _Kept(dict[str, Any]):
-    """Gymnasium pops `reset_mask`, and the wrappers outside would then see a reset of every env."""
+class _KeptOptions(dict[str, Any]):
+    """Options that survive `pop`.
+
+    Gymnasium pops `reset_mask`, and the wrappers outside would then see a reset of every env.
+    """
 
     def pop(self, key: str, default: Any = None) -> Any:
         return self.get(key, default)

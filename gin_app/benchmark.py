@@ -23,7 +23,7 @@ import numpy as np
 
 import gin_env
 from agents.arena.matches import BATCH, Match, play_batch
-from agents.scripted.player import Scripted
+from agents.scripted.levels import Scripted
 from gin_app import wait_benchmark
 from gin_app.search_benchmark import SEARCH_WORK
 from gin_env.common.errors import InputError, one_of, whole_number

@@ -6,13 +6,12 @@ Only the names in `__all__` are public. The submodules may change in any release
 import pettingzoo
 
 from gin_env.common.errors import IllegalActionError, InputError
+from gin_env.core.results import FinalCount, HandResult, deadwood, final_count, settle
 from gin_env.core.rules import Rules
 from gin_env.envs.aec import GinRummyEnv
-from gin_env.envs.layout import observation_layout
+from gin_env.envs.observation import observation_layout
 from gin_env.envs.tables import Tables
-from gin_env.results import FinalCount, HandResult, deadwood, final_count
-from gin_env.settling import settle
-from gin_env.view import View
+from gin_env.envs.view import View
 
 __all__ = [
     "FinalCount",
@@ -31,5 +30,6 @@ __all__ = [
 
 env = GinRummyEnv
 
-pettingzoo.register("aec", "gin/gin_rummy-v0", entry_point="gin_env:env")
-pettingzoo.register("aec", "gin/gin_rummy-v1", entry_point="gin_env:env", kwargs={"version": 1})
+pettingzoo.register("aec", "gin/gin_rummy-v1", entry_point="gin_env:env")
+# This id is registered only so that the env can refuse it, and say how to upgrade.
+pettingzoo.register("aec", "gin/gin_rummy-v0", entry_point="gin_env:env", kwargs={"version": 0})

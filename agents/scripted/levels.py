@@ -4,14 +4,17 @@ They are the yardstick for everything else, so recorded moves in the tests pin t
 descriptions leave a choice open, it was fitted to the published results: see docs/results.md.
 """
 
-from agents.scripted.judgement import (
+import numpy as np
+
+from agents.players import Player
+from agents.scripted.heuristics import (
     best_knock,
     best_layoff,
     expected_deadwood,
     finishes_a_meld,
     least_deadwood_throws,
 )
-from gin_env.core.actions import DRAW, PASS, TAKE
+from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.core.cards import (
     ACES,
     DECK,
@@ -25,10 +28,11 @@ from gin_env.core.cards import (
     highest,
     holds,
 )
+from gin_env.core.chance import next_key
 from gin_env.core.engine import DISCARDING, LAYING_OFF, OFFERING, UPCARD
 from gin_env.core.melds import completing, deadwood, deadwood_after_throw, loose_cards
 from gin_env.core.sight import Sight, is_legal, is_my_turn, unseen
-from gin_env.jit import kernel
+from gin_env.jit import Ints, Records, kernel
 
 LEVELS = ("random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple")
 RANDOM, BEGINNER, GENTLE, STEADY, SHARP, PATIENT, EAAI_SIMPLE = range(len(LEVELS))
@@ -38,9 +42,28 @@ WEIGHT_OF_NOW = 0.1  # The hand may end before the next draw, so today's deadwoo
 COST_OF_FEEDING = 1.0  # The deadwood that Sharp will carry to hold back a wanted card.
 
 
+class Scripted(Player):
+    """One of `LEVELS` as a player."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.level = LEVELS.index(name)
+
+    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
+        actions = np.empty_like(tables)
+        _choose_scripted(self.level, sights, tables, keys, actions)
+        return actions
+
+
+@kernel
+def _choose_scripted(level: int, sights: Records, tables: Ints, keys: Ints, actions: Ints) -> None:
+    for row in range(len(tables)):
+        actions[row] = scripted_move(level, sights[tables[row]], next_key(keys, row))
+
+
 @kernel
 def scripted_move(level: int, sight: Sight, key: int) -> int:
-    """A level's move. Every turn asks it up to three things: take? knock? throw which?"""
+    """A level's move. It decides whether to take the upcard, whether to knock, and what to throw."""
     if sight.phase == LAYING_OFF:
         return best_layoff(sight)
     if sight.phase != DISCARDING:
@@ -48,6 +71,9 @@ def scripted_move(level: int, sight: Sight, key: int) -> int:
             return TAKE
         return PASS if sight.phase == OFFERING else DRAW
     knock, left = best_knock(sight)
+    if level == EAAI_SIMPLE and knock != BIG_GIN:  # It chooses its throw first.
+        card = throw(level, sight, key)
+        return KNOCK + card if holds(sight.knockable, card) else card
     if left <= _knocks_with(level, sight):
         return knock
     return throw(level, sight, key)
@@ -87,7 +113,7 @@ def throw(level: int, sight: Sight, key: int) -> Card:
     if level == RANDOM:
         return any_of(sight.playable, key)
     if level == EAAI_SIMPLE:
-        throws = sight.playable & ~_thrown_after_this_draw_before(sight)
+        throws = sight.playable & ~_throws_that_eaai_avoids(sight)
         return any_of(least_deadwood_throws(sight.hand, throws or sight.playable)[0], key)
     if level not in (BEGINNER, GENTLE):
         return _most_promising_throw(level, sight)
@@ -135,12 +161,21 @@ def _seem_wanted(sight: Sight) -> Cards:
 
 
 @kernel
-def _thrown_after_this_draw_before(sight: Sight) -> Cards:
-    thrown = 0
+def _throws_that_eaai_avoids(sight: Sight) -> Cards:
+    """The upcard just taken, and any card that has shared a turn with the card just drawn.
+
+    The EAAI challenge's player remembers each turn's drawn and thrown cards as a pair with no
+    order, and never repeats a pair within a hand. That keeps it from trading discards for ever.
+    """
+    avoided = 1 << sight.drawn if sight.draws[sight.turns] == UPCARD else 0
     for turn in range(sight.turns):
-        drawn = sight.draws[turn]
+        if not is_my_turn(sight, turn):
+            continue
+        drawn, thrown = int(sight.draws[turn]), int(sight.throws[turn])
         if drawn == UPCARD:
-            drawn = sight.throws[turn - 1] if turn else sight.first_upcard
-        if drawn == sight.drawn and is_my_turn(sight, turn):
-            thrown |= 1 << sight.throws[turn]
-    return thrown
+            drawn = int(sight.throws[turn - 1]) if turn else sight.first_upcard
+        if drawn == sight.drawn:
+            avoided |= 1 << thrown
+        elif thrown == sight.drawn:
+            avoided |= 1 << drawn
+    return avoided

@@ -1,24 +1,24 @@
-"""A sparring partner of many styles, so that a learner must read its opponent and cannot name him.
+"""A training opponent with a random style in each game, so that a learner must adapt to its play.
 
-For each game it borrows one level's draws and throws, and has its own rule for knocking.
+A style is one level's draws and throws, a rule for knocking, and a rate of careless throws.
 """
 
 import numpy as np
 
 from agents.players import Player
-from agents.scripted.judgement import best_knock
+from agents.scripted.heuristics import best_knock
 from agents.scripted.levels import BEGINNER, GENTLE, SHARP, STEADY, scripted_move, throw
 from gin_env.core.chance import derive
 from gin_env.core.engine import DISCARDING
 from gin_env.core.sight import Sight
 from gin_env.jit import Ints, Records, kernel
 
-# A game's style is one of each, at random. Most players knock as soon as they may.
+# A style takes one value from each of these, at random. Most knock as soon as they may.
 _LEVELS = (BEGINNER, BEGINNER, BEGINNER, STEADY, STEADY, STEADY, SHARP, SHARP)
 _EARLY_LIMITS = (10, 10, 10, 10, 10, 10, 10, 7)
 _LATE_LIMITS = (10, 10, 10, 10, 10, 7, 4, 0)
 _LATE_TURNS = (4, 8, 12, 16)
-_SLIPS = (0, 0, 0, 0, 0, 5, 10, 30)  # Per cent of its throws, which are then as Gentle's.
+_SLIPS = (0, 0, 0, 0, 0, 5, 10, 30)  # The percentage of throws that are made as Gentle's are.
 
 
 class Varied(Player):

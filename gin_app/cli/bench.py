@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from gin_app.cli.console import announce_compiling, tell
 from gin_app.cli.output import printing_results
+from gin_app.console import announce_compiling, tell
 
 if TYPE_CHECKING:
     from rich.table import Table

@@ -4,7 +4,7 @@ from numba.core import event
 
 from agents.arena.evaluation import evaluate
 from agents.players import Player
-from agents.scripted.player import Scripted
+from agents.scripted.levels import Scripted
 from gin_app.coach.hints import hint
 from gin_app.coach.judges import Adviser, Judge, is_stateless, odds_of
 from gin_app.coach.search import Search
@@ -14,9 +14,9 @@ from gin_app.store.position import position_of
 from gin_app.store.saves import Save
 from gin_app.store.settings import Settings
 from gin_app.text.lessons import lessons
+from gin_env.core.results import settle
 from gin_env.jit.meanwhile import Meanwhile
 from gin_env.records import Move
-from gin_env.settling import settle
 
 _SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.
 _MELDS, _DEFENDER = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"

@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gin_env.core.bits import count as count
-from gin_env.core.bits import first as first
-from gin_env.core.bits import last
 from gin_env.jit import kernel
+from gin_env.jit.intrinsics import count as count
+from gin_env.jit.intrinsics import first as first
+from gin_env.jit.intrinsics import last
 
 Card: TypeAlias = int
 Cards: TypeAlias = int

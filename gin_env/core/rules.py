@@ -22,7 +22,7 @@ MAX_HANDS = 250  # And two that never knock can draw every hand.
 MAX_TARGET = 1000
 MAX_BONUS = 1000
 MAX_DEADWOOD = 100  # Of ten cards.
-FIRST_RULES = 14  # The fields that env version 0 and record format 1 know.
+FIRST_RULES = 14  # MOVED: goes with the writing of record format 1
 
 _RANGES = {"knock_limit": (0, 10), "target": (1, MAX_TARGET)}
 _SWITCH = {"yes": True, "no": False, "true": True, "false": False, "on": True, "off": False}
@@ -87,7 +87,7 @@ class Rules:
 class PackedRules(Rules):
     """`Rules` as kernels read it: each field is an int, and a choice is its place in the list."""
 
-    whole = np.int16  # Every look copies the rules, and batches run at the speed of memory.
+    integer_type = np.int16  # Small, since every `look` copies the rules.
 
 
 PACKED_RULES = layout(PackedRules)
@@ -145,7 +145,7 @@ def nearest_preset(rules: Rules) -> str:
     )
 
 
-def later_rules(rules: Rules) -> list[str]:
+def later_rules(rules: Rules) -> list[str]:  # MOVED: goes with the writing of record format 1
     """Those in play that are not among the `FIRST_RULES`."""
     later = list(FIELDS)[FIRST_RULES:]
     return [name for name in later if getattr(rules, name) != getattr(_DEFAULT, name)]
@@ -165,7 +165,9 @@ def read_rule(text: str) -> tuple[str, Any]:
 
 
 def value_text(value: object) -> str:
-    return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
 
 
 def _read_value(name: str, word: str) -> Any:

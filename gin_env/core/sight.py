@@ -15,7 +15,7 @@ from gin_env.core.melds import deadwood, deadwood_after_throw, fitting
 from gin_env.core.rules import MAX_TURNS, PackedRules
 from gin_env.core.scoring import NOBODY
 from gin_env.jit import Bytes, Ints, Shorts, kernel, layout
-from gin_env.jit.memory import copy_items
+from gin_env.jit.intrinsics import copy_items
 
 HIDDEN = 53  # In the draws and throws, in place of a card that this seat did not see.
 _PARITY = (np.arange(MAX_TURNS) % 2).astype(np.int8)

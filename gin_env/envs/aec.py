@@ -17,38 +17,59 @@ from gin_env.core.engine import (
     OVER,
     STOCK_SIZE,
     TRUNCATED,
-    Game,
     deal,
     move_on,
     new_games,
     play,
     start_game,
 )
+from gin_env.core.results import FinalCount, HandResult, result_of
+from gin_env.core.results import final_count_of as final_count_of  # MOVED
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, is_legal, look
-from gin_env.envs.layout import SIZES, as_version, vector_space
-from gin_env.envs.observation import Vector, show
-from gin_env.envs.options import arranged_fields, manual_layoffs
-from gin_env.envs.shaping import as_weight, potential
+from gin_env.envs.observation import (
+    OBSERVATION_SIZE,
+    Vector,
+    check_version,
+    observe_seat,
+    vector_space,
+)
+from gin_env.envs.options import (
+    arranged_fields,
+    as_weight,
+    is_single_hand,
+    manual_layoffs,
+    pays_points,
+    potential,
+)
+from gin_env.envs.rendering import Frame, as_render_mode, render, render_metadata
+from gin_env.envs.view import refusal
 from gin_env.jit import Bytes, Records, kernel
-from gin_env.rendering import Frame, as_render_mode, render, render_metadata
-from gin_env.results import FinalCount, HandResult, count_game, result_of
-from gin_env.view import refusal
 
 PLAYERS = ("player_0", "player_1")
 _KEYWORDS = ("rules", "episode", "reward", "layoffs", "render_mode", "deadwood_reward", "version")
 _NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
 _REFUSED, _HAND_OVER = -1, 2  # From `_step`, in place of the seat that moves next.
-# All that the kernels need, passed as bytes: an array of records costs more to pass than a move.
-_PARTS = {"game": GAME, "sight": SIGHT, "vector": (np.int16, SIZES[-1]), "mask": (np.int8, ACTIONS)}
-_TABLE = np.dtype((np.record, list(_PARTS.items())))
+# The game and the buffers that a step fills. Kernels take them as one array of bytes, since
+# passing an array of records from Python costs more than making the move.
+_BUFFER = np.dtype(
+    (
+        np.record,
+        [
+            ("game", GAME),
+            ("sight", SIGHT),
+            ("vector", np.int16, OBSERVATION_SIZE),
+            ("mask", np.int8, ACTIONS),
+        ],
+    )
+)
 
 
 class GinRummyEnv(AECEnv):  # type: ignore[misc]
     """Two-player gin rummy, one move a step. docs/env.md describes the arguments."""
 
-    metadata: dict[str, Any] = {  # noqa: RUF012 (Each env has a copy, with its own name.)
-        "name": "gin_rummy_v0",
+    metadata: dict[str, Any] = {  # noqa: RUF012 (PettingZoo reads it from the class.)
+        "name": "gin_rummy_v1",
         "is_parallelizable": False,
         **render_metadata(),
     }
@@ -65,31 +86,30 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         **mistaken: Never,
     ) -> None:
         check_keywords(mistaken, _KEYWORDS)
+        check_version(version)
         super().__init__()
         self._rules = as_rules(rules)
-        self._version = as_version(version, self._rules)
-        self.metadata = self.metadata | {"name": f"gin_rummy_v{self._version}"}
+        self.metadata = dict(self.metadata)  # Wrappers write into it.
         self.render_mode = as_render_mode(render_mode)
         self.possible_agents = list(PLAYERS)
         self.agents: list[str] = []
         self.action_spaces = {player: spaces.Discrete(ACTIONS) for player in PLAYERS}
         self.observation_spaces = {
             player: spaces.Dict(
-                observation=vector_space(self._version),
+                observation=vector_space(),
                 action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
             )
             for player in PLAYERS
         }
-        self.state_space = _state_space(self._version)
+        self.state_space = _state_space()
         self._deadwood_reward = as_weight("deadwood_reward", deadwood_reward)
-        self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
-        single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
-        self._sit_at(np.zeros(_TABLE.itemsize, np.int8))
-        self._games[:] = new_games(1, self.rules, single_hand=single_hand)
+        self._in_points = int(pays_points(reward))
+        self._use_buffer(np.zeros(_BUFFER.itemsize, np.int8))
+        self._games[:] = new_games(1, self.rules, single_hand=is_single_hand(episode))
         self._games["manual_layoffs"] = manual_layoffs(layoffs)
         self._games["stream"] = stream(Purpose.PLAY, secrets.randbits(63))
         self._games["number"] = -1
-        self._shown: str | None = None  # The player whose observation the latest step left.
+        self._buffered: str | None = None  # The player whose observation is in the buffer.
         self._ended: Records | None = None  # The game as its latest hand ended.
         self._started = False
 
@@ -109,7 +129,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             for name, value in fields.items():
                 games[name] = value
             deal(games[0])
-        self._ended, self._shown, self._started = None, None, True
+        self._ended, self._buffered, self._started = None, None, True
         self.agents = list(PLAYERS)
         self.agent_selection = PLAYERS[games["mover"][0]]
         self.rewards = dict.fromkeys(PLAYERS, 0.0)
@@ -121,17 +141,17 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
-        """As PettingZoo's, in a third of the time."""
+        """The same as PettingZoo's own iterator, and three times as fast."""
         self._require_reset()
         while self.agents and max_iter > 0:
             max_iter -= 1
             yield self.agent_selection
 
     def observe(self, agent: str) -> dict[str, Any]:
-        if agent != self._shown or agent is None:
+        if agent != self._buffered or agent is None:
             self._require_reset()
-            _observe(self._table, PLAYERS.index(one_of("player", agent, PLAYERS)))
-            self._shown = None
+            _observe(self._buffer, PLAYERS.index(one_of("player", agent, PLAYERS)))
+            self._buffered = None
         return {"observation": self._vector.copy(), "action_mask": self._mask.copy()}
 
     def step(self, action: Any) -> None:
@@ -142,7 +162,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         before = self._potentials() if self._deadwood_reward else None
-        following = _step(self._table, as_action(action))
+        following = _step(self._buffer, as_action(action))
         if following == _REFUSED:
             raise refusal(self._sight, action)
         self._cumulative_rewards[mover] = 0.0
@@ -150,9 +170,9 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
             self._close_hand()
         else:
             self.rewards = _NO_REWARDS.copy()
-            self.agent_selection = self._shown = PLAYERS[following]
+            self.agent_selection = self._buffered = PLAYERS[following]
         if before is not None:
-            self._reward_less_deadwood(before)
+            self._add_deadwood_rewards(before)
         if self.render_mode == "human":
             self.render()
 
@@ -179,14 +199,6 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         raise cannot_change("rules")
 
     @property
-    def version(self) -> int:
-        return self._version
-
-    @version.setter
-    def version(self, version: int) -> None:
-        raise cannot_change("version")
-
-    @property
     def last_hand(self) -> HandResult | None:
         """The result of this game's latest finished hand."""
         return None if self._ended is None else result_of(self._ended[0])
@@ -202,7 +214,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         return final_count_of(self._games[0], self.rules)
 
     def _close_hand(self) -> None:
-        self._ended, self._shown = np.frombuffer(self._table.copy(), GAME, 1), None
+        self._ended, self._buffered = np.frombuffer(self._buffer.copy(), GAME, 1), None
         status, mover, first_seats_reward = _close_hand(self._games, self._in_points)
         self.rewards = {PLAYERS[0]: 0.0 + first_seats_reward, PLAYERS[1]: 0.0 - first_seats_reward}
         self._accumulate_rewards()
@@ -213,7 +225,7 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
     def _potentials(self) -> list[int]:
         return [potential(self._games[0], seat) for seat in range(2)]
 
-    def _reward_less_deadwood(self, before: list[int]) -> None:
+    def _add_deadwood_rewards(self, before: list[int]) -> None:
         for player, was, now in zip(PLAYERS, before, self._potentials(), strict=True):
             gain = self._deadwood_reward * (now - was)
             self.rewards[player] += gain
@@ -223,24 +235,18 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         if not self._started:
             raise InputError("No cards have been dealt. Call reset() first.")
 
-    def _sit_at(self, table: Bytes) -> None:
-        self._table, parts = table, table.view(_TABLE)
+    def _use_buffer(self, buffer: Bytes) -> None:
+        self._buffer, parts = buffer, buffer.view(_BUFFER)
         self._games, self._sight, self._mask = parts["game"], parts["sight"][0], parts["mask"][0]
-        self._vector = parts["vector"][0, : SIZES[self._version]]
+        self._vector = parts["vector"][0]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._sit_at(self._table)  # A copy of a view is no view of the copy.
+        self._use_buffer(self._buffer)  # Copying made the views into separate arrays.
 
 
-def final_count_of(game: Game, rules: Rules) -> FinalCount | None:
-    if game.single_hand or max(game.scores) < rules.target:
-        return None
-    return count_game(rules, game.scores.tolist(), game.hands_won.tolist())
-
-
-def _state_space(version: int) -> spaces.Box:
-    seen = vector_space(version).high
+def _state_space() -> spaces.Box:
+    seen = vector_space().high
     high = np.concatenate([seen, seen, np.full(STOCK_SIZE, 52, np.int16)])
     return spaces.Box(np.zeros_like(high), high, dtype=np.int16)
 
@@ -254,15 +260,15 @@ def _start_next_game(games: Records) -> None:
 
 
 @kernel
-def _observe(table: Bytes, seat: int) -> None:
-    parts = table.view(_TABLE)[0]
-    show(parts.game, seat, parts.sight, parts.vector[:], parts.mask[:])
+def _observe(buffer: Bytes, seat: int) -> None:
+    parts = buffer.view(_BUFFER)[0]
+    observe_seat(parts.game, seat, parts.sight, parts.vector[:], parts.mask[:])
 
 
 @kernel
-def _step(table: Bytes, action: int) -> int:
-    """It also observes for the next mover, which spares a second call."""
-    parts = table.view(_TABLE)[0]
+def _step(buffer: Bytes, action: int) -> int:
+    """Make a move, and return the next seat to move, whose observation is left in the buffer."""
+    parts = buffer.view(_BUFFER)[0]
     game, sight = parts.game, parts.sight
     look(game, game.mover, sight)
     if not is_legal(sight, action):
@@ -270,7 +276,7 @@ def _step(table: Bytes, action: int) -> int:
     play(game, action)
     if game.phase == OVER:
         return _HAND_OVER
-    _observe(table, game.mover)
+    _observe(buffer, game.mover)
     return int(game.mover)
 
 

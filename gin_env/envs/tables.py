@@ -1,11 +1,9 @@
 """Many games at once, stepped by one compiled call."""
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from gin_env.common.errors import IllegalActionError, one_of, whole_number
+from gin_env.common.errors import IllegalActionError, whole_number
 from gin_env.core.actions import ACTIONS, as_actions
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import (
@@ -20,12 +18,17 @@ from gin_env.core.engine import (
 )
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, look
-from gin_env.envs.layout import SIZES, as_version
-from gin_env.envs.observation import Mask, Vector, encode_mask, show
-from gin_env.jit import Floats, Ints, Records, kernel
-from gin_env.view import refusal
-
-Flags: TypeAlias = NDArray[np.bool_]
+from gin_env.envs.observation import (
+    OBSERVATION_SIZE,
+    Mask,
+    Vector,
+    check_version,
+    encode_mask,
+    observe_seat,
+)
+from gin_env.envs.options import is_single_hand, pays_points
+from gin_env.envs.view import refusal
+from gin_env.jit import Flags, Floats, Ints, Records, kernel
 
 MAX_TABLES = 1 << 17
 
@@ -49,22 +52,21 @@ class Tables:
     ) -> None:
         count = whole_number("count", count, 1, MAX_TABLES)
         seed = whole_number("seed", seed, 0)
-        single_hand = one_of("episode", episode, ("game", "hand")) == "hand"
-        self._in_points = int(one_of("reward", reward, ("win", "points")) == "points")
-        rules = as_rules(rules)
-        self._size = SIZES[as_version(version, rules)]
-        self._games = new_games(count, rules, single_hand=single_hand)
+        check_version(version)
+        self._in_points = int(pays_points(reward))
+        self._games = new_games(count, as_rules(rules), single_hand=is_single_hand(episode))
         self._games["stream"] = [stream(Purpose.PLAY, seed + table) for table in range(count)]
-        self._sights = np.zeros(1, SIGHT)  # Room for one at a time.
+        self._sights = np.zeros(1, SIGHT)  # Scratch space, used by each table in turn.
         self._masks = np.empty((count, ACTIONS), np.int8)
-        self._unread: tuple[Ints, Vector] | None = None  # What the latest step saw.
+        self._unread: tuple[Ints, Vector] | None = None  # Observed during the latest step.
         _start(self._games, self._sights, self._masks)
 
     def observe(self) -> tuple[Ints, Vector, Mask]:
         """For each table: the seat to move, its observation and its action mask."""
         seen, self._unread = self._unread, None
         if seen is None:
-            _observe(self._games, self._sights, *(seen := self._new_arrays()), self._masks)
+            seen = self._new_arrays()
+            _observe(self._games, self._sights, *seen, self._masks)
         return *seen, self._masks.copy()
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Flags, Flags]:
@@ -87,7 +89,7 @@ class Tables:
 
     def _new_arrays(self) -> tuple[Ints, Vector]:
         count = len(self._games)
-        return np.empty(count, np.int64), np.empty((count, self._size), np.int16)
+        return np.empty(count, np.int64), np.empty((count, OBSERVATION_SIZE), np.int16)
 
 
 @kernel
@@ -102,7 +104,7 @@ def _start(games: Records, sights: Records, masks: Mask) -> None:
 def _observe(games: Records, sights: Records, seats: Ints, vectors: Vector, masks: Mask) -> None:
     for table in range(len(games)):
         seats[table] = games[table].mover
-        show(games[table], seats[table], sights[0], vectors[table], masks[table])
+        observe_seat(games[table], seats[table], sights[0], vectors[table], masks[table])
 
 
 @kernel
@@ -117,9 +119,9 @@ def _step(
     rewards: Floats,
     flags: Flags,
 ) -> int:
-    """Returns -1, or with nothing moved, the first table whose action is illegal.
+    """Step every table and return -1, or move nothing and return the first with an illegal action.
 
-    Each table is observed as it moves, while it is in the cache and its branches are predictable.
+    Each table is observed right after its move, while its game is still in the processor's cache.
     """
     for table, action in enumerate(actions):
         if not (0 <= action < ACTIONS and masks[table, action]):
@@ -134,5 +136,5 @@ def _step(
             if game.status != PLAYING:
                 start_game(game, game.number + 1)
         seats[table] = game.mover
-        show(game, game.mover, sights[0], vectors[table], masks[table])
+        observe_seat(game, game.mover, sights[0], vectors[table], masks[table])
     return -1

@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 import agents
 import gin_env
 
-ID = "gin/GinRummy-v0"
+ID = "gin/GinRummy-v1"
 
 
 def step_aec(env):

@@ -10,9 +10,11 @@ import gin_env
 from gin_env import IllegalActionError, InputError, View
 from tests.helpers import stacked
 
+DOUBLED = "birch-cove:spades_double=yes"
+
 
 def make(**settings):
-    return gymnasium.make("gin/GinRummy-v0", **settings)
+    return gymnasium.make("gin/GinRummy-v1", **settings)
 
 
 def play(env, level="beginner", **reset):
@@ -161,7 +163,7 @@ def test_a_hand_that_ends_before_the_first_move_is_dealt_again():
     env = make(**settings)
     assert np.array_equal(env.reset(seed=seed)[0], expected)
     assert env.step(View.PASS)[1:3] == (0, False)
-    envs = gymnasium.make_vec("gin/GinRummy-v0", 2, **settings)
+    envs = gymnasium.make_vec("gin/GinRummy-v1", 2, **settings)
     assert np.array_equal(envs.reset(seed=seed)[0][0], expected)
 
 
@@ -233,3 +235,27 @@ def test_a_checkpoint_moves_as_it_does_in_the_pettingzoo_env():
     while table.last_hand is None:
         table.step(bots[table.agent_selection].act(table.last()[0]))
     assert env.last_hand == table.last_hand
+
+
+@pytest.mark.filterwarnings("ignore:.*out of date")
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_version_0_is_refused_with_the_upgrade_step(make):
+    for name, settings in (("gin/GinRummy-v0", {}), ("gin/GinRummy-v1", {"version": 0})):
+        with pytest.raises(InputError, match=r"removed.*observation\[:813\]"):
+            make(name, **settings)
+
+
+def test_a_house_rule_and_the_earlier_hands_are_shown_by_default():
+    env, bot = gymnasium.make("gin/GinRummy-v1", rules=DOUBLED), agents.load("sharp")
+    (observation, _), over = env.reset(seed=0), False
+    while not over:
+        observation, _, over, _, _ = env.step(bot.act(observation))
+    seen = View.from_observation(observation)
+    assert seen.rules.spades_double
+    assert seen.earlier_hands[-1].points == env.last_hand.points
+
+
+def test_a_forfeit_costs_more_than_a_doubled_hand_could():
+    env = gymnasium.make("gin/GinRummy-v1", rules=DOUBLED, reward="points")
+    env.reset(seed=0)
+    assert env.step(View.BIG_GIN)[1] == -(100 + 2 * 131)

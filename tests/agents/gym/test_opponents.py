@@ -103,3 +103,56 @@ def test_a_setting_that_cannot_take_effect_raises_and_changes_nothing(name, valu
         with pytest.raises(InputError, match=message):
             setattr(env, name, value)
         assert getattr(env, name) == before
+
+
+@pytest.fixture
+def counted():
+    """An agent class that knows which of its instances are open."""
+
+    class Counted(Fickle):
+        open = set()  # noqa: RUF012
+
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.open.add(self)
+
+        def close(self):
+            self.open.remove(self)
+
+    return Counted
+
+
+def test_a_replaced_opponent_is_closed_and_the_others_play_on(counted):
+    envs = batch(counted, 3)
+    envs.reset(seed=0)
+    for _ in range(3):
+        envs.step(envs.action_masks().argmax(axis=1))
+    assert len(counted.open) == 3
+    envs.set_each("opponent", {1: "sharp"})
+    assert len(counted.open) == 2
+    envs.opponent = "sharp"
+    assert not counted.open
+
+
+def test_an_opponent_is_closed_when_its_game_is_given_up(counted):
+    envs = batch([counted, "sharp"], 8)
+    envs.reset(seed=0)
+    for _ in range(5):
+        for _ in range(3):
+            envs.step(envs.action_masks().argmax(axis=1))
+        assert len(counted.open) == 8 - envs.get_attr("current_opponent").count("sharp")
+        envs.reset()
+    envs.close()
+    assert not counted.open
+
+
+def test_an_opponent_that_fails_to_close_is_still_replaced():
+    class Stubborn(Fickle):
+        def close(self):
+            raise RuntimeError("No.")
+
+    envs = batch(Stubborn, 2)
+    first_hands(envs)
+    with pytest.raises(agents.AgentError, match="failed in close"):
+        envs.opponent = "sharp"
+    assert_same(first_hands(envs), first_hands(batch("sharp", 2)))

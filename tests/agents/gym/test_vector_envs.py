@@ -11,7 +11,7 @@ import agents
 import gin_env
 from gin_env import IllegalActionError, InputError, Rules, View
 
-ID, COUNT = "gin/GinRummy-v0", 3
+ID, COUNT = "gin/GinRummy-v1", 3
 SHORT_GAMES = {"rules": Rules(target=40), "reward": "points", "deadwood_reward": 0.1, "gamma": 0.9}
 
 

@@ -10,11 +10,10 @@ import pytest
 import agents
 import gin_env
 from agents.room import Room, deal_next_hands
-from agents.scripted.levels import LEVELS
-from agents.scripted.player import Scripted
+from agents.scripted.levels import LEVELS, Scripted
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import PLAYING, new_games
-from gin_env.results import result_of
+from gin_env.core.results import result_of
 from tests import twin
 from tests.helpers import PLAYERS, PRESETS, action, dealt, is_over, play, view
 from tests.pins import record
@@ -167,6 +166,25 @@ def test_eaai_simple_never_repeats_a_drawn_and_thrown_pair():
     assert view(env).drawn == "5c"
     assert move("beginner", env) == action("Kd")
     assert action("Kd") not in moves("eaai-simple", env, 20)
+
+
+def test_eaai_simple_never_repeats_a_pair_the_other_way_round():
+    env = dealt("2c 3c 4c 8s 8d Ah 5d 6h 7c 9h", "Qc", "Kd")
+    play(env, "take, 9h, take, Qc, draw")
+    play(env, f"{view(env).drawn}, take, 9h, take")  # It took the king, and threw this nine.
+    assert view(env).drawn == "9h"
+    assert move("beginner", env) == action("Kd")
+    assert {DECK[each] for each in moves("eaai-simple", env, 20)} == {"8s", "8d"}
+
+
+def test_eaai_simple_knocks_with_any_throw_of_least_deadwood():
+    env = after_drawing(SIX.replace("6d", "Td"), "Kd")
+    assert set(moves("eaai-simple", env, 20)) == {action("knock Td"), action("knock Kd")}
+
+
+def test_eaai_simple_keeps_the_upcard_even_where_it_may_be_thrown_back():
+    env = play(dealt(RAGGED, upcard="Qc", rules="birch-cove:throw_back=yes"), "take")
+    assert {DECK[each] for each in moves("eaai-simple", env, 40)} == {"Ts", "Kd"}
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -4,7 +4,7 @@ import numpy as np
 
 import gin_env
 from agents.arena.matches import Match, play_batch
-from agents.scripted.player import Scripted
+from agents.scripted.levels import Scripted
 from agents.scripted.varied import Varied
 from gin_env.core.actions import KNOCK
 from gin_env.envs.observation import decode

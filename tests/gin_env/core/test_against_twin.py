@@ -91,7 +91,7 @@ def assert_seat_sees_the_twins_hand(env, seat, hand, scores, won, earlier):
         "events": hand.seen_by(seat),
         "legal_actions": tuple(legal),
         "first_upcard": hand.first_upcard,
-        "earlier_hands": tuple(each.remembered_by(seat) for each in earlier[-8:] if env.version),
+        "earlier_hands": tuple(each.remembered_by(seat) for each in earlier[-8:]),
     }
     assert {name: getattr(view, name) for name in expected} == expected
 
@@ -115,7 +115,7 @@ def play_game_beside_twin(rules, seed, scores):
     rng, player = random.Random(seed), Erratic(seed)
     manual = [rng.random() < 0.5, rng.random() < 0.5]
     layoffs = ["manual" if each else "auto" for each in manual]
-    env = gin_env.env(rules, layoffs=layoffs, version=1 if rules.spades_double else seed % 2)
+    env = gin_env.env(rules, layoffs=layoffs)
     dealer, won, earlier = rng.randrange(2), [0, 0], []
     env.reset(seed=seed, options={"deck": meld_rich_deck(rng), "dealer": dealer, "scores": scores})
     while max(scores) < rules.target:

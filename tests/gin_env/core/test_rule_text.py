@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import agents
 import gin_env
 from gin_env import InputError, Rules, settle
-from gin_env.core.rules import CHOICES, FIELDS, FIRST_RULES, bounds, pack, read_rule
+from gin_env.core.rules import CHOICES, FIELDS, bounds, pack, read_rule
 from tests.helpers import PRESETS, dealt, play
 
 HOUSE = dataclasses.replace(Rules.preset("oklahoma"), target=150, spades_double=True)
@@ -91,7 +91,7 @@ def test_a_mistake_is_named(text, message):
 
 def test_text_works_wherever_a_preset_does():
     text, rules = "classic:knock_limit=7,target=20", Rules.parse("classic:knock_limit=7,target=20")
-    assert gin_env.env(text).rules == gymnasium.make("gin/GinRummy-v0", rules=text).rules == rules
+    assert gin_env.env(text).rules == gymnasium.make("gin/GinRummy-v1", rules=text).rules == rules
     assert (
         gin_env.View.from_observation(gin_env.Tables(1, rules=text).observe()[1][0]).rules == rules
     )
@@ -105,7 +105,7 @@ def test_text_works_wherever_a_preset_does():
 
 
 def test_a_later_rule_is_0_when_not_in_play():
-    assert set(pack(Rules())[FIRST_RULES:]) == {0}  # As its spare place was.
+    assert set(pack(Rules())[14:]) == {0}  # As its spare place was.
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ MISTAKES = {
     "dealer must be": lambda: dealt(KNOCKER, dealer=2),
     "scores must be a whole number from 0 to 99": lambda: dealt(KNOCKER, scores=[100, 0]),
     "Unknown keyword 'rule'. Did you mean 'rules'": lambda: gin_env.env(rule="classic"),
-    "Unknown keyword 'opponent'": lambda: pettingzoo.make("aec", "gin/gin_rummy-v0", opponent="x"),
+    "Unknown keyword 'opponent'": lambda: pettingzoo.make("aec", "gin/gin_rummy-v1", opponent="x"),
     "keeps the rules": lambda: setattr(gin_env.env(), "rules", Rules(target=5)),
     "target has too many digits": lambda: Rules(target=HUGE),
     "seed has too many digits": lambda: gin_env.env().reset(seed=HUGE),
@@ -55,8 +55,8 @@ MISTAKES = {
     "Unknown card a huge number": lambda: deadwood([HUGE]),
     r"Unknown preset 'x{40,50}\.\.\.x{40,50}'\.": lambda: gin_env.env("x" * 10**7),
     "Call reset": lambda: gin_env.env().step(104),
-    "813 numbers": lambda: View.from_observation(np.zeros(52)),
-    "Not an observation": lambda: View.from_observation(["0"] * 813),
+    "877 numbers": lambda: View.from_observation(np.zeros(52)),
+    "Not an observation": lambda: View.from_observation(["0"] * 877),
 }
 
 

@@ -47,7 +47,7 @@ def all_given_to(env, seat):
 @pytest.mark.parametrize(("seed", "preset"), list(enumerate([*PRESETS, DOUBLED])))
 def test_a_seat_is_told_nothing_of_hidden_cards(seed, preset):
     rng, player, phases = random.Random(seed), Erratic(seed), set()
-    env, other = (gin_env.env(preset, "hand", layoffs="manual", version=1) for _ in range(2))
+    env, other = (gin_env.env(preset, "hand", layoffs="manual") for _ in range(2))
     while len(phases) < (3 if preset == "straight" else 4):
         deck, actions = meld_rich_deck(rng), []
         env.reset(options={"deck": deck, "dealer": 1})
@@ -65,7 +65,7 @@ def test_a_seat_is_told_nothing_of_hidden_cards(seed, preset):
 
 
 def play_first_hand(deck, choose):
-    env, actions = gin_env.env(version=1, layoffs="manual"), []
+    env, actions = gin_env.env(layoffs="manual"), []
     env.reset(seed=0, options={"deck": deck, "dealer": 1})
     while not env.hands_played:
         actions.append(choose(env))

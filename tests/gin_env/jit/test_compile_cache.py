@@ -16,9 +16,8 @@ import pytest
 from numba.core import event
 from numba.core.bytecode import FunctionIdentity
 
-from gin_env.jit import kernel
-from gin_env.jit.linking import Library
-from gin_env.jit.meanwhile import Meanwhile
+from gin_env.jit import announce_compiling, kernel
+from gin_env.jit.compiler import Library
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
 
@@ -209,30 +208,34 @@ def test_namesakes_that_were_compiled_in_two_processes_are_told_apart(toy, monke
 
 
 @pytest.fixture
-def two_cores(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+def announced(monkeypatch):
+    """Start a command afresh. The result is the list of what it will say about compiling."""
+    monkeypatch.setitem(event._registered, "numba:compile", [])
+
+    def start():
+        told = []
+        announce_compiling(told.append)
+        return told
+
+    return start
 
 
-def test_another_process_compiles_meanwhile_but_only_after_a_miss(toy, two_cores):
-    toy.write("later", "tripled = kernel(lambda points: 3 * points)")
-    first, second = (
-        Meanwhile("toy", "from toy.later import tripled; tripled(1)") for _ in range(2)
-    )
-    for listener in (first, second):
-        with event.install_listener("numba:compile", listener):
-            toy.run()
-    with first.process:
-        assert (first.process.wait(), second.process) == (0, None)
-    tripled = importlib.import_module("toy.later").tripled
-    assert (tripled(2), tripled.stats.cache_misses) == (6, {})
+def test_compiling_is_announced_once_and_only_when_a_kernel_is_compiled(toy, announced):
+    told = announced()
+    assert numba.njit(lambda: 1)() == 1
+    assert told == []
+    toy.run()
+    (message,) = told
+    assert "They are kept" in message
+    told = announced()
+    assert (toy.run(), told) == ((27, "loaded"), [])
 
 
-def test_the_other_process_ends_with_this_one(toy, two_cores):
-    endless = Meanwhile("toy", "import time; time.sleep(120)")
-    with event.install_listener("numba:compile", endless):
-        toy.run()
-    endless.process.stdin.close()
-    assert endless.process.wait(60) == 0
+def test_the_announcement_says_when_nothing_can_be_kept(toy, announced):
+    toy.cache.write_text("A file stands where the folder should be.")
+    told = announced()
+    assert toy.run() == (27, "compiled")
+    assert f"cannot be kept, because {toy.cache}" in told[0]
 
 
 def test_a_kernel_survives_pickling(toy):

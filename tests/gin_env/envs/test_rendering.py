@@ -14,7 +14,7 @@ DECK = stacked("As 2s 3s 4c 5c 6c 7d 8d 9d Kh", "2h 4h 6h 8h Th Qh 3d 9c Js Kc",
 
 
 def dealt(**settings):
-    env = pettingzoo.make("aec", "gin/gin_rummy-v0", **settings)
+    env = pettingzoo.make("aec", "gin/gin_rummy-v1", **settings)
     env.reset(seed=0, options={"deck": DECK, "dealer": 1})
     return env
 
@@ -70,7 +70,7 @@ def test_the_picture_changes_where_the_cards_do():
 
 
 def test_no_two_cards_look_alike():
-    from gin_env.rendering.picture import _card
+    from gin_env.envs.rendering import _card
 
     assert len({_card(*name).tobytes() for name in NAMES}) == 52
 

@@ -1,13 +1,24 @@
-"""A scene as a picture."""
+"""The envs' render modes: a game with both hands face up, as text or as a picture."""
 
 import functools
 import math
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from gin_env.rendering.scene import Scene, Spread
+from gin_env.common.errors import one_of
+from gin_env.core.cards import NO_CARD
+from gin_env.core.engine import OVER, PHASES, Game
+from gin_env.core.melds import arrange, deadwood
+from gin_env.core.notation import NAMES, RANKS, meld_names, names
+from gin_env.core.scoring import NOBODY, OUTCOMES
+
+Frame: TypeAlias = str | NDArray[np.uint8] | None
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 WIDTH, HEIGHT = 720, 400
 CARD_WIDTH, CARD_HEIGHT = 52, 76
@@ -16,7 +27,75 @@ FELT, CHALK, PAPER, BACK, RED, BLACK = "#1d5c3f", "#e9f2ec", "#fdfcf7", "#27477d
 ZOOM = 4  # Pillow does not smooth edges, so cards are drawn large and shrunk.
 
 
-def picture(scene: Scene) -> NDArray[np.uint8]:
+def render_metadata() -> dict[str, Any]:
+    """A new dict each time, since some releases of Gymnasium write into an env's metadata."""
+    return {"render_modes": list(RENDER_MODES), "render_fps": 2}
+
+
+def as_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+
+
+def render(game: Game, mode: str | None) -> Frame:
+    """Text for "ansi", a picture for "rgb_array". "human" prints the text."""
+    if mode == "rgb_array":
+        return as_picture(scene_of(game))
+    if mode == "human":
+        print(as_text(scene_of(game)), end="\n\n")
+    return as_text(scene_of(game)) if mode == "ansi" else None
+
+
+@dataclass(frozen=True)
+class Side:
+    caption: str
+    melds: tuple[tuple[str, ...], ...]
+    loose: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What the text and the picture both show."""
+
+    sides: tuple[Side, Side]
+    stock: int
+    upcard: str | None
+    status: str
+
+
+def scene_of(game: Game) -> Scene:
+    upcard = None if game.upcard == NO_CARD else NAMES[game.upcard]
+    return Scene((_side(game, 0), _side(game, 1)), int(game.stock), upcard, _status(game))
+
+
+def _side(game: Game, seat: int) -> Side:
+    hand = int(game.hands[seat])
+    runs, sets = arrange(hand)
+    loose = sorted(names(hand & ~(runs | sets)), key=lambda card: RANKS.index(card[0]))
+    dealer = ", dealer" if game.dealer == seat else ""
+    caption = f"player_{seat}: score {game.scores[seat]}, deadwood {deadwood(hand)}{dealer}"
+    return Side(caption, meld_names(runs, sets), tuple(loose))
+
+
+def _status(game: Game) -> str:
+    if game.phase != OVER:
+        return f"player_{game.mover} to move ({PHASES[game.phase]}), knock limit {game.knock_limit}"
+    outcome = OUTCOMES[game.outcome].replace("_", " ")
+    if game.hand_winner == NOBODY:
+        return f"drawn hand ({outcome})"
+    return f"player_{game.hand_winner} scores {game.points} ({outcome})"
+
+
+def as_text(scene: Scene) -> str:
+    lines = []
+    for side in scene.sides:
+        melds = [f"[{' '.join(meld)}]" for meld in side.melds]
+        lines += [side.caption, "  " + " ".join([*melds, *side.loose])]
+    return "\n".join(
+        [*lines, f"stock {scene.stock}, upcard {scene.upcard or 'none'}", scene.status]
+    )
+
+
+def as_picture(scene: Scene) -> NDArray[np.uint8]:
     """Player 0 at the bottom, player 1 at the top, and the two piles between them."""
     table = Image.new("RGB", (WIDTH, HEIGHT), FELT)
     _lay_out(table, scene.sides[1], cards_at=42, caption_at=24)
@@ -29,7 +108,7 @@ def picture(scene: Scene) -> NDArray[np.uint8]:
     return np.array(table)
 
 
-def _lay_out(table: Image.Image, side: Spread, *, cards_at: int, caption_at: int) -> None:
+def _lay_out(table: Image.Image, side: Side, *, cards_at: int, caption_at: int) -> None:
     _write(table, side.caption, MARGIN, caption_at)
     left = MARGIN
     for group in (*side.melds, side.loose):

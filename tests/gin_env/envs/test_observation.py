@@ -1,4 +1,4 @@
-"""Version 1 of the observation: version 0, then the later rules and the earlier hands."""
+"""The observation's later rules and earlier hands, and its one version."""
 
 import numpy as np
 import pettingzoo
@@ -16,32 +16,43 @@ DOUBLED = "birch-cove:spades_double=yes"
 PARTS = gin_env.observation_layout(1)
 
 
-def test_version_1_starts_with_version_0_and_agents_take_either():
-    old, new = gin_env.env("classic:target=250"), gin_env.env("classic:target=250", version=1)
-    bot, endings = agents.load("steady"), []
-    old.reset(seed=3)
-    new.reset(seed=3)
-    while not is_over(old):
-        short, long = old.last()[0], new.last()[0]
-        assert np.array_equal(short["observation"], long["observation"][:813])
-        assert new.observation_space(new.agent_selection).contains(long)
-        assert np.array_equal(agents.features_v0(short), agents.features_v0(long))
-        action = bot.act(long)
-        assert bot.act(short) == action
-        old.step(action)
-        new.step(action)
-        if new.hands_played > len(endings):
-            endings.append((new.last_hand.outcome, new.last_hand.points))
-            remembered = view(new).earlier_hands
+def test_the_last_eight_hands_of_the_game_are_remembered():
+    env, bot, endings = gin_env.env("classic:target=250"), agents.load("steady"), []
+    env.reset(seed=3)
+    while not is_over(env):
+        observation = env.last()[0]
+        assert env.observation_space(env.agent_selection).contains(observation)
+        env.step(bot.act(observation))
+        if env.hands_played > len(endings):
+            endings.append((env.last_hand.outcome, env.last_hand.points))
+            remembered = view(env).earlier_hands
             assert [(hand.outcome, hand.points) for hand in remembered] == endings[-8:]
     assert len(endings) > 8
-    assert view(old).earlier_hands == ()
-    new.reset()
-    assert view(new).earlier_hands == ()
+    env.reset()
+    assert view(env).earlier_hands == ()
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: gin_env.env(version=0),
+        lambda: pettingzoo.make("aec", "gin/gin_rummy-v0"),
+        lambda: Tables(1, version=0),
+        lambda: gin_env.observation_layout(0),
+    ],
+)
+def test_version_0_is_refused_with_the_upgrade_step(ask):
+    with pytest.raises(InputError, match=r"removed.*observation\[:813\]"):
+        ask()
+
+
+def test_the_first_813_numbers_end_where_version_0_did():
+    assert (PARTS["layoffs"].stop, PARTS["earlier_hands"].stop) == (813, 877)
+    assert gin_env.env(version=1).state_space == gin_env.env().state_space
 
 
 def test_each_seat_remembers_a_knock_from_its_own_side():
-    env = dealt(KNOCKER, DEFENDER, "9s", "9d", rules=DOUBLED, version=1)
+    env = dealt(KNOCKER, DEFENDER, "9s", "9d", rules=DOUBLED)
     assert view(env).first_upcard == "9s"
     play(env, "pass, pass, draw, knock 9d")
     assert view(env, "player_0").earlier_hands == (("knock", True, 1, 26, (6, 19)),)
@@ -52,13 +63,13 @@ def test_each_seat_remembers_a_knock_from_its_own_side():
 
 
 def test_big_gin_ends_on_its_turn_though_nothing_is_thrown():
-    env = dealt("2c 3c 4c 8s 8d 8h Th Jh Qh Kh", DEFENDER, "9h", rules="standard", version=1)
+    env = dealt("2c 3c 4c 8s 8d 8h Th Jh Qh Kh", DEFENDER, "9h", rules="standard")
     play(env, "take, big gin")
     assert view(env, "player_0").earlier_hands == (("big_gin", True, 1, 61, (0, 30)),)
 
 
 def test_a_drawn_hand_shows_nothing():
-    env = play(dealt(KNOCKER, DEFENDER, "9s", "9d", version=1), "pass, pass, draw, knock 9d")
+    env = play(dealt(KNOCKER, DEFENDER, "9s", "9d"), "pass, pass, draw, knock 9d")
     while env.hands_played == 1:
         env.step(
             DRAW
@@ -73,20 +84,19 @@ def test_a_drawn_hand_shows_nothing():
         assert latest.tolist() == [5, 0, 29, 0, 0, 0]
 
 
-def test_the_state_has_both_seats_in_the_envs_version():
+def test_the_state_has_both_seats():
     env = pettingzoo.make("aec", "gin/gin_rummy-v1")
     env.reset(seed=0)
     seen = np.concatenate([env.observe(player)["observation"] for player in PLAYERS])
-    assert (env.version, env.metadata["name"], len(env.state())) == (1, "gin_rummy_v1", 1785)
+    assert (env.metadata["name"], len(env.state())) == ("gin_rummy_v1", 1785)
     assert env.state_space.contains(env.state())
     assert np.array_equal(env.state()[:-31], seen)
-    assert gin_env.env().metadata["name"] == "gin_rummy_v0"
 
 
 def test_the_richest_hand_stays_within_the_space():
     rules = f"{DOUBLED},gin_bonus=1000,target=1000"
     gin, worst = "2c 3c 4c 8s 8d 8h 4h 5h 6h 7h", "Ks Kc Qd Qh Js Jc Td Th 9s 9c"
-    env = dealt(gin, worst, "As", rules=rules, version=1, scores=[999, 0])
+    env = dealt(gin, worst, "As", rules=rules, scores=[999, 0])
     play(env, "pass, pass, draw")
     env.step(View.knock(view(env).drawn))
     assert view(env, "player_0").scores == (999 + 2196, 0)
@@ -94,7 +104,7 @@ def test_the_richest_hand_stays_within_the_space():
 
 
 def test_tables_show_what_the_env_shows():
-    tables, env = Tables(2, rules=DOUBLED, seed=4, version=1), gin_env.env(DOUBLED, version=1)
+    tables, env = Tables(2, rules=DOUBLED, seed=4), gin_env.env(DOUBLED, version=1)
     bot, games = agents.load("beginner"), 0
     env.reset(seed=5)
     while games < 2:
@@ -113,7 +123,7 @@ def test_a_reset_can_carry_earlier_hands_over():
         ("wall", None, 31, 0, None),
         *(("undercut", False, 9, 25 + n, (n + 1, 1)) for n in range(8)),
     ]
-    env, other = gin_env.env(version=1), gin_env.env(version=1)
+    env, other = gin_env.env(), gin_env.env(version=1)
     env.reset(seed=0, options={"earlier_hands": hands})
     assert view(env, "player_0").earlier_hands == tuple(hands[1:])
     assert view(env, "player_1").earlier_hands[-1] == ("undercut", True, 9, 32, (1, 8))
@@ -124,22 +134,19 @@ def test_a_reset_can_carry_earlier_hands_over():
 
 
 def carrying(*hands):
-    gin_env.env(version=1).reset(options={"earlier_hands": hands})
+    gin_env.env().reset(options={"earlier_hands": hands})
 
 
 def with_a_spare_place_used():
-    vector = dealt(KNOCKER, version=1).last()[0]["observation"]
+    vector = dealt(KNOCKER).last()[0]["observation"]
     vector[PARTS["later_rules"].stop - 1] = 1
     View.from_observation(vector)
 
 
 MISTAKES = {
-    "cannot show spades_double. Use version 1": lambda: gin_env.env(DOUBLED),
-    "Version 0 .* cannot show": lambda: Tables(1, rules=DOUBLED),
-    "version must be a whole number from 0 to 1, not 2": lambda: gin_env.env(version=2),
+    "only version 1, not 2": lambda: gin_env.env(version=2),
     "not 'v1'": lambda: Tables(1, version="v1"),
     "not -1": lambda: gin_env.observation_layout(-1),
-    "keeps the version": lambda: setattr(gin_env.env(), "version", 1),
     "An earlier hand is": lambda: carrying(("wall", None, 31, 0, (3, 4))),
     "Unknown outcome": lambda: carrying(("wall", True, 31, 5, (3, 8))),
     "turn must be": lambda: carrying(("gin", True, 0, 30, (0, 5))),

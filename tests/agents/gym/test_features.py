@@ -86,7 +86,7 @@ def test_the_upcard_melds_only_if_the_best_arrangement_uses_it(upcard, melds):
 
 
 def test_a_batch_has_the_features_of_each_row():
-    observations, _ = gymnasium.make_vec("gin/GinRummy-v0", 6).reset(seed=0)
+    observations, _ = gymnasium.make_vec("gin/GinRummy-v1", 6).reset(seed=0)
     each = np.stack([agents.features_v0(row) for row in observations])
     batch = observations.reshape(2, 3, -1).astype(np.float32)
     assert np.array_equal(agents.features_v0(batch), each.reshape(2, 3, -1))
@@ -107,8 +107,8 @@ def test_the_wrapped_pettingzoo_env_keeps_its_masks_and_passes_api_test():
     "make",
     [
         gin_env.env,
-        lambda: gymnasium.make("gin/GinRummy-v0"),
-        lambda: gymnasium.make_vec("gin/GinRummy-v0", 2),
+        lambda: gymnasium.make("gin/GinRummy-v1"),
+        lambda: gymnasium.make_vec("gin/GinRummy-v1", 2),
     ],
 )
 def test_wrapping_twice_is_refused(make):
@@ -117,7 +117,7 @@ def test_wrapping_twice_is_refused(make):
 
 
 def test_what_is_no_observation_or_env_is_refused():
-    env = gymnasium.make("gin/GinRummy-v0")
+    env = gymnasium.make("gin/GinRummy-v1")
     space, scaled = env.observation_space, env.reset(seed=0)[0] * 0.99
     for wrong in (None, "7h", {}, np.zeros(431), space.high, space.low, space.low - 1, scaled):
         with pytest.raises(InputError, match="Not an observation"):

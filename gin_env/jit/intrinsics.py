@@ -1,12 +1,13 @@
-"""Four things to do with a set of cards that a processor does far faster than a loop.
+"""Operations on bits and memory that a processor does far faster than Numba's loops.
 
-Each is plain Python, which is its definition, and has a few instructions in its place in kernels.
+Each is defined by a plain Python function. In a kernel, a few LLVM instructions stand in for it.
 """
 
 from typing import Any
 
 from llvmlite import ir
 from numba import config, types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
@@ -30,6 +31,17 @@ def unpack_bits(cards: int, out: NDArray[Any], start: int) -> None:
     """Write a 1 or a 0 for each of the 52 cards, from `out[start]` on."""
     for card in range(52):
         out[start + card] = cards >> card & 1
+
+
+def field_at(record: Any, place: int) -> int:
+    """Field number `place` of a record whose fields are all int16, without naming it."""
+    return int(record[place])
+
+
+def copy_items(target: NDArray[Any], source: NDArray[Any], count: int) -> None:
+    """Copy the first `count` items. The two arrays must not overlap."""
+    for place in range(count):
+        target[place] = source[place]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -68,7 +80,37 @@ def _fastest_unpacking(cards: Any, out: Any, start: Any) -> Any:
     return _unpack_in_vectors if packed and not config.BOUNDSCHECK else unpack_bits
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _load(_context: Any, record: Any, _place: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        fields = builder.bitcast(args[0], context.get_value_type(types.int16).as_pointer())
+        return builder.load(builder.gep(fields, [args[1]]))
+
+    return types.int16(record, types.int64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _copy_bytes(_context: Any, target: Any, source: Any, _count: Any) -> Any:
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        to = context.make_array(target)(context, builder, args[0]).data
+        start = context.make_array(source)(context, builder, args[1]).data
+        cgutils.raw_memcpy(builder, to, start, args[2], target.dtype.bitwidth // 8)
+
+    return types.none(target, source, types.int64), build
+
+
+def _copy_at_once(target: NDArray[Any], source: NDArray[Any], count: int) -> None:
+    _copy_bytes(target, source, count)
+
+
+def _fastest_copying(target: Any, source: Any, count: Any) -> Any:
+    alike = target.layout == source.layout == "C" and target.dtype == source.dtype
+    return _copy_at_once if alike and not config.BOUNDSCHECK else copy_items
+
+
 overload(count)(lambda cards: lambda cards: _ones(cards))
 overload(first)(lambda cards: lambda cards: _ones(~cards & (cards - 1)))
 overload(last)(lambda cards: lambda cards: 63 - _leading_zeros(cards))
 overload(unpack_bits, strict=False)(_fastest_unpacking)
+overload(copy_items, strict=False)(_fastest_copying)
+overload(field_at)(lambda record, place: lambda record, place: _load(record, place))
