@@ -19,6 +19,7 @@ import cloudpickle
 
 from agents.external.boundary import guarded
 from gin_env.common.errors import InputError, brief, find_name
+from gin_env.common.processes import pass_to_workers
 
 if TYPE_CHECKING:
     from agents.networks.settings import Settings
@@ -222,6 +223,9 @@ def registrations() -> Callable[[], None]:
     for registry in _registries:
         pickled |= registry._pickled()
     return functools.partial(_inherit, list(_imported), pickled)
+
+
+pass_to_workers(registrations)
 
 
 def _inherit(modules: list[str], pickled: dict[tuple[str, str], bytes | str]) -> None:
