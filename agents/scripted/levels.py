@@ -63,7 +63,7 @@ def _choose_scripted(level: int, sights: Records, tables: Ints, keys: Ints, acti
 
 @kernel
 def scripted_move(level: int, sight: Sight, key: int) -> int:
-    """A level's move. It decides whether to take the upcard, whether to knock, and what to throw."""
+    """A level's move: whether to take the upcard, whether to knock, and what to throw."""
     if sight.phase == LAYING_OFF:
         return best_layoff(sight)
     if sight.phase != DISCARDING:

@@ -1,10 +1,9 @@
-"""`gin bench`."""
+"""`gin bench`: its options, and its tables."""
 
 import dataclasses
 import enum
 import json
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -18,16 +17,13 @@ if TYPE_CHECKING:
     from gin_app.benchmark import EngineRow, SearchRow, TrainerRow, WaitRow
 
 WORK = {
-    "aec": "AEC env, random play",
-    "batched": "Batched engine, random play",
+    "aec": "PettingZoo env, random play",
+    "batched": "Tables, random play",
     "vector": "Vector env against beginner",
     "beginner": "beginner against itself",
     "sharp": "sharp against itself",
-    "aec-v1": "AEC env, version 1",
-    "batched-v1": "Batched engine, version 1",
-    "vector-v1": "Vector env, version 1",
-    "threads-1": "16,384 such envs, one thread",
-    "threads-2": "16,384 such envs, two threads",
+    "threads-1": "16,384 vector envs, one thread",
+    "threads-2": "16,384 vector envs, two threads",
     "champion": "champion-1 against itself",
     "worlds": "Worlds from the belief model",
     "rollouts": "Rollouts by champion-2",
@@ -38,7 +34,7 @@ WORK = {
     "review": "A game's review",
     "review-again": "The same review again",
     "mlp": "Training mlp, 500,000 moves",
-    "transformer": "Training a transformer, 100,000",
+    "card-net": "Training card-net, 500,000 moves",
     "self-play": "1,000 games of champion-1",
     "play": "Playing 10,000 hands",
     "export": "Exporting them",
@@ -55,33 +51,36 @@ class Benchmark(enum.StrEnum):
 def command(
     only: Annotated[
         Benchmark | None,
-        Option(help="Measure one part alone. Waits take minutes, so only if named."),
+        Option(
+            help="Measure only this part. The waits are whole jobs, such as reviewing a game. "
+            "They take minutes, so they are measured only if you name them here."
+        ),
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="For each row. [default: 2, or 10 for the trainer]")
+        float | None, Option(help="How long to time each row. [default: 2, or 10 for the trainer]")
     ] = None,
     wait: Annotated[
-        list[str] | None, Option(help="For waits: only this one, such as review. Repeatable.")
+        list[str] | None,
+        Option(help="With --only waits, time only this job, such as review. May be repeated."),
     ] = None,
-    beside: Annotated[
-        Path | None, Option(help="For waits: another checkout, to be run by turns with this.")
-    ] = None,
-    rounds: Annotated[int, Option(help="For waits: how many times each is run.")] = 1,
+    rounds: Annotated[int, Option(help="With --only waits, run each job this many times.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Measure the engine, beside OpenSpiel if it is installed, search, the trainer or waits."""
+    """Measure how fast the engine, search and the trainer run on this computer.
+
+    If OpenSpiel is installed, it does the same work as the engine, for comparison.
+    """
     from gin_app import benchmark
     from gin_env.common.errors import InputError
 
-    if only != Benchmark.WAITS and (wait or beside or rounds != 1):
-        raise InputError("--wait, --beside and --rounds go with --only waits.")
+    if only != Benchmark.WAITS and (wait or rounds != 1):
+        raise InputError("--wait and --rounds go with --only waits.")
     if only == Benchmark.WAITS and seconds is not None:
-        raise InputError("A wait takes as long as it takes: give --rounds, not --seconds.")
+        raise InputError("--seconds does not apply to the waits. Use --rounds to repeat them.")
 
     def measure_waits() -> "Iterator[WaitRow]":
-        for row in benchmark.measure_waits(wait or (), beside=beside, rounds=rounds):
-            other = f", beside {row.beside_seconds:.3g} s" if row.beside_seconds else ""
-            tell(f"Measured {row.name}: {row.seconds:.3g} s{other}")
+        for row in benchmark.measure_waits(wait or (), rounds=rounds):
+            tell(f"Measured {row.name}: {row.seconds:.3g} s")
             yield row
 
     announce_compiling()
@@ -104,52 +103,49 @@ def command(
 
 
 def print_engine(rows: "list[EngineRow]") -> None:
-    from rich import print as show
-
-    table = _table("Engine", "Counting", "A second", "OpenSpiel", "Ratio")
+    table = _table("Engine", "Unit", "Per second", "OpenSpiel", "Ratio")
     for row in rows:
         beside = (
             ("-", "-") if row.ratio is None else (f"{row.open_spiel:,.0f}", f"{row.ratio:,.1f}x")
         )
         table.add_row(WORK[row.name], row.unit, f"{row.per_second:,.0f}", *beside)
-    show(table)
+    _print(table)
     if rows[0].ratio is None:
         print("To compare with OpenSpiel: pip install open_spiel")
 
 
 def print_search(rows: "list[SearchRow]") -> None:
-    from rich import print as show
-
-    table = _table("Search, one core", "Counting", "A second")
+    table = _table("Search, one core", "Unit", "Per second")
     for row in rows:
-        table.add_row(WORK[row.name], row.unit, f"{row.per_second:,.{int(row.per_second < 100)}f}")
-    show(table)
+        rate = f"{row.per_second:.1f}" if row.per_second < 100 else f"{row.per_second:,.0f}"
+        table.add_row(WORK[row.name], row.unit, rate)
+    _print(table)
 
 
 def print_trainer(rows: "list[TrainerRow]") -> None:
-    from rich import print as show
-
     tasks = list(dict.fromkeys(task for row in rows for task in row.shares))
-    table = _table("Trainer", *(f"{row.ranks} rank{'s' * (row.ranks > 1)}" for row in rows))
+    table = _table("Trainer", "1 rank", "2 ranks")
     table.add_row("Learner decisions a second", *(f"{row.per_second:,.0f}" for row in rows))
     table.add_row("Ratio to one rank", *(f"{row.ratio:.2f}x" for row in rows))
     for task in tasks:
         table.add_row(f"Time: {task}", *(f"{row.shares.get(task, 0):.0%}" for row in rows))
-    show(table)
+    _print(table)
 
 
 def print_waits(rows: "list[WaitRow]") -> None:
-    from rich import print as show
-
-    table = _table("Waits", "Seconds", "CPU", *["Beside", "CPU", "Ratio"] * bool(rows[0].ratio))
+    table = _table("Waits", "Seconds", "CPU seconds")
     for row in rows:
-        times = row.seconds, row.cpu_seconds, row.beside_seconds, row.beside_cpu_seconds
-        ratio = [f"{row.ratio:.2f}x"] if row.ratio else []
-        table.add_row(WORK[row.name], *(f"{x:.3g}" for x in times if x is not None), *ratio)
-    show(table)
+        table.add_row(WORK[row.name], f"{row.seconds:.3g}", f"{row.cpu_seconds:.3g}")
+    _print(table)
     took = {row.name: row.seconds for row in rows}
     if took.keys() >= {"play", "export"}:
         print(f"Exporting takes {took['export'] / took['play']:.1f} times as long as playing.")
+
+
+def _print(table: "Table") -> None:
+    from rich.console import Console
+
+    Console().print(table)
 
 
 def _table(first: str, *numbers: str) -> "Table":

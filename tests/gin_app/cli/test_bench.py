@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from gin_app import benchmark
-from gin_env.common.errors import InputError
 
 ENGINE = ["bench", "--only", "engine", "--seconds", 0.001]
 WAITS = ["bench", "--only", "waits"]
@@ -24,9 +23,6 @@ def test_each_engine_row_is_set_beside_open_spiel(gin):
         "vector",
         "beginner",
         "sharp",
-        "aec-v1",
-        "batched-v1",
-        "vector-v1",
         "threads-1",
         "threads-2",
     ]
@@ -51,36 +47,26 @@ def test_without_open_spiel_the_table_says_how_to_get_it(gin, monkeypatch):
     assert "pip install open_spiel" in out
 
 
-def test_the_trainers_table_has_both_ranks_their_ratio_and_the_split(gin, monkeypatch):
-    from train.runs import speed
+def test_the_trainers_rates_and_shares_leave_out_the_first_updates(gin, monkeypatch):
+    def run(config, changes, folder, watch):
+        """Each update takes a second. The untimed ones make one decision, and the rest many."""
+        steps, per_update = 0, 1900 if "ranks=2" in changes else 1000
+        for update in itertools.count(1):
+            steps += 1 if update <= benchmark.UNTIMED_UPDATES else per_update
+            spent = {"rollouts": 5 + 0.6 * update}
+            watch(SimpleNamespace(steps=steps, seconds=update, seconds_by_task=spent))
 
-    def measure(seconds):
-        shares = {"rollouts": 0.6, "updates": 0.4}
-        return {1: speed.Speed(seconds * 1000, shares), 2: speed.Speed(seconds * 1900, shares)}
-
-    monkeypatch.setattr(speed, "measure", measure)
+    monkeypatch.setattr(benchmark, "_train", run)
     out = " ".join(gin("bench", "--only", "trainer", "--seconds", 3).out.split())
-    assert "3,000 5,700 Ratio to one rank 1.00x 1.90x Time: rollouts 60% 60%" in out
+    assert "1,000 1,900 Ratio to one rank 1.00x 1.90x Time: rollouts 60% 60%" in out
 
 
-def test_the_trainers_rate_leaves_out_the_warm_up(monkeypatch):
-    from tests.train import small
-    from train.ranks.team import Team
-    from train.runs import speed
-
-    steps, update = [], speed.Trainer.update
-
-    def counted(trainer, progress):
-        update(trainer, progress)
-        steps.append(trainer.steps)
-
-    monkeypatch.setattr(speed, "RECIPE", small.config())
-    monkeypatch.setattr(speed.Trainer, "update", counted)
-    monkeypatch.setattr(speed, "time", SimpleNamespace(perf_counter=itertools.count().__next__))
-    (found,) = speed.time_updates([Team()], seconds=10).values()  # Each update takes one second.
-    assert len(steps) == speed.WARM_UP + 10
-    assert found.decisions_per_second == (steps[-1] - steps[speed.WARM_UP - 1]) / 10
-    assert found.shares.keys() >= {"features", "policy", "games", "update"}
+@pytest.mark.slow
+def test_the_real_trainer_is_timed_on_one_rank_and_on_two(monkeypatch):
+    monkeypatch.setattr(benchmark, "UNTIMED_UPDATES", 1)
+    one, two = benchmark.measure_trainer(0.001)
+    assert (one.ranks, two.ranks, two.ratio) == (1, 2, two.per_second / one.per_second)
+    assert 0.5 < sum(one.shares.values()) < 1.01
 
 
 def test_a_rate_is_the_timed_work_over_its_time(monkeypatch):
@@ -109,20 +95,11 @@ def test_a_senseless_time_is_refused(gin, seconds):
     assert "seconds must be" in done.err
 
 
-def test_waits_take_turns_with_another_checkout_on_the_same_seeds(gin, monkeypatch, tmp_path):
-    (tmp_path / "gin_app").mkdir()
-    (tmp_path / "gin_app/cli.py").touch()
-    turns = []
-
-    def time_job(name, checkout, seed):
-        turns.append((name, checkout == tmp_path, seed))
-        return [(1 + 2 * seed) * (1 + 2 * (name == "export")) * (1 + 4 * turns[-1][1]), 0.5]
-
-    monkeypatch.setattr(benchmark, "_time_job", time_job)
-    line = [*WAITS, "--wait", "play", "--wait", "export", "--beside", tmp_path, "--rounds", 2]
-    out = " ".join(gin(*line).out.split())
-    assert turns[:4] == [("play", other, seed) for seed in (0, 1) for other in (False, True)]
-    assert "hands 2 0.5 10 0.5 5.00x Exporting them 6 0.5 30 0.5 5.00x" in out
+def test_a_wait_is_the_mean_of_rounds_with_their_own_seeds(gin, monkeypatch):
+    monkeypatch.setitem(benchmark.WAITS, "play", lambda trial: [1 + 2 * trial.seed, 0.5])
+    monkeypatch.setitem(benchmark.WAITS, "export", lambda trial: [3 + 6 * trial.seed, 0.5])
+    out = " ".join(gin(*WAITS, "--wait", "play", "--wait", "export", "--rounds", 2).out.split())
+    assert "hands 2 0.5 Exporting them 6 0.5" in out
     assert "3.0 times as long as playing" in out
 
 
@@ -130,23 +107,22 @@ def test_waits_take_turns_with_another_checkout_on_the_same_seeds(gin, monkeypat
 def test_a_wait_counts_the_processor_time_of_the_command_that_it_starts(gin):
     (row,) = json.loads(gin(*WAITS, "--wait", "play", "--json").out)["waits"]
     assert row["seconds"] > 0 < row["cpu_seconds"]
-    assert row["ratio"] is None
 
 
-def test_the_other_checkouts_own_code_is_run_and_its_failure_told(tmp_path):
-    (tmp_path / "agents.py").write_text("raise SystemExit('the other one')")
-    with pytest.raises(InputError, match=r"play failed in .*\nthe other one"):
-        benchmark._time_job("play", tmp_path, 0)
+def test_a_job_that_fails_says_why(gin, monkeypatch):
+    monkeypatch.setitem(benchmark.WAITS, "play", lambda trial: trial.python("-c", "exit('No.')"))
+    done = gin(*WAITS, "--wait", "play")
+    assert done.code == 2
+    assert "The job failed:\nNo." in done.err
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         ([*WAITS, "--wait", "reveiw"], "review"),
-        ([*WAITS, "--beside", "nowhere"], "not a checkout"),
         ([*WAITS, "--rounds", 0], "rounds must be"),
         ([*WAITS, "--seconds", 1], "--rounds"),
-        (["bench", "--beside", "."], "--only waits"),
+        (["bench", "--rounds", 2], "--only waits"),
     ],
 )
 def test_a_mistake_about_waits_is_refused(gin, words, cause):

@@ -1,0 +1,112 @@
+"""Compile every kernel ahead of time: `python -m gin_app.warm_up`, which `make setup` runs.
+
+Numba compiles a kernel when it is first called, for the types of that call. So the sure way to
+compile what the product needs is to use it: this does a little of each job, in a temporary folder.
+"""
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+
+import gymnasium
+
+import agents
+import gin_env
+from gin_app.cli import app
+from gin_app.session import Session
+
+_TINY_RUN = (
+    "--set steps=300 --set ranks=1 --set ppo.tables=8 "
+    "--set evaluation.games=2 --set evaluation.final_games=2"
+)
+
+
+def warm_up(tell: Callable[[str], None] = print) -> None:
+    jobs = {
+        "the envs": _step_the_envs,
+        "evaluating and exporting": _evaluate_and_export,
+        "search and the coach": _search,
+        "the table": _play,
+        "training": _train,
+    }
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, job in jobs.items():
+            tell(f"Preparing {name}.")
+            job()
+
+
+def _gin(line: str) -> None:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        app(line.split(), standalone_mode=False)
+
+
+class _Copycat:
+    """A user's class, since those are shown their games by kernels of their own."""
+
+    def __init__(self, seed: int) -> None:
+        self.act = agents.load("sharp", seed).act
+
+    def end_hand(self, end: agents.HandEnd) -> None:
+        """Having this method is enough to be told how each hand ended."""
+
+
+def _step_the_envs() -> None:
+    env, sharp = gin_env.env(layoffs="manual", deadwood_reward=0.1), agents.load("sharp")
+    env.reset(seed=0, options={"earlier_hands": [("wall", None, 31, 0, None)]})
+    for _ in env.agent_iter():
+        observation, _, terminated, truncated, _ = env.last()
+        agents.features_v0(observation)
+        gin_env.View.from_observation(observation)
+        env.step(None if terminated or truncated else sharp.act(observation))
+    _ = env.last_hand, env.final_count
+
+    tables = gin_env.Tables(2)
+    tables.step(tables.observe()[2].argmax(axis=1))
+
+    envs = gymnasium.make_vec("gin/GinRummy-v1", 4, opponent=["champion", _Copycat])
+    _, infos = envs.reset(seed=0)
+    for _ in range(4):
+        *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
+    envs.close()
+
+    melds, defender = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"
+    gin_env.settle(f"{melds} As", defender, melds=melds, layoffs=["8s set"])
+
+
+def _evaluate_and_export() -> None:
+    _gin("eval champion --vs sharp,level-4,champion-1 --games 2 --workers 1")
+    _gin("eval sharp --vs steady --games 2 --workers 1 --record games.gin")
+    _gin("eval sharp --vs steady --hands 2 --workers 1 --record hands.gin")
+    _gin("export games.gin --out games.npz")
+
+
+def _search() -> None:
+    env = gin_env.env()
+    env.reset(seed=0)
+    observation = env.observe(env.agent_selection)
+    agents.analyse(observation, budget=100)
+    agents.sample_worlds(observation, 2).roll_out(agent="sharp")
+    _gin("replay hands.gin --game 1 --review")
+
+
+def _play() -> None:
+    with Session("level-4", seed=2, target=1, reveal=True) as session:
+        while not session.position().score_card:
+            if session.bot_to_move:
+                session.bot_move()
+            else:
+                session.play(session.hint().move.action)
+        session.review()
+
+
+def _train() -> None:
+    _gin(f"train quick --out quick {_TINY_RUN}")
+    _gin(f"train mlp --out mlp {_TINY_RUN}")
+
+
+if __name__ == "__main__":
+    os.environ["GIN_HOME"] = "home"  # In the temporary folder, away from the user's own games.
+    warm_up(lambda message: print(message, file=sys.stderr))
