@@ -6,48 +6,91 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from gin_app.cli.console import announce_compiling
+from gin_app.console import announce_compiling
 
 
 def command(
     vs: Annotated[
-        str | None, Option(help="A built-in name, a checkpoint, or my_module:MyAgent.")
+        str | None,
+        Option(
+            help="Your opponent: a built-in agent such as level-3, a run's folder, a checkpoint, "
+            "an ONNX file, or a class named as my_module:MyAgent."
+        ),
     ] = None,
-    web: Annotated[bool, Option("--web", help="Play in a browser.")] = False,
+    web: Annotated[
+        bool, Option("--web", help="Play in a browser instead of the terminal.")
+    ] = False,
     lan: Annotated[
         bool,
-        Option("--lan", help="For --web: also serve a phone on this network, by a secret link."),
+        Option(
+            "--lan", help="Play in a browser, and print a secret link for a phone on this network."
+        ),
     ] = False,
     rules: Annotated[
-        str | None, Option(help="A preset, and any changes: oklahoma:target=150,big_gin=no.")
+        str | None,
+        Option(
+            help="The name of a set of rules, with any changes after a colon, as in "
+            "oklahoma:target=150,big_gin=no."
+        ),
     ] = None,
-    target: Annotated[int | None, Option(help="The points that end a game.")] = None,
+    target: Annotated[int | None, Option(help="The score that ends a game.")] = None,
     single_hands: Annotated[
-        bool | None, Option("--single-hands/--games", help="Play with no running total.")
+        bool | None,
+        Option(
+            "--single-hands/--games",
+            help="Play each hand by itself, or play games up to the target.",
+        ),
     ] = None,
     big_gin: Annotated[
-        bool | None, Option("--big-gin/--no-big-gin", help="Overrule the preset on big gin.")
+        bool | None,
+        Option(
+            "--big-gin/--no-big-gin",
+            help="Allow or forbid going out with all eleven cards in melds, whatever the rules "
+            "say.",
+        ),
     ] = None,
     pace: Annotated[
-        str | None, Option(help="The bot's: instant, fast, normal, slow, or seconds.")
+        str | None,
+        Option(
+            help="How long the bot waits before each move: instant, fast, normal, slow, or a "
+            "number of seconds."
+        ),
     ] = None,
-    seed: Annotated[int | None, Option(help="Repeats a game.")] = None,
-    new: Annotated[bool, Option("--new", help="Start afresh instead of resuming.")] = False,
+    seed: Annotated[int | None, Option(help="The same seed deals the same cards.")] = None,
+    new: Annotated[
+        bool, Option("--new", help="Start a new game, and keep the unfinished one for later.")
+    ] = False,
     reveal: Annotated[
-        bool, Option("--reveal", help="Show the bot's hand and odds. The game is not counted.")
+        bool,
+        Option(
+            "--reveal",
+            help="Show the bot's cards, and how often it makes each move. The game is left out of "
+            "your statistics.",
+        ),
     ] = False,
     adviser: Annotated[
-        str, Option(help="An agent to give hints and reviews, in place of the coach.")
+        str, Option(help="An agent that gives the hints and reviews, in place of the coach.")
     ] = "",
     port: Annotated[
         int | None,
-        Option(min=0, max=65535, help="For --web: by default the last one used. 0 finds any."),
+        Option(
+            min=0,
+            max=65535,
+            help="The port for the browser table. By default it is the last one used, and 0 finds "
+            "a free one.",
+        ),
     ] = None,
     browser: Annotated[
-        bool, Option("--browser/--no-browser", help="For --web: open the page, on a desktop.")
+        bool,
+        Option(
+            "--browser/--no-browser", help="Open the table in your browser, or only print its link."
+        ),
     ] = True,
 ) -> None:
-    """Play against any agent. Without options, go on with the last game or its settings."""
+    """Play gin rummy against any agent.
+
+    Without options, this resumes your last game, or starts a new one with the same settings.
+    """
     given: dict[str, Any] = {
         "preset": rules,
         "target": target,
@@ -60,10 +103,8 @@ def command(
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     with contextlib.suppress(KeyboardInterrupt):
         from gin_app.session import Session
-        from gin_app.session.rehearsal import share_the_compiling
 
         announce_compiling()
-        share_the_compiling()
         with Session(vs, seed=seed, reveal=reveal, new=new, adviser=adviser, **settings) as session:
             session.think_ahead()
             if web or lan:

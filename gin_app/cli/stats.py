@@ -6,20 +6,24 @@ from typing import Annotated
 
 from typer import Option
 
-from gin_app.cli.console import announce_compiling, tell
 from gin_app.cli.output import printing_results
+from gin_app.console import announce_compiling, tell
 
 
 def command(
     price: Annotated[
-        int, Option(min=0, help="First price your moves in this many latest games, if need be.")
+        int,
+        Option(
+            min=0,
+            help="Have the coach judge your moves in this many of your latest games first, if it "
+            "has not done so yet.",
+        ),
     ] = 3,
-    games: Annotated[int, Option(min=0, help="List this many past games.")] = 5,
+    games: Annotated[int, Option(min=0, help="How many of your past games to list.")] = 5,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Show how you have fared at the table, and your loss per decision over the weeks."""
-    from gin_app.store.folder import Folder, default_home
-    from gin_app.store.statistics import Statistics
+    """Show your results against each opponent, and how well you have played in each week."""
+    from gin_app.session.folder import DataFolder
     from gin_app.study import Tutor
     from gin_app.terminal.drawing import draw_statistics
     from gin_app.terminal.pricing import catch_up, draw_weeks
@@ -27,22 +31,21 @@ def command(
     from gin_app.text.words import counted
 
     announce_compiling()
-    home = Folder(default_home()).home
-    statistics, tutor = Statistics(home, tell), Tutor(home, tell)
+    folder = DataFolder(notify=tell)
+    tutor = Tutor(folder.home, tell)
     unpriced = catch_up(tutor, price)
-    standings, weeks, past = statistics.standings(), tutor.weeks(), tutor.past_games(games)
+    standings, weeks, past = folder.standings(), tutor.weeks(), tutor.past_games(games)
     with printing_results():
         if as_json:
             lists = {"opponents": standings, "weeks": weeks, "games": past}
             print(json.dumps(lists, default=asdict))
             return
         screen = Screen()
-        draw_statistics(screen, standings, statistics.remark())
+        draw_statistics(screen, standings, folder.statistics_remark())
         draw_weeks(screen, weeks)
         if unpriced:
-            screen.say(
-                f"Not priced: {counted(unpriced, 'older game')}. A larger --price adds them."
-            )
+            older = counted(unpriced, "older game")
+            screen.say(f"The coach has not judged {older}. A larger --price adds them.")
         if past:
             screen.rule("Past games, for gin replay --review")
         for game in past:

@@ -3,8 +3,8 @@
 from gin_app.coach.hints import Hint
 from gin_app.coach.review import Step
 from gin_app.session.bot import BotError
+from gin_app.session.position import Position
 from gin_app.session.session import Session
-from gin_app.store.position import Position
-from gin_app.store.settings import Settings
+from gin_app.session.settings import Settings
 
 __all__ = ["BotError", "Hint", "Position", "Session", "Settings", "Step"]

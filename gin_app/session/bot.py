@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from agents.external.boundary import AgentError
 from agents.external.guests import Seat, hand_end
 from agents.players import Player
+from agents.search.player import Searcher
 from gin_app.coach.judges import best_layoff, odds_of
-from gin_app.store.saves import Save
+from gin_app.session.saves import Save
 from gin_app.text.choices import Odds
 from gin_app.text.names import BOT, title_of
-from gin_env.common.errors import IllegalActionError
+from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame, step_through
 
@@ -26,14 +27,20 @@ class Bot:
     """A player seated at one game."""
 
     def __init__(self, player: Player, name: str, save: Save) -> None:
-        player.check_rules(save.settings.rules)
-        self.title = title_of(name)
+        self.player, self.title, self._revealed = player, title_of(name), save.revealed
         self.decisions: list[tuple[Odds, ...]] = []  # Of its latest turn, in a revealed game.
-        self.player, self._revealed = player, save.revealed
-        self._agent = player.agent(save.bot_seed)
         self._hands_heard = 0
-        # Shown its past turns again, it has the random keys and the memory of an unbroken game.
-        for game, move in step_through(save.game.record):
+        try:
+            self._agent = player.agent(save.bot_seed)
+        except InputError:
+            with player.closing():
+                raise
+        if not isinstance(player, Searcher):  # It keeps nothing between moves, and is slow.
+            self._repeat_past_turns(save)
+
+    def _repeat_past_turns(self, save: Save) -> None:
+        """Give a resumed bot the memory and the random keys that it would have had unbroken."""
+        for game, move in step_through(save.record):
             if move.seat == BOT and not game.laying_off:
                 with contextlib.suppress(BotError):
                     self.choose(game)
@@ -57,7 +64,8 @@ class Bot:
             with self._guarded():
                 self._agent.end_hand(hand_end(ending, BOT))
 
-    def leave(self) -> None:
+    def close(self) -> None:
+        """Let go of any instance or process behind the bot."""
         with self._guarded(), self.player.closing():
             if isinstance(self._agent, Seat):
                 self._agent.close()
@@ -76,4 +84,6 @@ def _face_down(error: AgentError) -> str:
     # The message of an illegal move lists the legal ones, by number too.
     illegal = isinstance(error, IllegalActionError)
     message = error.summary if illegal else _CARD.sub("??", str(error))
-    return message + " Under --reveal, this message shows its cards." * (message != str(error))
+    if message == str(error):
+        return message
+    return f"{message} Under --reveal, this message shows its cards."

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gin_app.session.saves import Save
 from gin_app.store.folder import Folder
-from gin_app.store.saves import Save
 from gin_app.text.names import BOT, PERSON, YOU, title_of
 from gin_app.text.rulebook import rules_title
 from gin_env.common.errors import InputError

@@ -1,4 +1,4 @@
-"""Positions, score cards and hints as lines of text. Marks never depend on colour alone."""
+"""Positions, score cards, hints and rules as lines of text. No mark depends on colour alone."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -6,32 +6,35 @@ from rich.table import Column
 from rich.table import Table as Grid
 
 from gin_app.session import Hint, Position
-from gin_app.session.questions import Way, Ways
-from gin_app.store.shelf import Unfinished
-from gin_app.store.statistics import Standing
+from gin_app.session.folder import ListedGame
+from gin_app.session.statistics import Standing
 from gin_app.terminal.pricing import draw_options
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_app.text.choices import Choice, Odds
 from gin_app.text.hands import Hand
+from gin_app.text.lessons import Lesson
 from gin_app.text.names import YOU
 from gin_app.text.opponents import by_rating
+from gin_app.text.prompts import Way, Ways
+from gin_app.text.rulebook import house_rules, preset_title, rules_summary
 from gin_app.text.scorecards import GameCard, ScoreCard
 from gin_app.text.words import pretty
+from gin_env.core.results import ShownHand
+from gin_env.core.rules import PRESETS
 from gin_env.records.model import UNCOUNTED
-from gin_env.results import ShownHand
 
-LABEL = 9
+LABEL = 9  # The width of the names to the left of a row of cards.
 NO_OTHER_GAME = "You have no other unfinished game."
 _KEYS = {"take": "t", "draw": "d", "pass": "p", "big_gin": "b", "done": "n"}
 
 
 def cards(names: Iterable[str], marked: Collection[str | None] = ()) -> str:
-    return " ".join(pretty(name) + "*" * (name in marked) for name in names)
+    return " ".join(f"{pretty(name)}*" if name in marked else pretty(name) for name in names)
 
 
 def hand_text(hand: Hand | ShownHand, marked: Collection[str | None] = ()) -> str:
-    count = f"  ({hand.deadwood} deadwood)" * (hand.deadwood != UNCOUNTED)
-    return _laid_out(hand, marked) + count
+    text = _laid_out(hand, marked)
+    return text if hand.deadwood == UNCOUNTED else f"{text}  ({hand.deadwood} deadwood)"
 
 
 def _laid_out(hand: Hand | ShownHand | Way, marked: Collection[str | None]) -> str:
@@ -70,7 +73,15 @@ def draw_position(
         screen.say(f"[n] {onward}  [r] Review  [q] Quit  [?] Help", "cyan")
         return
     draw_cards_in_play(screen, position)
-    screen.say(packed(_offers(position) + ["[last] Last game"] * offer_last_game), "cyan")
+    offers = moves_offered(position)
+    if position.layoffs_save:
+        offers.append("[a] Lay off all")
+    if position.can_undo:
+        offers.append("[u] Undo")
+    offers += ["[h] Hint", "[?] Help"]
+    if offer_last_game:
+        offers.append("[last] Last game")
+    screen.say(packed(offers), "cyan")
 
 
 def draw_cards_in_play(screen: Screen, position: Position) -> None:
@@ -83,7 +94,8 @@ def draw_cards_in_play(screen: Screen, position: Position) -> None:
         if position.revealed:
             row(screen, position.opponent, hand_text(position.revealed.hand))
         limit = f"knock with {position.knock_limit} or less" if position.knock_limit else "gin only"
-        limit += ", scores double" * position.doubled
+        if position.doubled:
+            limit += ", scores double"
         top = cards(position.pile[-1:]) or "empty"
         row(screen, "Pile", f"{top}   stock {position.stock}, {limit}")
     fitting = [choice.card for choice in position.choices if choice.kind == "layoff"]
@@ -97,11 +109,6 @@ def moves_offered(position: Position) -> list[str]:
     for choice in position.choices:
         offers.setdefault(choice.kind, _offer(choice))
     return list(offers.values())
-
-
-def _offers(position: Position) -> list[str]:
-    extras = ["[a] Lay off all"] * (position.layoffs_save > 0) + ["[u] Undo"] * position.can_undo
-    return [*moves_offered(position), *extras, "[h] Hint", "[?] Help"]
 
 
 def packed(offers: list[str]) -> str:
@@ -136,10 +143,12 @@ def draw_last_game(screen: Screen, position: Position | None) -> None:
     screen.say("[r last] Review that hand  [Enter] Back to this game", "cyan")
 
 
-def draw_unfinished(screen: Screen, games: Sequence[Unfinished]) -> None:
+def draw_unfinished(screen: Screen, games: Sequence[ListedGame]) -> None:
     for number, game in enumerate(games, start=1):
         screen.say(f"[resume {number}] {game.label}")
-    if not games:
+    if games:
+        screen.say("To give one up, type 'remove' and its number.", "cyan")
+    else:
         screen.say(NO_OTHER_GAME)
 
 
@@ -217,3 +226,24 @@ def draw_statistics(screen: Screen, standings: Sequence[Standing], remark: str |
             str(each.points_against),
         )
     screen.show(grid)
+
+
+def draw_lessons(screen: Screen, lessons: Iterable[Lesson]) -> None:
+    for lesson in lessons:
+        screen.rule(lesson.title)
+        screen.say("\n\n".join(lesson.paragraphs))
+        if lesson.hand:
+            screen.say(f"\n{hand_text(lesson.hand, lesson.laid_off)}")
+        if lesson.score_card:
+            screen.say()
+            draw_score_card(screen, lesson.score_card)
+
+
+def draw_presets(screen: Screen) -> None:
+    for name, rules in PRESETS.items():
+        screen.say(f"{preset_title(name)} (set preset {name})", "bold")
+        screen.say(rules_summary(rules))
+    screen.say("\nAny rule can be changed: set rules standard:knock_limit=7,throw_back=yes", "bold")
+    for rule in house_rules():
+        values = "|".join(value for value, _ in rule.options) or ("N" if rule.bounds else "yes|no")
+        screen.say(f"{rule.name}={values}: {rule.label}")

@@ -8,7 +8,7 @@ import sys
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from gin_app.cli.console import printable
+from gin_app.console import printable
 from gin_app.text.words import SYMBOLS
 from gin_env.common.text import decode_text
 

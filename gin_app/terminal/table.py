@@ -4,12 +4,13 @@ import contextlib
 import time
 from typing import Any
 
+from agents.loading import canonical_name
 from gin_app.session import BotError, Session
-from gin_app.session.questions import Question, Ways
-from gin_app.store.settings import COMFORTS, PACES
+from gin_app.session.settings import DISPLAY_SETTINGS, PACES
 from gin_app.terminal import drawing, practising, pricing, reviewing
 from gin_app.terminal.screen import Screen
-from gin_app.terminal.teaching import draw_lessons, draw_presets
+from gin_app.text.lessons import lessons
+from gin_app.text.prompts import Question, Ways
 from gin_env.common.errors import InputError, one_of, whole_number
 
 HELP = f"""\
@@ -93,14 +94,20 @@ class TerminalTable:
             case ["past"] | ["past", "all"] as words:
                 reviewing.list_past_games(screen, session, all_of_them=len(words) > 1)
             case ["stats" | "statistics"]:
-                pricing.catch_up(session.tutor, pricing.LATEST * session.prices_moves)
-                drawing.draw_statistics(screen, session.statistics(), session.statistics_remark())
+                if session.tutor.judge.prices_moves:
+                    pricing.catch_up(session.tutor)
+                remark = session.folder.statistics_remark()
+                drawing.draw_statistics(screen, session.statistics(), remark)
                 pricing.draw_weeks(screen, session.tutor.weeks())
+            case ["remove", number]:
+                session.remove_game(self._unfinished(_number(number)))
+                screen.say("That game is removed. Its finished hands still count.")
             case ["rules"]:
-                draw_lessons(screen, session.lessons())
+                rules, single = session.settings.rules, session.settings.single_hands
+                drawing.draw_lessons(screen, lessons(rules, single_hand=single))
             case ["presets"]:
-                draw_presets(screen)
-            case ["games" | "resume"]:
+                drawing.draw_presets(screen)
+            case ["games" | "resume" | "remove"]:
                 drawing.draw_unfinished(screen, session.unfinished_games())
             case ["last"] | ["last", "game"]:
                 drawing.draw_last_game(screen, session.last_game())
@@ -134,7 +141,7 @@ class TerminalTable:
             case ["practise" | "practice"]:
                 practising.practise(self._screen, session)
             case ["resume", number]:
-                self._resume(_number(number))
+                session.resume(self._unfinished(_number(number)))
             case ["replace"]:
                 session.replace_bot()
             case ["new"] | ["new", "game"]:
@@ -174,10 +181,11 @@ class TerminalTable:
             changes, self._next_game = self._next_game, {}
             self._session.new_game(**changes)
 
-    def _resume(self, number: object) -> None:
+    def _unfinished(self, number: object) -> str:
+        """The name of a game, from its number in the list."""
         if not (games := self._session.unfinished_games()):
             raise InputError(drawing.NO_OTHER_GAME)
-        self._session.resume(games[whole_number("The game", number, 1, len(games)) - 1].name)
+        return games[whole_number("The game", number, 1, len(games)) - 1].name
 
     def _set(self, name: str = "", word: str = "") -> None:
         if not word:
@@ -186,17 +194,16 @@ class TerminalTable:
         name = "preset" if name == "rules" else name
         value: Any = word.lower()
         if name == "opponent":
-            offered = self._session.opponents
-            value = one_of("opponent", word if word in offered else value, offered)
+            value = one_of("opponent", canonical_name(word), self._session.opponents)
         elif name == "target":
             value = _number(word)
         elif name in ("single_hands", "big_gin"):
             value = _SWITCH[one_of("value", value, _SWITCH)]
-        if name in COMFORTS:
+        if name in DISPLAY_SETTINGS:
             self._session.adjust(**{name: value})
             self._screen.say("Set.")
         else:
-            self._session.settings.changed({name: value})  # Refuse a bad value now.
+            self._session.own_settings.changed({name: value})  # Refuse a bad value now.
             self._next_game[name] = value
             self._screen.say("Set for the next game. Type 'new' to start it now.")
 

@@ -1,1 +1,1 @@
-"""What a table shows, as data and words: positions, score cards and the rules."""
+"""The game in a person's words: moves, prompts, score cards and rules, for both tables."""

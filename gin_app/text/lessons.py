@@ -7,8 +7,8 @@ from gin_app.text.names import YOU
 from gin_app.text.rulebook import sentences
 from gin_app.text.scorecards import ScoreCard, score_card
 from gin_env.core.notation import RANKS
+from gin_env.core.results import settle
 from gin_env.core.rules import Rules
-from gin_env.settling import settle
 
 _MELDS = "2c 3c 4c Jh Qh Kh 8s 8d 8h"
 _DEFENDER = "4h 5h 6h 9s 9c 9d 5c As 7s Qd"
@@ -101,7 +101,7 @@ def _score(rules: Rules, shown: str, *, may_knock: bool) -> Lesson:
         "A knocker with less deadwood than the other player scores the difference. With the same "
         "or more, the knocker is undercut, and the other player scores. "
     )
-    text = knock * may_knock + " ".join(sentences(rules, "score"))
+    text = (knock if may_knock else "") + " ".join(sentences(rules, "score"))
     card = score_card(settle(shown, _DEFENDER, rules, first_upcard="Ts"), rules, _NAMES)
     return Lesson("Scoring a hand", (text,), score_card=card)
 

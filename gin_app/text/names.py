@@ -1,20 +1,30 @@
-"""Who sits where, and what each is called."""
+"""Who sits where, and what each player is called."""
 
 import functools
 import os
-import re
 from pathlib import Path
 from string import Template
 
 from agents.external.programs import PREFIX
-from agents.loading import SUFFIX, built_in_names, find_checkpoint, names_a_class
+from agents.loading import (
+    SUFFIX,
+    built_in_names,
+    canonical_name,
+    find_checkpoint,
+    names_a_class,
+    without_search,
+)
 from gin_app.text.words import called, counted, pretty
 from gin_env.common.errors import InputError
+from gin_env.records import Record
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import SEATS
 
 PERSON, BOT = 0, 1
 YOU = "You"
+MADE_UP_NOTE = "made-up-moves"
+
+_AGENT_FILES = (SUFFIX, ".onnx")
 
 
 def lasting_name(agent: object) -> str:
@@ -23,19 +33,11 @@ def lasting_name(agent: object) -> str:
         return f"{agent.__module__}:{agent.__qualname__}"
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
-    name = os.fspath(agent)
-    if isinstance(agent, str) and names_a_class(name):
+    name = canonical_name(os.fspath(agent))
+    network = without_search(name)
+    if network in built_in_names() or (isinstance(agent, str) and names_a_class(name)):
         return name
-    network, search = part_from_search(name)
-    if isinstance(agent, str) and network.lower() in built_in_names():
-        return name.lower()
-    return f"{find_checkpoint(network).resolve()}{search}"
-
-
-def part_from_search(name: str) -> tuple[str, str]:
-    """The network's name, and any "+search" or "+search@BUDGET" after it."""
-    found = re.fullmatch(r"(.+)\+search(?:@[0-9]+)?", name)
-    return (found[1], name[found.end(1) :]) if found else (name, "")
+    return f"{find_checkpoint(network).resolve()}{name.removeprefix(network)}"
 
 
 def title_of(name: str) -> str:
@@ -46,14 +48,15 @@ def title_of(name: str) -> str:
 
 
 def player_title(name: str) -> str:
-    """A record may name anybody, so only a checkpoint's path is shortened."""
-    network, search = part_from_search(name)
+    """A short name for a player of a record, which may name a person as well as an agent."""
+    network = without_search(name)
     if network in built_in_names():
         return name.capitalize().replace("Eaai", "EAAI").replace("Level-", "Level ")
     path = Path(" ".join(network.split()))
-    if path.suffix != SUFFIX:
+    if path.suffix not in _AGENT_FILES:
         return " ".join(name.split())
-    return (f"{path.parent.name}/{path.stem}" if path.parent.name else path.stem) + search
+    short = f"{path.parent.name}/{path.stem}" if path.parent.name else path.stem
+    return short + name.removeprefix(network)
 
 
 def whose(name: str) -> str:
@@ -61,15 +64,13 @@ def whose(name: str) -> str:
 
 
 def spoken(text: str, mover: str = YOU, other: str = "") -> str:
-    """A sentence of ours about two players. Its verbs must suit any subject: "took", "can meld".
+    """Fill in a sentence about two players, with pronouns or with their names.
 
-    The mover is `$you`, `$your` and `$yours`. The other is `$they`, `$them`, `$their(s)`.
+    The mover is `$you`, `$your` and `$yours`. The other is `$they`, `$them`, `$their` and
+    `$theirs`. The verbs must suit any subject, as "took" and "can meld" do.
     """
-    unnamed = not other or called(mover) == YOU
     words = dict(zip(("you", "_", "your", "yours"), _forms(mover), strict=True))
-    theirs = _forms(
-        "your opponent" if called(mover) == YOU else "the opponent" if unnamed else other
-    )
+    theirs = _forms("your opponent" if called(mover) == YOU else other or "the opponent")
     words |= zip(("they", "them", "their", "theirs"), theirs, strict=True)
     words |= {"You": called(mover), "Your": whose(mover)}
     return Template(pretty(text)).substitute(words)
@@ -84,11 +85,19 @@ _title = functools.cache(player_title)  # A long file names the same few players
 
 
 def names_in(game: RecordedGame) -> list[str]:
+    """The players' short names, with their seats if the names are the same."""
     names = [_title(name) for name in game.heading.players]
     return names if len({*map(called, names)}) == 2 else [f"{names[0]} {seat}" for seat in SEATS]
 
 
+def made_up_moves(record: Record) -> int:
+    """How many moves of the first hand only lead to the position that the person played from."""
+    count = record.notes.get(MADE_UP_NOTE, "")
+    return int(count) if count.isdecimal() and len(count) < 5 else 0
+
+
 def summary(game: RecordedGame) -> str:
+    """A game's score and result, in one line."""
     names, count = names_in(game), game.final_count
     totals, seat = (count.totals, count.winner) if count else (game.scores, game.winner)
     winner = "no winner" if seat is None else f"{called(names[seat])} won"

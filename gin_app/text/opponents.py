@@ -1,4 +1,4 @@
-"""The built-in opponents, each with its rating and a few words. docs/champion.md has the method."""
+"""The built-in opponents, each with a few words and its rating. docs/champion.md explains those."""
 
 import json
 import math
@@ -24,9 +24,10 @@ _WORDS = {
     "sharp": "counts the cards, and holds back what you want",
     "patient": "knocks early, or else waits for gin",
     "eaai-simple": "a research baseline that goes for low deadwood",
-    "champion": "the trained network at its best",
+    "champion": "the latest trained network, at its best",
     "champion-1": "the first champion, which forgets earlier hands",
     "champion-2": "the second champion, on which levels 1 to 8 are built",
+    "champion-3": "the third champion, the last to use hand-made features",
     "level-1": "keeps its melds, and little more",
     "level-2": "often throws the wrong loose card",
     "level-3": "a casual player",
@@ -46,7 +47,7 @@ class Opponent:
     title: str
     rating: int | None
     words: str
-    offered: bool  # At once. The others are behind "More".
+    offered: bool  # Whether a menu lists it at once, and not only under "More".
 
 
 def described(name: str) -> Opponent:

@@ -20,11 +20,30 @@ class Rule:
 
 def _limit(rules: Rules) -> str:
     if rules.oklahoma:
-        ace = ", and an ace there means that only gin will do" * rules.ace_means_gin
+        ace = ", and an ace there means that only gin will do" if rules.ace_means_gin else ""
         return f"The knock limit is the value of the first card turned up in each hand{ace}."
     if rules.knock_limit:
         return f"The knock limit is {rules.knock_limit}."
     return "The knock limit is 0, so only gin will do."
+
+
+def _throw_back(rules: Rules) -> str:
+    may = "may" if rules.throw_back else "may not"
+    return f"You {may} throw a card just taken from the pile."
+
+
+def _big_gin(rules: Rules) -> str:
+    if not rules.big_gin:
+        return ""
+    return (
+        f"Big gin, all eleven cards in melds with no throw, has a bonus of {rules.big_gin_bonus}."
+    )
+
+
+def _spades_double(rules: Rules) -> str:
+    if not rules.spades_double:
+        return ""
+    return "A hand whose first upcard is a spade scores twice as much."
 
 
 def _shutout(rules: Rules) -> str:
@@ -46,7 +65,7 @@ RULES = (
         "turn",
         "Throw back",
         lambda r: "yes" if r.throw_back else "no",
-        lambda r: f"You may{' not' * (not r.throw_back)} throw a card just taken from the pile.",
+        _throw_back,
     ),
     Rule(
         "knock",
@@ -64,10 +83,7 @@ RULES = (
         "score",
         "Big gin",
         lambda r: r.big_gin_bonus if r.big_gin else "off",
-        lambda r: (
-            f"Big gin, all eleven cards in melds with no throw, has a bonus of {r.big_gin_bonus}."
-            * r.big_gin
-        ),
+        _big_gin,
     ),
     Rule(
         "score",
@@ -79,7 +95,7 @@ RULES = (
         "score",
         "Spades double",
         lambda r: "yes" if r.spades_double else "no",
-        lambda r: "A hand whose first upcard is a spade scores twice as much." * r.spades_double,
+        _spades_double,
     ),
     Rule(
         "game",
@@ -137,7 +153,7 @@ def idle_rules(rules: Rules) -> dict[str, str]:
 
 
 def idle_notices(rules: Rules) -> list[str]:
-    """For each rule that was changed in vain."""
+    """A sentence for each rule that was changed, but has no effect beside the others."""
     changes = departures(rules, _preset_in_force(rules))
     return [
         f"The rule '{_change(name, changes[name])}' has no effect, since {why}."
@@ -163,14 +179,19 @@ def rules_title(rules: Rules) -> str:
 
 def _change(field: str, value: object) -> str:
     name = {"oklahoma": "upcard limit"}.get(field, field.replace("_", " "))
-    return f"{'no ' * (not value)}{name}" if isinstance(value, bool) else f"{name} {value}"
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    return f"{name} {value}"
 
 
-def preset_summary(name: str) -> str:
-    """How a preset differs from the default."""
-    default = sentences(Rules())
-    differences = [each for each in sentences(PRESETS[name]) if each not in default]
-    return " ".join(differences or ["The usual rules here.", *sentences(Rules(), "knock")])
+def rules_summary(rules: Rules) -> str:
+    """The knock limit, and how the other rules but the target differ from the default."""
+    usual = Rules(target=rules.target)
+    known = [*sentences(usual), _limit(rules)]
+    differences = [each for each in sentences(rules) if each not in known]
+    if not differences and _limit(rules) == _limit(usual):
+        return f"The usual rules here. {_limit(rules)}"
+    return " ".join([_limit(rules), *differences])
 
 
 def comparison() -> list[list[str]]:

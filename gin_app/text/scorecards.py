@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from gin_app.text.names import whose
 from gin_app.text.words import called, counted, pretty
+from gin_env.core.results import HandResult, ShownHand, deadwood
 from gin_env.core.rules import MAX_HANDS, MAX_TURNS, Rules
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import UNCOUNTED, UNKNOWN
-from gin_env.results import HandResult, ShownHand, deadwood
 
 _DRAWS = {
     "wall": "A draw: only two cards are left in the stock",
@@ -60,7 +60,7 @@ def score_card(result: HandResult, rules: Rules, names: Sequence[str]) -> ScoreC
 
 def _deadwood_lines(name: str, hand: ShownHand, sign: int) -> list[tuple[str, int]]:
     if not hand.layoffs or UNKNOWN in hand.cards:
-        after = pretty(f" after laying off {' '.join(hand.layoffs)}") * bool(hand.layoffs)
+        after = pretty(f" after laying off {' '.join(hand.layoffs)}") if hand.layoffs else ""
         return [(f"{whose(name)} deadwood{after}", sign * hand.deadwood)]
     before = deadwood(hand.cards)
     return [
@@ -85,6 +85,6 @@ def game_card(game: RecordedGame, names: Sequence[str]) -> GameCard | None:
         ("Doubled for a shutout", count.doublings),
     ]
     lines += [(label, amounts) for label, amounts in bonuses if any(amounts)]
-    tied = count.winner is None
-    title = "The game is tied" if tied else f"{called(names[count.winner or 0])} won the game"
-    return GameCard(title, count.winner, tuple(names), tuple(lines), count.totals)
+    winner = count.winner
+    title = "The game is tied" if winner is None else f"{called(names[winner])} won the game"
+    return GameCard(title, winner, tuple(names), tuple(lines), count.totals)

@@ -47,6 +47,7 @@ def pretty(text: str) -> str:
 
 @contextlib.contextmanager
 def pretty_refusals() -> Iterator[None]:
+    """Write the cards in the engine's refusal of a move as the tables do."""
     try:
         yield
     except IllegalActionError as error:
@@ -59,12 +60,13 @@ def called(name: str) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
+    """One or more items, as in "a, b and c"."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def order(move: Move, *, gin: bool = False) -> str:
@@ -78,7 +80,9 @@ def deeds(
 ) -> str:
     """One seat's moves in a row, as done: "Sharp drew from the stock and threw 7♥."."""
     layoffs = [
-        f"{card}{' on the set' * (card in on_sets)}" for _, kind, card in moves if kind == "layoff"
+        f"{card} on the set" if card in on_sets else str(card)
+        for _, kind, card in moves
+        if kind == "layoff"
     ]
     if layoffs:
         parts = [_DEEDS["layoff"].format(listed(layoffs))]

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
@@ -20,22 +19,21 @@ from starlette.staticfiles import StaticFiles
 
 from gin_app.coach.rows import WEEKS_TITLE, week_rows
 from gin_app.session import Session
-from gin_app.store.settings import PACES
-from gin_app.text.names import title_of
+from gin_app.session.settings import PACES
+from gin_app.text.lessons import lessons
 from gin_app.text.opponents import by_rating
 from gin_app.text.rulebook import (
     comparison,
     house_rules,
-    preset_summary,
     preset_title,
+    rules_summary,
     rules_title,
 )
-from gin_app.web.bodies import MAX_BODY, json_reply
-from gin_app.web.commands import read_command
-from gin_app.web.guard import Guard
+from gin_app.web.bodies import MAX_BODY, json_reply, read_body
+from gin_app.web.commands import COMMAND
 from gin_app.web.studies import Studies
 from gin_env.common.errors import InputError
-from gin_env.core.rules import MAX_TARGET, PRESETS, nearest_preset
+from gin_env.core.rules import MAX_TARGET, PRESETS, Rules, nearest_preset
 
 
 class _Api:
@@ -48,9 +46,7 @@ class _Api:
 
     async def command(self, request: Request) -> Response:
         """Carry out a command, unless the game has moved on since the page last saw it."""
-        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-            return json_reply({"error": "Send JSON."}, 415)
-        command = read_command(await request.body())
+        command = await read_body(request, COMMAND)
         if command.revision != self._revision:
             return json_reply(self._state(), 409)
         if objection := command.carry_out(self._session, self.studies):
@@ -70,32 +66,43 @@ class _Api:
         return json_reply([asdict(standing) for standing in self._session.statistics()])
 
     async def menu(self, _request: Request) -> Response:
-        session, in_play = self._session, self._session.settings.rules
+        session, own = self._session, self._session.own_settings
         presets = {
-            name: asdict(rules) | {"title": preset_title(name), "summary": preset_summary(name)}
-            for name, rules in PRESETS.items()
+            name: asdict(rules) | {"title": preset_title(name)} for name, rules in PRESETS.items()
         }
         return json_reply(
             {
-                "opponents": [[name, title_of(name)] for name in session.opponents],
                 "about": {each.name: asdict(each) for each in by_rating(session.opponents)},
                 "weeks": week_rows(session.tutor.weeks()),
                 "weeks_title": WEEKS_TITLE,
                 "presets": presets,
                 "house_rules": [asdict(rule) for rule in house_rules()],
-                "in_play": asdict(in_play) | {"preset": nearest_preset(in_play)},
+                "settings": asdict(own),
+                "rules": asdict(own.rules) | {"preset": nearest_preset(own.rules)},
+                "summary": rules_summary(own.rules),
                 "paces": PACES,
                 "max_target": MAX_TARGET,
-                "unfinished": [asdict(game) for game in session.unfinished_games()],
-                "statistics_remark": session.statistics_remark(),
+                "unfinished": [
+                    {"name": game.name, "label": game.label} for game in session.unfinished_games()
+                ],
+                "statistics_remark": session.folder.statistics_remark(),
             }
         )
 
+    async def rules_in_words(self, request: Request) -> Response:
+        """For the rules that the menu's form holds. While one is half typed, this says why not."""
+        try:
+            return json_reply(rules_summary(Rules.parse(request.query_params.get("rules", ""))))
+        except InputError as error:
+            return json_reply(str(error))
+
     async def rules(self, _request: Request) -> Response:
+        settings = self._session.settings
+        taught = lessons(settings.rules, single_hand=settings.single_hands)
         return json_reply(
             {
-                "in_play": rules_title(self._session.settings.rules),
-                "lessons": [asdict(lesson) for lesson in self._session.lessons()],
+                "in_play": rules_title(settings.rules),
+                "lessons": [asdict(lesson) for lesson in taught],
                 "presets": [preset_title(name) for name in PRESETS],
                 "comparison": comparison(),
             }
@@ -105,9 +112,10 @@ class _Api:
         session = self._session
         return {
             "revision": self._revision,
+            "game": session.save.name,
             "notices": session.notices(),
             "has_last_game": session.last_game() is not None,
-            "prices_moves": session.prices_moves,
+            "prices_moves": session.tutor.judge.prices_moves,
             "verdict": (line := session.verdict()) and asdict(line),
             **asdict(session.position()),
         }
@@ -117,8 +125,14 @@ async def _refuse(_request: Request, error: Exception) -> Response:
     return json_reply({"error": str(error)}, 500 if isinstance(error, OSError) else 400)
 
 
-def create_app(session: Session, secret: str = "") -> Starlette:
-    # Windows may have them down as plain text.
+async def _apologise(_request: Request, _error: Exception) -> Response:
+    message = "Something went wrong at the table. Your game is saved, and the terminal says more."
+    return json_reply({"error": message}, 500)
+
+
+def create_app(session: Session) -> Starlette:
+    """The table's routes. They check nobody, so serve them only behind a `Guard`."""
+    # Windows may have these types down as plain text.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("text/html", ".html")
@@ -133,9 +147,14 @@ def create_app(session: Session, secret: str = "") -> Starlette:
             Route("/api/statistics", api.statistics),
             Route("/api/menu", api.menu),
             Route("/api/rules", api.rules),
+            Route("/api/rules-in-words", api.rules_in_words),
             *api.studies.routes(),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
-        middleware=[Middleware(Guard, secret)],
-        exception_handlers=dict.fromkeys((InputError, OSError, ClientDisconnect), _refuse),
+        exception_handlers={
+            InputError: _refuse,
+            OSError: _refuse,
+            ClientDisconnect: _refuse,
+            Exception: _apologise,
+        },
     )

@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from gin_app.coach.positions import set_up
 from gin_app.session import Session
-from gin_app.web.bodies import first_fault
+from gin_app.text.prompts import Question
 from gin_app.web.studies import SetUp, Studies
 from gin_env.common.errors import InputError, one_of
 
@@ -94,6 +94,19 @@ class _Resume(Command):
         session.resume(self.name)
 
 
+class _Remove(Command):
+    do: Literal["remove_game"]
+    name: str
+    ask_first: bool = False
+
+    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
+        if self.ask_first:
+            text = "You will not be able to go on with that game. Its finished hands still count."
+            return {"question": asdict(Question(text, "Remove the game"))}
+        session.remove_game(self.name)
+        return None
+
+
 class _PlayFrom(Command):
     """From a move of a review, a mistake in practice, or a position that was set up."""
 
@@ -106,22 +119,15 @@ class _PlayFrom(Command):
         if self.move:
             situation = studies.study(self.move[0], advised=True).situation(*self.move[1:])
         elif self.set_up:
-            situation = set_up(**self.set_up.under(session.settings))
+            situation = set_up(**self.set_up.under(session.own_settings))
         else:
             situation = session.practice.situation(self.mistake or 0)
         session.play_from(situation)
 
 
-_COMMAND: TypeAdapter[Command] = TypeAdapter(
+COMMAND: TypeAdapter[Command] = TypeAdapter(
     Annotated[
-        _Plain | _Play | _Attempt | _Adjust | _NewGame | _Resume | _PlayFrom,
+        _Plain | _Play | _Attempt | _Adjust | _NewGame | _Resume | _Remove | _PlayFrom,
         Field(discriminator="do"),
     ]
 )
-
-
-def read_command(body: bytes) -> Command:
-    try:
-        return _COMMAND.validate_json(body)
-    except ValidationError as error:
-        raise first_fault(error) from None

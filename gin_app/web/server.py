@@ -1,15 +1,14 @@
-"""`gin play --web`: the app on a loopback port or, behind a secret, on the network."""
+"""`gin play --web`: the table behind a secret link, for this computer or for its network."""
 
 import contextlib
 import gc
 import ipaddress
 import os
-import secrets
 import socket
 import sys
 import threading
+import time
 import webbrowser
-from pathlib import Path
 from types import FrameType
 
 import psutil
@@ -17,11 +16,14 @@ import segno
 import uvicorn
 
 from gin_app.session import Session
-from gin_app.store.ports import recent_ports, remember_port
+from gin_app.session.database import Database
+from gin_app.session.warm_up import warm_up
 from gin_app.web.app import create_app
+from gin_app.web.guard import Guard, Secrets, new_secret
 from gin_env.common.errors import InputError
 
 HOST, EVERY_HOST = "127.0.0.1", "0.0.0.0"
+PORTS_KEPT = 4  # Several tables may be open at once.
 
 
 class _Server(uvicorn.Server):
@@ -43,18 +45,31 @@ def listen(port: int, host: str = HOST) -> socket.socket:
     return listener
 
 
-def listen_as_before(home: Path, host: str = HOST) -> socket.socket:
+def listen_as_before(database: Database, host: str = HOST) -> socket.socket:
     """On the latest port used that is free, where an open page may be waiting, or else on any."""
-    for port in recent_ports(home):
+    query = "SELECT port FROM addresses WHERE port BETWEEN 1 AND 65535 ORDER BY used_at DESC"
+    for (port,) in database.read(query):
         with contextlib.suppress(InputError):
             return listen(port, host)
     return listen(0, host)
 
 
-def server_for(session: Session, secret: str = "") -> uvicorn.Server:
+def secret_for(database: Database, port: int) -> str:
+    """The secret that this port had before, so that an open page reconnects, or else a new one."""
+    query = "SELECT secret FROM addresses WHERE port = ? AND typeof(secret) = 'text'"
+    secret = next((kept for (kept,) in database.read(query, port) if kept), new_secret())
+    latest = "SELECT port FROM addresses ORDER BY used_at DESC LIMIT ?"
+    database.write(
+        ("INSERT OR REPLACE INTO addresses VALUES (?, ?, ?)", [(port, secret, time.time())]),
+        (f"DELETE FROM addresses WHERE port NOT IN ({latest})", [(PORTS_KEPT,)]),
+    )
+    return secret
+
+
+def server_for(session: Session, secrets: Secrets) -> uvicorn.Server:
     """A server that has loaded all that play needs, so that no move waits for that."""
-    session.warm_up()
-    app = create_app(session, secret)
+    warm_up(session)
+    app = Guard(create_app(session), secrets)
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
@@ -65,19 +80,20 @@ def server_for(session: Session, secret: str = "") -> uvicorn.Server:
 def serve(
     session: Session, port: int | None = None, *, open_browser: bool = True, lan: bool = False
 ) -> None:
-    """Serve the table until interrupted: to this computer or, with `lan`, to its network."""
-    host, secret = (EVERY_HOST, secrets.token_urlsafe(16)) if lan else (HOST, "")
-    with listen_as_before(session.home, host) if port is None else listen(port, host) as listener:
-        server, port = server_for(session, secret), listener.getsockname()[1]
-        remember_port(session.home, port)
-        rest = f":{port}/{secret}{'/' * lan}"
-        url = f"http://{HOST}{rest}"
-        print(f"The table is at {url}")
+    """Serve the table until interrupted: to this computer or, with `lan`, to its network too."""
+    host, database = EVERY_HOST if lan else HOST, session.folder.database
+    with listen_as_before(database, host) if port is None else listen(port, host) as listener:
+        port = listener.getsockname()[1]
+        # A secret that crosses the network does so unencrypted, so it is not kept.
+        secrets = Secrets(secret_for(database, port), network=new_secret() if lan else None)
+        server = server_for(session, secrets)
+        print(f"The table is at http://{HOST}:{port}/{secrets.local}/")
         if lan:
-            _invite([f"http://{address}{rest}" for address in _own_addresses()])
+            _invite([f"http://{each}:{port}/{secrets.network}/" for each in _own_addresses()])
         print("Press Ctrl-C to leave. Every move is saved.", flush=True)
         if open_browser and _at_a_desktop():
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            link = f"http://{HOST}:{port}/{secrets.ticket}"
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         gc.freeze()  # A full sweep of all that Numba holds would stall a move.
         server.run([listener])
 

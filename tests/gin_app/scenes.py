@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from gin_app.session import Session
-from gin_app.web.server import listen, server_for
+from gin_app.web.guard import Secrets
+from gin_app.web.server import listen, secret_for, server_for
 from gin_env import View
 from gin_env.core.notation import NAMES
 from tests.custom_agents import Copycat, Whimsical
@@ -91,13 +92,15 @@ def play_until(session, *phases):
 
 
 @contextlib.contextmanager
-def served(session, port=0, secret=""):
-    """The URL of the browser table, served from this process."""
+def served(session, port=0, secrets=None):
+    """The link to the browser table, served from this process."""
     with listen(port) as listener:
-        server = server_for(session, secret)
+        port = listener.getsockname()[1]
+        secrets = secrets or Secrets(secret_for(session.folder.database, port))
+        server = server_for(session, secrets)
         session.tutor.judge.load()
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret and f'{secret}/'}"
+        url = f"http://127.0.0.1:{port}/{secrets.local}/"
         thread.start()
         try:
             yield url

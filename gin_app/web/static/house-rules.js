@@ -25,8 +25,6 @@ export function setHouseRules(values) {
 }
 
 export function ruleText(preset) {
-  const written = ({ type, checked, valueAsNumber, value }) => ({ checkbox: checked, number: valueAsNumber })[type] ?? value;
+  const written = ({ type, checked, valueAsNumber, value }) => ({ checkbox: checked, number: value && valueAsNumber })[type] ?? value;
   return `${preset}:${controls().map((control) => `${control.name}=${written(control)}`).join(";")}`;
 }
-
-folder.addEventListener("invalid", () => (folder.open = true), { capture: true });

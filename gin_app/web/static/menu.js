@@ -1,4 +1,5 @@
 // The menu: settings, other games and statistics.
+import { get } from "./api.js";
 import { button, el, grid } from "./dom.js";
 import { offerHouseRules, ruleText, setHouseRules } from "./house-rules.js";
 import { openDialog } from "./notices.js";
@@ -43,32 +44,42 @@ function coaching(act) {
 }
 
 function otherGames(unfinished, hasLastGame, act) {
-  const line = (label, verb, name, action) =>
-    el("li", {}, el("span", {}, label), button(verb, action, { name, look: "plain" }));
+  const line = (label, verb, name, action, ...more) =>
+    el("li", {}, el("span", {}, label), button(verb, action, { name, look: "plain" }), more);
+  const remove = (name) => button("Remove", () => act.removeGame(name), { name: `remove-${name}`, look: "plain" });
   const lines = [
     ...(hasLastGame ? [line("The last game that you finished", "Show", "last-game", act.showLastGame)] : []),
-    ...unfinished.map(({ name, label }) => line(label, "Resume", name, () => act.resume(name))),
+    ...unfinished.map(({ name, label }) => line(label, "Resume", name, () => act.resume(name), remove(name))),
   ];
   return lines.length > 0 && [el("h3", {}, "Your other games"), el("ul", { class: "scroll" }, lines)];
 }
 
-function fillNewGame(settings, menu, act) {
-  const { preset } = menu.in_play;
+/** Describe the rules that the form now holds. A reply that has been overtaken is dropped. */
+async function describeRules() {
+  const written = () => `${ruleText(fields.preset.value)};big_gin=${fields.big_gin.checked}`;
+  const asked = written();
+  const words = await get(`rules-in-words?rules=${encodeURIComponent(asked)}`).catch(() => "");
+  if (asked === written()) byId("preset-summary").textContent = words;
+}
+
+function fillNewGame(menu, act) {
+  const { settings, rules } = menu;
+  const { preset } = rules;
   offerOpponents(fields.opponent, byId("opponent-words"), menu.about, settings.opponent);
   offer(fields.preset, Object.entries(menu.presets).map(([name, { title }]) => [name, title]), preset);
-  offerHouseRules(menu.house_rules, menu.in_play, menu.presets[preset]);
+  offerHouseRules(menu.house_rules, rules, menu.presets[preset]);
   fields.big_gin.checked = settings.big_gin;
   Object.assign(fields.target, { value: settings.target, max: menu.max_target });
   fields.unit.value = settings.single_hands ? "hand" : "game";
   fields.target.disabled = settings.single_hands;
-  byId("preset-summary").textContent = menu.presets[preset].summary;
+  byId("preset-summary").textContent = menu.summary;
   fields.unit.onchange = () => (fields.target.disabled = fields.unit.value === "hand");
   fields.preset.onchange = () => {
-    const { big_gin, summary } = menu.presets[fields.preset.value];
     setHouseRules(menu.presets[fields.preset.value]);
-    fields.big_gin.checked = big_gin;
-    byId("preset-summary").textContent = summary;
+    fields.big_gin.checked = menu.presets[fields.preset.value].big_gin;
+    describeRules();
   };
+  fields.big_gin.onchange = byId("house-rules").oninput = describeRules;
   form.onsubmit = (event) => {
     event.preventDefault();
     act.newGame({
@@ -95,7 +106,7 @@ export function openMenu({ settings, has_last_game }, menu, standings, act) {
   showComforts(settings);
   fields.pace.onchange = () => act.adjust({ pace: Number(fields.pace.value) });
   fields.sort.onchange = () => act.adjust({ sort: fields.sort.value });
-  fillNewGame(settings, menu, act);
+  fillNewGame(menu, act);
   byId("coaching").replaceChildren(...coaching(act));
   byId("games").replaceChildren(el("div", {}, otherGames(menu.unfinished, has_last_game, act)));
   byId("statistics").replaceChildren(el("div", {}, statistics(standings, menu)));

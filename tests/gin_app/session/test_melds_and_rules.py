@@ -17,9 +17,9 @@ from tests.gin_app.scenes import KNOCKED, TWO_MELDS, TWO_WAYS, play_until, sit
 HOUSE = "oklahoma:target=150,spades_double=yes"
 
 
-@pytest.mark.parametrize(("way", "points", "version"), [(0, 26, 1), (1, 17, 2)])
-def test_the_knockers_melds_are_saved_scored_and_counted(home, way, points, version):
-    path = scenes.save(home, TWO_WAYS, ["A take"])
+@pytest.mark.parametrize(("way", "points"), [(0, 26), (1, 17)])
+def test_the_knockers_melds_are_saved_scored_and_counted(home, way, points):
+    scenes.save(home, TWO_WAYS, ["A take"])
     with sit() as session:
         ways = session.ways_to("k").ways
         assert [each.label for each in ways] == [
@@ -28,7 +28,6 @@ def test_the_knockers_melds_are_saved_scored_and_counted(home, way, points, vers
         ]
         assert session.ways_to(ways[way].move) is None
         session.play(ways[way].move)
-    assert path.read_text().startswith(f"gin-record {version}")
     with sit() as session:
         assert session.position().knock.hand.melds == ways[way].melds
         card = play_until(session, "hand_over").score_card
@@ -119,7 +118,6 @@ def test_the_menu_has_words_for_every_rule():
 
 
 class Remembering(Copycat):
-    observation_version = 1
     seen: ClassVar[list[int]] = []
 
     def act(self, observation):
@@ -127,25 +125,14 @@ class Remembering(Copycat):
         return super().act(observation)
 
 
-class Forgetting(Remembering):
-    observation_version = 0
-
-
-@pytest.mark.parametrize(("agent", "remembered"), [(Remembering, 1), (Forgetting, 0)])
 @pytest.mark.parametrize("role", ["opponent", "adviser"])
-def test_a_class_gets_the_version_that_it_asks_for(agent, remembered, role):
-    agent.seen.clear()
-    with Session(**{"adviser": "sharp", role: agent}, seed=1, target=500) as session:
+def test_a_class_sees_the_earlier_hands(role):
+    Remembering.seen.clear()
+    with Session(**{"adviser": "sharp", role: Remembering}, seed=1, target=500) as session:
         play_until(session, "hand_over")
         session.next_hand()
         play_until(session, "hand_over")
-    assert (agent.seen[0], agent.seen[-1]) == (0, remembered)
-
-
-def test_a_version_0_class_is_refused_a_rule_that_it_cannot_see(home):
-    with pytest.raises(InputError, match="observation_version = 1"):
-        sit(Forgetting, preset=HOUSE)
-    assert not list(home.glob("saves/*.gin"))
+    assert (Remembering.seen[0], Remembering.seen[-1]) == (0, 1)
 
 
 def test_a_record_with_unknown_cards_is_not_dealt_at_a_table(home):

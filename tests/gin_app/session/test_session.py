@@ -34,7 +34,7 @@ def test_a_whole_game_adds_up_and_shows_no_hidden_card(home, preset):
             if card := position.score_card:
                 assert sum(amount for _, amount in card.lines) == card.total[1]
             else:
-                assert named_in(text) <= seen_by_person(session._game)
+                assert named_in(text) <= seen_by_person(session.save.game)
             if position.choices and rng.random() < 0.1:
                 session.play(rng.choice(position.choices).action)
             else:
@@ -267,7 +267,7 @@ def test_reveal_shows_the_bot_and_does_not_count():
         while not session.position().revealed.decisions:
             scenes.step(session)
         revealed = session.position().revealed
-        assert cards_of(revealed.hand) == set(session._game.view(1).hand)
+        assert cards_of(revealed.hand) == set(session.save.game.view(1).hand)
         assert sum(odds.probability for odds in revealed.decisions[0]) == pytest.approx(1)
         assert not play_until(session, "game_over").counts
         assert session.statistics() == []

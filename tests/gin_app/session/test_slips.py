@@ -154,7 +154,7 @@ def test_the_last_game_stays_within_reach(home):
         session.new_game()
     with sit() as session:
         assert session.last_game() == ending
-        assert session.review_hand(last_game=True).score_card == ending.score_card
+        assert session.study(last_game=True, advised=True).review().score_card == ending.score_card
         assert ending.game_card.totals == (317, 0)
         latest = scenes.play_until(session, "game_over")
         session.next_hand()

@@ -1,28 +1,20 @@
-"""`gin play`, `gin replay` and `gin eval --record`, mostly as real processes."""
+"""`gin play` in a terminal."""
 
 import io
-import json
 import os
 import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from agents.arena.matches import match_of, play_match, summarise
-from agents.loading import find_player
-from gin_app.cli import app, replay
-from gin_app.cli.recording import MatchWriter
+from gin_app.cli import app
 from gin_app.session import Session
-from gin_app.text.words import pretty
-from gin_env import InputError, records
+from gin_env import records
 from gin_env.records.game import RecordedGame
 from tests.gin_app import scenes
-
-RECORD = Path(__file__).parents[2] / "gin_env" / "records" / "version-1.gin"
 
 
 class Player:
@@ -159,59 +151,6 @@ def test_reveal_shows_the_bots_hand_and_odds(home, play):
     assert "How often it plays each: Take 8♥ 100%" in second
 
 
-def test_a_replay_shows_the_moves_and_the_count(play):
-    text = run("replay", str(RECORD), "--adviser", "sharp")
-    assert "Ann took 7♥ and went gin, throwing K♥." in text
-    assert "Sharp would have played" in text
-    assert re.search(r"Final count +217 +58", text)
-
-
-def test_a_replay_keeps_names_as_text_and_an_unfinished_hand_face_down(home, play):
-    path = scenes.save(home, scenes.NEAR_KNOCK, ["A take"], opponent='"[red]\\u001b[2J"')
-    assert "9♥" not in run("replay", str(path))
-    path.write_text(path.read_text() * 2)
-    assert "You 0, [red]\\x1b[2J 0 after 0 hands: unfinished" in run("replay", str(path))
-
-
-def test_a_bad_record_exits_2_and_names_the_line(tmp_path):
-    (tmp_path / "bad.gin").write_text(RECORD.read_text().replace("A layoff 5c", "A layoff Qh"))
-    command = [sys.executable, "-m", "gin_app", "replay", tmp_path / "bad.gin"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (result.returncode, result.stdout) == (2, "")
-    assert result.stderr.endswith("line 14: Qh fits none of the knocker's melds.\n")
-
-
-@pytest.mark.parametrize("size", [("--games", "4"), ("--hands", "30")])
-def test_recorded_games_are_the_games_that_were_counted(tmp_path, size):
-    command = ["eval", "sharp", "--vs", "random,patient", "--rules", "standard", "--json", *size]
-    printed = run(*command, "--record", str(tmp_path / "match.gin"))
-    assert printed == run(*command)
-    games = [RecordedGame(record) for record in records.read(tmp_path / "match.gin")]
-    for result in json.loads(printed)["results"]:
-        played = [game for game in games if result["opponent"] in game.record.players]
-        wins = sum(game.winner == game.record.players.index("sharp") for game in played)
-        assert (len(played), wins) == (result["played"], result["wins"])
-    assert f"Checked {len(games)} games" in run("replay", str(tmp_path / "match.gin"))
-
-
-def test_recording_stops_at_the_limit_and_the_match_goes_on():
-    players = find_player("sharp"), find_player("steady")
-    match = match_of(games=None, hands=20, rules="classic", seed=0)
-    recorder = MatchWriter(file := io.BytesIO(), limit=3000)
-    tally = recorder.play_batch(*players, match, range(20))
-    assert summarise("steady", [tally]) == play_match(*players, match)
-    assert len(file.getvalue()) <= 3000
-    assert 0 < len(list(records.parse(file.getvalue().decode()))) == recorder.recorded < 20
-
-
-@pytest.mark.parametrize(("name", "why"), [("notes", "not a record"), ("no/x", "Cannot write")])
-def test_recording_overwrites_nothing_but_a_record(tmp_path, name, why):
-    (tmp_path / "notes").write_text("mine")
-    with pytest.raises(InputError, match=why):
-        run("eval", "sharp", "--record", str(tmp_path / name))
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
 def test_a_slip_is_asked_about_and_only_yes_goes_ahead(home, play):
     scenes.save(home, scenes.GIN_OR_KNOCK, ["A take"])
     screens = play("ad;;knock 2c;n;ad;g").split("> ")
@@ -245,8 +184,10 @@ def test_stats_label_the_points_and_own_up_to_damage(home, play):
     scenes.save(home, scenes.NEAR_GIN, scenes.WON["moves"])
     assert re.search(r"Your points +Their points\s+Steady.* 92 +0", play("stats"))
     play("n")
-    (home / "statistics.json").write_text("{")
-    assert "were damaged, and start afresh" in play("stats")
+    (home / "table.sqlite").write_text("no database" * 100)
+    assert re.search(
+        r"Steady.* 92 +0\s+The database was damaged|was damaged.*Steady", play("stats"), re.DOTALL
+    )
     assert "Earlier statistics were damaged" in play("stats")
 
 
@@ -275,13 +216,6 @@ def test_play_waits_for_a_failing_bot_or_adviser(home, gin, monkeypatch):
     assert "Flaky suggests" in screens[4]
 
 
-def test_a_replay_calls_a_gin_a_gin_and_shows_names_whole(home, play):
-    path = scenes.save(home, scenes.NEAR_GIN, scenes.WON["moves"], opponent="team:red")
-    text = run("replay", str(path))
-    assert "You took 8♥ and went gin, throwing A♠." in text
-    assert "team:red dealt" in text
-
-
 def test_the_knocker_is_asked_for_melds_and_may_go_back(home, play):
     scenes.save(home, scenes.TWO_WAYS, ["A take"])
     screens = play("k;;k;h;k;2").split("> ")
@@ -307,22 +241,3 @@ def test_the_rules_are_given_as_text_and_named(play):
     assert re.search("to 150 .*\nOklahoma rules with spades double.", screens[0])
     assert "Did you mean 'knock_limit'" in screens[1]
     assert "Classic rules with knock limit 7 and big gin." in screens[3]
-
-
-@pytest.mark.parametrize("shows", ["B shows", "#"])
-def test_a_record_from_one_seat_is_replayed_and_reviewed(tmp_path, play, shows):
-    text = RECORD.with_name("version-2.gin").read_text().replace("B shows", shows)
-    (tmp_path / "club.gin").write_text(text)
-    shown = run("replay", str(tmp_path / "club.gin"), "--adviser", "sharp")
-    assert "B         ? ? ? ? ? ? ? ? ? ?\n" in shown
-    assert "B drew from the stock and threw J♣." in shown
-    assert re.search(r"A's points +17.*of 5 moves by A.*5 moves by B.*A 57, B 62", shown, re.DOTALL)
-    named = re.findall(r"(?:10|[2-9AJQK])[♠♣♦♥]", shown.partition("Review")[0])
-    assert set(named) <= set(pretty(re.sub("#.*", "", text)).split())
-
-
-def test_a_replay_shows_its_progress(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("gin_app.cli.console.LOG_PAUSE", 0)
-    (tmp_path / "two.gin").write_text(RECORD.read_text() * 2)
-    replay.command(tmp_path / "two.gin")
-    assert capsys.readouterr().err.splitlines()[-2:] == [" 50%  1 checked", "100%  2 checked"]

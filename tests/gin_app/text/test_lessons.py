@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 from gin_app.text.lessons import lessons
-from gin_app.text.rulebook import preset_summary, sentences
+from gin_app.text.rulebook import rules_summary, sentences
 from gin_env import Rules
 from gin_env.core.rules import CHOICES, PRESETS
 
@@ -41,5 +41,7 @@ def test_the_examples_are_played_by_the_rules_in_play(rules, total):
 
 
 def test_each_preset_has_a_summary_of_its_own():
-    assert len({preset_summary(name) for name in PRESETS}) == len(PRESETS)
-    assert preset_summary("oklahoma").startswith("The knock limit is the value of the first card")
+    assert len({rules_summary(rules) for rules in PRESETS.values()}) == len(PRESETS)
+    assert rules_summary(PRESETS["oklahoma"]).startswith(
+        "The knock limit is the value of the first card"
+    )

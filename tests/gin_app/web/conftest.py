@@ -24,9 +24,9 @@ def table(browser):
     """Opens the saved game, or a new one, in a page."""
     with contextlib.ExitStack() as stack:
 
-        def open_table(device=DESKTOP, *, may_fail=False, secret="", **options):
+        def open_table(device=DESKTOP, *, may_fail=False, **options):
             session = stack.enter_context(scenes.sit(**options))
-            url = stack.enter_context(scenes.served(session, secret=secret))
+            url = stack.enter_context(scenes.served(session))
             return stack.enter_context(page_at(browser, url, device, may_fail=may_fail))
 
         yield open_table

@@ -67,7 +67,7 @@ def test_a_whole_game_against_the_real_program(browser, home):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as program:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+/", program.stdout.readline())[0]
+            url = re.search(r"http://127\.0\.0\.1:\S+", program.stdout.readline())[0]
             with page_at(browser, url, DESKTOP) as page:
                 replies = []
                 page.on("response", lambda reply: replies.append(reply))

@@ -8,8 +8,9 @@ import sys
 import httpx
 import pytest
 
-from gin_app.store.ports import recent_ports, remember_port
-from gin_app.web.server import listen, listen_as_before
+from gin_app.session.folder import DataFolder
+from gin_app.web.guard import Secrets
+from gin_app.web.server import PORTS_KEPT, listen, listen_as_before, secret_for
 from gin_env import InputError, View
 from tests.gin_app import scenes
 
@@ -119,7 +120,7 @@ def test_a_bad_command_is_explained_and_changes_nothing(client, do, details):
 
 @pytest.mark.parametrize(
     ("body", "kind", "status"),
-    [(b"{", "application/json", 400), (b" " * 9000, "application/json", 413), (b"{}", "a/b", 415)],
+    [(b"{", "application/json", 400), (b" " * 9000, "application/json", 413), (b"{}", "a/b", 400)],
     ids=["broken", "long", "not JSON"],
 )
 def test_a_bad_body_is_refused(client, body, kind, status):
@@ -134,7 +135,8 @@ def test_the_hand_in_play_cannot_be_reviewed(client):
 
 
 def test_a_request_dropped_halfway_logs_nothing(client, caplog, capfd):
-    head = "POST /api/command HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    head = f"POST {client.base_url.path}api/command HTTP/1.1\r\nHost: localhost\r\n"
+    head += "Content-Type: application/json\r\n"
     with socket.create_connection((client.base_url.host, client.base_url.port)) as connection:
         connection.sendall(f"{head}Content-Length: 99\r\n\r\n{{".encode())
         state(client)  # By now the server is waiting for the rest.
@@ -148,18 +150,48 @@ def test_a_style_sheet_is_one_whatever_the_system_says(request):
     assert reply.headers["Content-Type"].startswith("text/css")
 
 
-def test_the_latest_free_port_is_used_again(home):
-    home.mkdir()
+def test_the_latest_free_port_is_used_again_with_its_secret():
+    database = DataFolder().database
     with listen(0) as first, listen(0) as second:
         ports = [each.getsockname()[1] for each in (first, second)]
-    for port in ports:
-        remember_port(home, port)
-    with listen_as_before(home) as one, listen_as_before(home) as two:
+    secrets = [secret_for(database, port) for port in ports]
+    with listen_as_before(database) as one, listen_as_before(database) as two:
         assert [each.getsockname()[1] for each in (two, one)] == ports
-        with listen_as_before(home) as three:
+        with listen_as_before(database) as three:
             assert three.getsockname()[1] not in ports
-    (home / "ports.json").write_text('{"version": 1, "ports": [70000]}')
-    assert recent_ports(home) == []
+    assert [secret_for(database, port) for port in ports] == secrets
+    for port in range(1, PORTS_KEPT + 1):
+        secrets.append(secret_for(database, port))
+    assert len({*secrets, secret_for(database, ports[0])}) == PORTS_KEPT + 3
+
+
+def test_a_browser_is_started_with_a_link_that_works_once():
+    secrets = Secrets()
+    ticket = secrets.ticket
+    with scenes.sit() as session, scenes.served(session, secrets=secrets) as url:
+        link = url.replace(f"{secrets.local}/", ticket)
+        first, again = (httpx.get(link, follow_redirects=True, trust_env=False) for _ in range(2))
+    assert (first.url, first.status_code, again.status_code) == (url, 200, 403)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"target": 1.5}, "The target must be a whole number."),
+        ({"target": None}, "The target must be a whole number."),
+        ({"pace": "slow"}, "The pace must be a number."),
+        ({"seed": 1}, "The table did not understand that request. Reload the page."),
+    ],
+)
+def test_a_refusal_is_in_our_words(client, changes, words):
+    assert command(client, "new_game", **SETTINGS | changes).json() == {"error": words}
+
+
+def test_the_menu_describes_the_rules_in_force(client):
+    command(
+        client, "new_game", **SETTINGS | {"preset": "birch-cove:knock_limit=7", "big_gin": False}
+    )
+    assert client.get("/api/menu").json()["summary"] == "The knock limit is 7."
 
 
 def test_a_port_in_use_is_named():
@@ -178,9 +210,10 @@ def test_the_coached_table_opens_without_torch():
     program = """
 import sys
 from gin_app.session import Session
-from gin_app.web.server import server_for
+from gin_app.session.warm_up import warm_up
+import gin_app.web.server
 with Session("champion") as session:
-    server_for(session)
+    warm_up(session)
     session.tutor.judge.load()
     print("torch" in sys.modules)
 """

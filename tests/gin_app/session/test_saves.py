@@ -1,18 +1,19 @@
 """Saves and statistics: nothing is lost, counted twice or imported."""
 
+import contextlib
 import shutil
+import sqlite3
+import stat
 import sys
 from pathlib import Path
 
 import pytest
 
-from agents.loading import find_checkpoint
+from agents.loading import find_checkpoint, find_player
 from gin_env import InputError
 from tests.custom_agents import Whimsical
 from tests.gin_app import scenes
 from tests.gin_app.scenes import NEAR_GIN, NEAR_KNOCK, play_until, sit
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def texts(home, folder):
@@ -107,30 +108,81 @@ def test_a_save_edited_on_windows_resumes(home):
 
 def test_a_newer_releases_files_are_left_alone(home):
     path = scenes.save(home, NEAR_KNOCK)
-    files = {path: "gin-record 3\n", home / "statistics.json": '{"version": 3}'}
-    for file, text in files.items():
-        file.write_text(text)
+    path.write_text("gin-record 3\n")
+    with contextlib.closing(sqlite3.connect(home / "table.sqlite")) as database:
+        database.execute("PRAGMA user_version = 3")
+    files = {file: file.read_bytes() for file in (path, home / "table.sqlite")}
     with sit(single_hands=True) as session:
         play_until(session, "game_over")
         assert ["version 3" in notice for notice in session.notices()] == [True, True]
-    assert {file: file.read_text() for file in files} == files
+        assert "newer release" in session.folder.statistics_remark()
+    assert {file: file.read_bytes() for file in files} == files
 
 
-def test_statistics_of_version_1_read_for_ever(home):
-    home.mkdir()
-    shutil.copy(FIXTURES / "statistics-1.json", home / "statistics.json")
+def test_a_damaged_database_is_set_aside_and_the_games_restore_the_statistics(home):
+    scenes.save(home, NEAR_GIN, scenes.WON["moves"])
     with sit() as session:
-        (standing,) = session.statistics()
-    assert (standing.title, standing.hands_won, standing.points_against) == ("Sharp", 4, 58)
-
-
-@pytest.mark.parametrize("text", ["", "[]", '{"version": 1, "games": {"x": 1}}'])
-def test_damaged_statistics_are_set_aside(home, text):
+        session.new_game()
+        before = session.statistics(), session.unfinished_games()
+    assert all(before)
+    (home / "table.sqlite").write_bytes(damaged := b"no database" * 100)
     with sit() as session:
-        (home / "statistics.json").write_text(text)
-        assert session.statistics() == []
-        assert "damaged" in session.notices()[0]
-    assert (home / "damaged" / "statistics.json").read_text() == text
+        assert (session.statistics(), session.unfinished_games()) == before
+        assert "set aside" in session.notices()[0]
+    assert (home / "damaged" / "table.sqlite").read_bytes() == damaged
+
+
+def test_levels_are_listed_in_the_order_of_their_numbers(home):
+    for name in ("level-10", "level-2"):
+        path = scenes.save(home, NEAR_GIN, opponent=name, **scenes.WON)
+        path.rename(path.with_stem(name))
+    with sit("sharp") as session:
+        assert [each.title for each in session.statistics()] == ["Level 2", "Level 10"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+@pytest.mark.parametrize("exists", [False, True])
+def test_only_its_owner_can_read_the_data_folder(home, exists):
+    if exists:
+        home.mkdir()
+        home.chmod(0o755)
+    sit().close()
+    assert stat.S_IMODE(home.stat().st_mode) == 0o700
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+def test_a_folder_that_users_share_stays_open_and_our_parts_of_it_are_closed(home):
+    scenes.save(home, NEAR_GIN, **scenes.WON)
+    home.chmod(0o1777)
+    sit().close()
+    assert stat.S_IMODE(home.stat().st_mode) == 0o1777
+    assert [path.stat().st_mode & 0o077 for path in home.iterdir()] == [0, 0, 0]
+
+
+def test_a_tilde_is_the_users_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    monkeypatch.setenv("GIN_HOME", "~/one")
+    shutil.copy(find_checkpoint("champion"), tmp_path / "mine.safetensors")
+    sit().close()
+    with sit("~/mine.safetensors", home="~/two") as session:
+        assert session.settings.opponent == str(tmp_path / "mine.safetensors")
+    assert len(texts(tmp_path, "*/saves")) == 2
+
+
+def test_a_name_is_spelt_as_loosely_as_in_any_command():
+    with sit("Level 3", adviser="SHARP") as session:
+        assert (session.settings.opponent, session.tutor.judge.title) == ("level-3", "Sharp")
+        session.new_game("EAAI simple")
+        assert session.settings.opponent == "eaai-simple"
+
+
+def test_resuming_asks_a_searching_bot_about_no_past_turn(home, monkeypatch):
+    scenes.save(home, NEAR_KNOCK, ["A pass", "B take", "B discard Kd"], opponent="level-10")
+    asked = []
+    monkeypatch.setattr(type(find_player("level-10")), "choose", lambda *given: asked.append(given))
+    with sit() as session:
+        assert (session.position().opponent, asked) == ("Level 10", [])
 
 
 def test_a_failed_save_keeps_the_last_one_and_play_goes_on(home, monkeypatch):
@@ -143,7 +195,7 @@ def test_a_failed_save_keeps_the_last_one_and_play_goes_on(home, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("os.fsync", full)
             session.play("take")
-        assert "No space left" in session.notices()[-1]
+        assert "No space left" in session.notices()[0]
         assert (session.saved, texts(home, "saves")) == (False, before)
         session.play("kc")
     assert "A take 8h\nA discard Kc" in texts(home, "saves")[0]

@@ -1,4 +1,4 @@
-"""`--lan`: nothing without the secret. The server is only ever reached on loopback."""
+"""Nothing is served without a secret, with `--lan` or not. The tests stay on loopback."""
 
 import re
 import socket
@@ -11,6 +11,7 @@ import uvicorn
 
 from gin_app.web import server
 from gin_app.web.app import create_app
+from gin_app.web.guard import Secrets
 from gin_app.web.server import listen
 from tests.gin_app import scenes
 
@@ -18,22 +19,25 @@ SECRET = "open-sesame"
 PHONE = {"Host": "192.168.1.7:8000"}
 
 
-def test_no_route_and_no_file_answers_without_the_secret():
+@pytest.mark.parametrize("lan", [True, False])
+def test_no_route_and_no_file_answers_without_the_secret(lan):
+    secrets, headers = (Secrets(network=SECRET), PHONE) if lan else (Secrets(SECRET), {})
     with (
         scenes.sit() as session,
-        scenes.served(session, secret=SECRET) as url,
-        httpx.Client(base_url=url.removesuffix(f"{SECRET}/"), trust_env=False) as client,
+        scenes.served(session, secrets=secrets) as url,
+        httpx.Client(base_url=url.removesuffix(f"{secrets.local}/"), trust_env=False) as client,
     ):
         paths = [re.sub("{.*?}", "1", route.path) for route in create_app(session).routes]
         for root in ("", "/open", f"/{SECRET}x", "/%E2%99%A5", f"/x/{SECRET}"):
             for path in (*paths, "/main.js"):
                 for method in ("GET", "POST"):
-                    reply = client.request(method, root + path, headers=PHONE)
+                    reply = client.request(method, root + path, headers=headers)
                     assert (reply.status_code, SECRET in reply.text) == (403, False)
         for path in ("", "/", "/main.js", "/api/state"):
-            assert client.get(SECRET + path, headers=PHONE, follow_redirects=True).is_success
-        foreign = PHONE | {"Origin": "http://elsewhere.example"}
+            assert client.get(SECRET + path, headers=headers, follow_redirects=True).is_success
+        foreign = headers | {"Origin": "http://elsewhere.example"}
         assert client.get(f"{SECRET}/api/state", headers=foreign).status_code == 403
+        assert client.get(f"{secrets.local}/api/state", headers=PHONE).status_code == 403
 
 
 @pytest.mark.parametrize("lan", [True, False])
@@ -56,3 +60,4 @@ def test_only_the_flag_leaves_loopback_and_prints_a_code(monkeypatch, capsys, la
     assert len({link.split("/")[3] for link in coded}) == 2 * lan  # A new secret each time.
     assert all(re.fullmatch(r"http://192.168.1.7:\d+/[\w-]{22}/", link) for link in coded)
     assert all(link in shown for link in coded)
+    assert len(re.findall(r"The table is at http://127.0.0.1:\d+/[\w-]{22}/\n", shown)) == 2

@@ -1,0 +1,41 @@
+"""Loading the kernels before a table opens, since each would delay the first move to use it."""
+
+from agents.scripted.levels import Scripted
+from gin_app.coach.hints import hint
+from gin_app.coach.judges import Adviser, is_stateless, odds_of
+from gin_app.coach.situations import Situation
+from gin_app.session.position import position_of
+from gin_app.session.saves import Save
+from gin_app.session.session import Session
+from gin_app.session.settings import Settings
+from gin_app.text.lessons import lessons
+from gin_app.text.prompts import ways_to
+from gin_env.core.results import settle
+from gin_env.records import Move
+
+_SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.
+_MELDS, _DEFENDER = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"
+
+
+def warm_up(session: Session) -> None:
+    """Play a one-hand game up to its final count, and ask the bot and adviser about each position.
+
+    The coach is not asked. It takes longer than all the rest, and gets ready in the background.
+    """
+    save = Save.start(Settings(target=1), _SEED, revealed=False)
+    game, judge = save.game, session.tutor.judge
+    sharp = Scripted("sharp").agent(0)
+    adviser = judge.for_another_game() if isinstance(judge, Adviser) else None
+    if not (adviser and is_stateless(adviser.player())):  # A user's class sees only real games.
+        adviser = Adviser.named("sharp")
+    while (seat := game.mover) is not None:
+        observation = game.observe(seat)
+        position_of(save, "")
+        ways_to(game.view(seat), hint(adviser, Situation.of(game, seat)).move)
+        odds_of(session.bot.player, observation)
+        game.play(Move.of(seat, sharp.act(observation), laying_off=game.laying_off))
+    position_of(save, "")
+    _ = game.next_dealer
+    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
+    lessons(game.record.rules, single_hand=False)
+    session.last_game()
