@@ -121,7 +121,7 @@ class EnvBatch:
         self.states["in_points"], self.states["shaped"] = in_points, self._weight > 0
         # A forfeit must never pay, so it costs the most that the opponent could score in a game.
         self.states["penalty"] = self.rules.target + most_points(self.rules) if in_points else 1
-        self._sights = np.zeros(count, SIGHT)  # The caller's, between calls.
+        self._sights = np.zeros(count, SIGHT)  # What the seat to move sees.
         self._hands_told = np.zeros(count, np.int64)  # How many hand ends the opponent has heard.
         self._dealt = False
 
@@ -151,7 +151,7 @@ class EnvBatch:
         self._dealt = True
 
     def start(self, tables: Ints, fields: Mapping[str, Any] | None = None) -> None:
-        """Deal, and play up to the caller's first move. A game that ends sooner is passed over."""
+        """Deal, and play up to the caller's first move. A game that ends sooner is skipped."""
         while len(tables):
             self._opponents.forget(tables)
             _start_games(self.games, self.states, tables)
@@ -225,17 +225,20 @@ class EnvBatch:
         self.states["levels"][tables, OPPONENT] = self._opponents.draw(self.games, tables)
 
     def _let_opponent_move(self) -> None:
-        """A network or a user's class moves from here. A scripted level has moved already."""
+        """Ask a network or a user's agent for its moves. Scripted levels move in the kernels."""
         if self._opponents.all_scripted:
             return
         games, states = self.games, self.states
         dealt, self._dealt = self._dealt, False  # If the opponent fails, only a reset will do.
         self._tell_of_hands()
-        while len(tables := np.flatnonzero(games["mover"] * (games["status"] == PLAYING))):
+        while len(tables := self._awaiting_opponent()):
             actions = self._opponents.choose(self._sights, tables, states["keys"][tables, OPPONENT])
             _make_replies(games, self._sights, states, tables, actions)
             self._tell_of_hands()
         self._dealt = dealt
+
+    def _awaiting_opponent(self) -> Ints:
+        return np.flatnonzero((self.games["mover"] == OPPONENT) & (self.games["status"] == PLAYING))
 
     def _tell_of_hands(self) -> None:
         """A user's agent hears how each hand ended before it moves in the next."""
