@@ -15,8 +15,8 @@ from agents.arena.tournament import round_robin
 from agents.datasets import export
 from agents.external.boundary import AgentError
 from agents.external.guests import HandEnd
-from agents.gym.solver_features import features_v0
-from agents.gym.wrappers import solver_features_v0
+from agents.gym import register_envs
+from agents.gym.features import features_v0, solver_features_v0
 from agents.modules import load_model, save_model
 from agents.networks.registry import register_model
 from agents.players import Agent
@@ -44,15 +44,4 @@ __all__ = [
     "solver_features_v0",
 ]
 
-for _version in (0, 1):
-    # Without Gymnasium's two default wrappers, which would hide `action_masks()`.
-    gymnasium.register(
-        f"gin/GinRummy-v{_version}",
-        entry_point="agents.gym.one_seat:OneSeatEnv",
-        vector_entry_point="agents.gym.vector:OneSeatVectorEnv",
-        order_enforce=False,
-        disable_env_checker=True,
-        kwargs={"version": _version} if _version else {},
-    )
-# Gymnasium says this of any id but the highest, and version 0 is the default here.
-warnings.filterwarnings("ignore", ".*gin/GinRummy-v0 is out of date")
+register_envs()

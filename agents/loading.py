@@ -10,8 +10,7 @@ from agents.external.programs import PREFIX, Program
 from agents.networks.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
 from agents.networks.registry import OPTIONS
 from agents.players import Agent, Player
-from agents.scripted.levels import LEVELS
-from agents.scripted.player import Scripted
+from agents.scripted.levels import LEVELS, Scripted
 from agents.search.player import with_search
 from agents.shipped import shipped
 from gin_env.common.errors import InputError, find_name, unknown

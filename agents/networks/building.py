@@ -10,8 +10,9 @@ from agents.external.boundary import guarded
 from agents.networks.checkpoint import POLICY, Arrays, Checkpoint, require_finite
 from agents.networks.config import ModelConfig
 from agents.networks.model import Model, ModelPolicy, seeded
-from agents.networks.plain import OBSERVATION_SIZE, Plain
+from agents.networks.plain import Plain
 from agents.networks.registry import MODELS
+from gin_env.envs.observation import OBSERVATION_SIZE
 
 
 def build(design: ModelConfig) -> Model:

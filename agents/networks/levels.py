@@ -7,7 +7,7 @@ makes it break a meld, leave an upcard that the network would meld, or pass up g
 import numpy as np
 
 from agents.networks.policy import IMPOSSIBLE, Policy, Prediction
-from agents.scripted.judgement import best_layoff
+from agents.scripted.heuristics import best_layoff
 from gin_env.core.actions import KNOCK, TAKE
 from gin_env.core.cards import VALUES, holds
 from gin_env.core.chance import derive

@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.external.boundary import AgentError, guarded
-from agents.networks.engineered.mlp import Mlp
 from agents.networks.model import Buffer, Model, Outputs
 from agents.networks.plain_inputs import SUMMARY_SIZE, as_planes, first_decisions, masks, summarise
 from agents.networks.policy import IMPOSSIBLE, Prediction
 from gin_env.core.actions import ACTIONS
-from gin_env.envs.layout import SIZES
 from gin_env.envs.observation import observe
 from gin_env.jit import Floats, Ints, Records
 
-OBSERVATION_VERSION = 1
-OBSERVATION_SIZE = SIZES[OBSERVATION_VERSION]
+_SIZE_STEP = 64
 _BATCH = 1024  # The most rows that a model is given at once, outside an update.
 _IDS = np.arange(ACTIONS)
 
@@ -51,9 +48,7 @@ class Plain(Model):
         return guarded(self.name, f"The model {self.name!r} failed in {task}")
 
     def read(self, sights: Records, tables: Ints) -> Inputs:
-        if type(self.module) is Mlp:
-            return Inputs(self.module.read(sights, tables), masks(sights, tables))
-        features: NDArray[Any] = observe(sights, tables, OBSERVATION_VERSION)
+        features: NDArray[Any] = observe(sights, tables)
         module: Any = self.module
         if hasattr(module, "make_features"):
             with self.answering_for("make_features"):
@@ -76,17 +71,19 @@ class Plain(Model):
         return Prediction(joined("log_probs"), actions, joined("win_logit"), joined("values"))
 
     def explore(self, features: Inputs) -> Prediction:
-        if type(self.module) is Mlp and self.device.type == "cpu":
-            log_probs = self.module.log_probs(*features)
-            if np.isfinite(log_probs.max()):  # Otherwise `predict` says what is wrong.
-                return Prediction(log_probs, np.broadcast_to(_IDS, log_probs.shape))
-        return self.predict(features)
+        if not self.in_bfloat16:
+            return self.predict(features)
+        # Torch compiles bfloat16 code for each size of batch, so the sizes are rounded up.
+        size = len(features.legal)
+        rows = np.arange(size + -size % _SIZE_STEP).clip(max=size - 1)
+        with torch.autocast(self.device.type, torch.bfloat16):
+            padded = self.predict(Inputs(features.features[rows], features.legal[rows]))
+        return Prediction(padded.log_probs[:size], padded.actions[:size])
 
     def forward(self, inputs: Inputs) -> dict[str, Tensor]:
         """All that the module returned, and "log_probs"."""
         size = len(inputs.legal)
         features = self.tensor(inputs.features.astype(np.float32, copy=False))
-        # Not in play, where batches come in all sizes, and torch compiles anew for each.
         halved = self.in_bfloat16 and self.training
         precision = torch.autocast(self.device.type, torch.bfloat16) if halved else nullcontext()
         with self.answering_for("forward"), precision:

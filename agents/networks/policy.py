@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.players import Player
-from agents.scripted.judgement import best_layoff
+from agents.scripted.heuristics import best_layoff
 from gin_env.common.errors import InputError
 from gin_env.core.actions import ACTIONS
 from gin_env.core.engine import LAYING_OFF

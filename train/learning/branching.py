@@ -42,8 +42,6 @@ class Brancher:
         rows, actions = rows[places], decisions.actions[rows[places], choices].astype(np.int64)
         turns = np.full(len(tables), self._settings.turns)
         turns[rows[_is_a_knock(actions)]] *= LONGER
-        positions = np.concatenate([each.view(np.uint8) for each in seen.positions])
-        positions = positions.view(played.dealt.dtype)
 
         values = np.full(decisions.log_probs.shape, np.nan, np.float32)
         rules = self._tables.rules
@@ -53,7 +51,7 @@ class Brancher:
             branches = branches[np.argsort(turns[rows[branches]], kind="stable")]
             for start in range(0, len(branches), AT_ONCE):
                 some = branches[start : start + AT_ONCE]
-                games, at = copies(positions, rows[some]), tables[rows[some]]
+                games, at = copies(seen.positions, rows[some]), tables[rows[some]]
                 seats = _Seats(self._players, self._tables.seated[at], games, played.keys[at])
                 its_worth = Worth(*(part[place[at]] for part in worth))
                 ahead = turns[rows[some]], its_worth, played.kinds[at], network

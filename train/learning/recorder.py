@@ -10,7 +10,7 @@ from agents.search.playouts import copies
 from gin_env.core.chance import derive
 from gin_env.core.rules import MAX_TURNS
 from gin_env.jit import Floats, Ints, Records, kernel
-from train.config.schema import Ppo
+from train.config.schema import Config
 from train.learning.critic import (
     LUCKS,
     PRIVILEGED_FEATURES,
@@ -40,11 +40,12 @@ class Recorder(Player):
     """Has space for the longest hands at every table. Only the part that is used takes memory."""
 
     def __init__(
-        self, model: Model, games: Records, settings: Ppo, needs: Needs, stopwatch: Stopwatch
+        self, model: Model, games: Records, config: Config, needs: Needs, stopwatch: Stopwatch
     ) -> None:
         super().__init__("learner")
         self._model, self._games, self._needs, self._stopwatch = model, games, needs, stopwatch
-        self._wanted = settings.privileged_critic, settings.luck_correction
+        self._wanted = config.ppo.privileged_critic, config.ppo.luck_correction
+        self._keeps_positions = needs.move_values or config.teacher is not None
         self.buffer = model.buffer(len(games) * MAX_DECISIONS)
         # What is switched off is never written, and so stays 0.
         self._decisions = np.zeros(len(games) * MAX_DECISIONS, DECISION)
@@ -55,7 +56,7 @@ class Recorder(Player):
         """Start afresh. All of its random choices are derived from `key`."""
         self._key, self._rows = key, 0
         self.predictions: list[Prediction] = []
-        self.positions: list[Records] = []  # The true games, if their moves are to be valued.
+        self.positions: list[Records] = []  # The true games, for move values or a teacher.
         self.buffer.clear()
 
     @property
@@ -74,7 +75,7 @@ class Recorder(Player):
             log_probs = np.ascontiguousarray(prediction.log_probs)
             _decide(log_probs, key, self._needs.sample, decisions)
         self.predictions.append(Prediction(log_probs, prediction.actions.astype(np.int8)))
-        if self._needs.move_values:
+        if self._keeps_positions:
             self.positions.append(copies(games, tables))
         self._rows += len(tables)
         return prediction.actions_for(decisions["choice"])

@@ -33,7 +33,7 @@ class Experience:
     buffer: Buffer
     decisions: Decisions
     notes: Records  # As `recorder.DECISION`.
-    positions: list[Records]  # The true games, in pieces, if their moves are to be valued.
+    positions: Records  # The true games, for move values or a teacher. Otherwise it is empty.
     critic_features: Floats
     rewards: Floats  # For the whole hand.
     win_chances: Floats  # When the hand was over.
@@ -52,10 +52,10 @@ class Collector:
         needs = needs_of(config.objective.name)
 
         def recorder_for(games: Records) -> Recorder:
-            self._recorder = Recorder(learner.network, games, config.ppo, needs, stopwatch)
+            self._recorder = Recorder(learner.network, games, config, needs, stopwatch)
             return self._recorder
 
-        erratic = config.move_values.erratic * needs.move_values
+        erratic = config.move_values.erratic if needs.move_values or config.teacher else 0
         self.tables = TrainingTables(
             config, rank, recorder_for, league.players, league.kinds, erratic
         )
@@ -97,7 +97,7 @@ class Collector:
             buffer=recorder.buffer,
             decisions=decisions,
             notes=notes,
-            positions=recorder.positions,
+            positions=_joined([played.dealt[:0], *recorder.positions]),
             critic_features=features,
             rewards=paid[hands],
             win_chances=after[hands],
@@ -138,6 +138,11 @@ class Collector:
         chunks = map(self._learner.critic, *(tensor.split(_CHUNK) for tensor in inputs))
         values, lucks = (torch.cat(parts).cpu().numpy() for parts in zip(*chunks, strict=True))
         return values, lucks
+
+
+def _joined(pieces: list[Records]) -> Records:
+    """NumPy copies bytes many times faster than it copies fields."""
+    return np.concatenate([piece.view(np.uint8) for piece in pieces]).view(pieces[0].dtype)
 
 
 def _hands(ended: Records, before: Floats, after: Floats, ours: NDArray[np.bool_]) -> Hands:

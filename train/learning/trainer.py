@@ -26,6 +26,7 @@ from train.learning.optimizer import Optimizer, hidden_layers
 from train.learning.origin import first_learner, parent_of
 from train.learning.rollouts import Collector
 from train.learning.stopwatch import Stopwatch
+from train.learning.teaching import has_values, with_teachers_answers
 from train.learning.weights import buffers, flat, load_buffers, load_flat, trained
 from train.objectives.calling import ObjectiveFunction
 from train.ranks.team import Team
@@ -48,6 +49,7 @@ class Trainer:
         self.labeller = None
         if self.objective.needs.move_values:
             self.labeller = Labeller(config, model, self.league, self.rollouts.tables, self._mean)
+        self._teacher = find_opponent(config.teacher, config) if config.teacher else None
         self._opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
         parent = parent_of(config)
         self._parent_knew = parent and parent.knows_win_chance, parent and parent.knows_values
@@ -63,7 +65,8 @@ class Trainer:
         model, known = self.learner.network, self._parent_knew
         if self.steps:
             is_taught = self.rollouts.has_self_play and self.config.ppo.win_chance_weight > 0
-            known = is_taught and model.gives_win_chance, bool(self.labeller) and model.gives_values
+            has_labels = bool(self.labeller) or has_values(self._teacher)
+            known = is_taught and model.gives_win_chance, has_labels and model.gives_values
         return {"win_chance": any(known), "values": bool(known[1])}
 
     @property
@@ -98,6 +101,9 @@ class Trainer:
             if self.labeller:
                 with self.stopwatch("move values"):
                     seen = self.labeller.label(seen, rows, rng)
+            if self._teacher:
+                with self.stopwatch("teacher"):
+                    seen = with_teachers_answers(seen, rows, self._teacher, rng)
         with self.stopwatch("waiting"):
             steps, kept = team.total(torch.tensor([len(weights), len(rows)])).tolist()
 

@@ -23,7 +23,10 @@ class Decisions:
     advantages: Floats
     returns: Floats
     opponent_hands: Ints
-    move_values: Floats | None = None  # [rows, choices]
+    # [rows, choices], for the runs that ask for them.
+    move_values: Floats | None = None
+    teacher_probs: Floats | None = None
+    teacher_values: Floats | None = None
 
 
 class Batch:
@@ -69,14 +72,27 @@ class Batch:
     @cached_property
     def move_values(self) -> Tensor:
         """[batch, choices]: the mover's chance of winning after each choice, or NaN."""
-        if self._all.move_values is None:
-            return torch.full_like(self.old_log_probs, torch.nan)
-        return self._tensor(self._all.move_values)
+        return self._tensor_or_nan(self._all.move_values)
+
+    @cached_property
+    def teacher_probs(self) -> Tensor:
+        """[batch, choices]: the teacher's probability of each choice, or NaN with no teacher."""
+        return self._tensor_or_nan(self._all.teacher_probs)
+
+    @cached_property
+    def teacher_values(self) -> Tensor:
+        """[batch, choices]: the teacher's chance of winning after each choice, or NaN."""
+        return self._tensor_or_nan(self._all.teacher_values)
 
     @cached_property
     def opponent_hand(self) -> Tensor:
         """[batch, 52]: 1 for each card that they held."""
         return torch.from_numpy(as_planes(self._all.opponent_hands[self._rows])).to(self._device)
+
+    def _tensor_or_nan(self, column: Floats | None) -> Tensor:
+        if column is None:
+            return torch.full_like(self.old_log_probs, torch.nan)
+        return self._tensor(column)
 
     def _tensor(self, column: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(column.take(self._rows, axis=0)).to(self._device)

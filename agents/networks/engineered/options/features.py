@@ -20,7 +20,7 @@ from agents.networks.engineered.options.outlook import (
     total,
     total_by_rank,
 )
-from agents.scripted.judgement import best_knock
+from agents.scripted.heuristics import best_knock
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
 from gin_env.core.cards import ACES, VALUES, Card, Cards, above, below, count, first, holds
 from gin_env.core.engine import DISCARDING, OFFERING, UPCARD

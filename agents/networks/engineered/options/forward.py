@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numba.core import event
 
 from agents.networks.config import OptionsConfig
 from agents.networks.engineered.dense import Dense, Linear, apply_each
@@ -14,20 +13,9 @@ from agents.networks.engineered.options.versions import FEATURES
 from agents.networks.engineered.simd import LANES, add_up, aligned, in_lanes, load, repeat, store
 from agents.networks.policy import IMPOSSIBLE
 from gin_env.jit import Floats, Ints, Records, kernel
-from gin_env.jit.meanwhile import Meanwhile
 
 _BATCH = 384  # Decisions whose features are worked out together, and stay in the cache.
 _CHUNK = 24  # Of those, how many go through the layers together.
-
-# Whoever loads a network goes on to search, or to weigh a match's luck. Those kernels take as long
-# to compile as the network's own, and scripts reach them without it.
-_SEARCH = """
-import agents, gin_env
-(env := gin_env.env(version=1)).reset(seed=0)
-agents.analyse(env.last()[0], budget=1, agent="sharp")
-agents.evaluate("sharp", "sharp", games=2)
-"""
-event.register("numba:compile", Meanwhile("agents", _SEARCH))
 
 
 class Forward:
