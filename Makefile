@@ -4,7 +4,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
-WARM := $(BIN)/python -c 'from gin_app.session import rehearsal; rehearsal.fill_the_cache()'
+WARM := $(BIN)/python -m gin_app.warm_up
 SUITS := -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or \
   sys.exit("This needs Python 3.11 to 3.14. Name one, as in: make PYTHON=python3.12")'
 # pip's own timeout is for each of a host's addresses in turn. The alarm is for them all.

@@ -3,10 +3,6 @@
 Only the names in `__all__` are public. The submodules may change in any release.
 """
 
-import warnings
-
-import gymnasium
-
 from agents.analysis import analyse
 from agents.arena.evaluation import Comparison, compare, evaluate
 from agents.arena.matches import MatchResult
