@@ -21,8 +21,8 @@ from gin_env.core.engine import DISCARDING, LAYING_OFF
 from gin_env.core.notation import NAMES, each
 from gin_env.core.sight import unseen
 from gin_env.envs.observation import Observation, decode
+from gin_env.envs.view import legal_actions
 from gin_env.jit import Ints, Records
-from gin_env.view import legal_actions
 
 BUDGET = 15_000
 ENOUGH_WORLDS = 512  # For the best move's own chance, once no other is close.

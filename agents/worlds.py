@@ -22,8 +22,8 @@ from gin_env.core.scoring import OUTCOMES
 from gin_env.envs.aec import PLAYERS, GinRummyEnv
 from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
+from gin_env.envs.view import legal_actions, refusal
 from gin_env.jit import Floats, Ints, Records
-from gin_env.view import legal_actions, refusal
 
 MAX_WORLDS = 100_000
 

@@ -9,8 +9,7 @@ import json
 import agents
 import gin_env
 from agents.arena.matches import Match, play_batch
-from agents.scripted.levels import LEVELS
-from agents.scripted.player import Scripted
+from agents.scripted.levels import LEVELS, Scripted
 from gin_env.core.actions import describe
 from tests.helpers import PRESETS, is_over
 

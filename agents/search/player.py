@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.networks.policy import IMPOSSIBLE, Policy
 from agents.players import Player
-from agents.scripted.player import Scripted
+from agents.scripted.levels import Scripted
 from agents.search.forecasts import Worth
 from agents.search.playouts import ThisTurn, for_rollouts
 from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, Race
@@ -17,8 +17,8 @@ from agents.search.sampling.sampler import WorldSampler
 from gin_env.common.errors import InputError, brief
 from gin_env.core.chance import derive
 from gin_env.core.engine import LAYING_OFF
+from gin_env.envs.view import legal_actions
 from gin_env.jit import Ints, Records
-from gin_env.view import legal_actions
 
 BUDGET = 10_000
 # Before search, a move is as many points behind the network's choice as its values say, give or

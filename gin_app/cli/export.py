@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gin_app.cli.console import announce_compiling, progress_bar, tell
+from gin_app.console import announce_compiling, progress_bar, tell
 
 
 def command(

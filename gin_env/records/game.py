@@ -9,9 +9,10 @@ from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.earlier import KEPT
 from gin_env.core.engine import LAYING_OFF, PLAYING, Game, new_games, next_hand
 from gin_env.core.notation import NAMES, names
-from gin_env.envs.aec import final_count_of
+from gin_env.core.results import FinalCount, HandResult, ShownHand, final_count_of
 from gin_env.envs.observation import Mask, Vector
 from gin_env.envs.options import arranged_fields
+from gin_env.envs.view import View
 from gin_env.jit import Records, kernel
 from gin_env.records.hand import copy_of
 from gin_env.records.model import (
@@ -26,8 +27,6 @@ from gin_env.records.model import (
     Score,
 )
 from gin_env.records.partial_hand import PartialHand
-from gin_env.results import FinalCount, HandResult, ShownHand
-from gin_env.view import View
 
 
 class RecordedGame:

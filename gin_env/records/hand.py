@@ -12,15 +12,15 @@ from gin_env.core.cards import holds
 from gin_env.core.engine import OVER, PHASES, Game, deal, knock_with, lay_off_on_set, play
 from gin_env.core.melds import fitting, fitting_both
 from gin_env.core.notation import NAMES, parse_cards
+from gin_env.core.results import HandResult, result_of
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal, look
 from gin_env.envs.layout import LATEST, SIZES
-from gin_env.envs.observation import Mask, Vector, show
+from gin_env.envs.observation import Mask, Vector, observe_seat
+from gin_env.envs.view import View, view_of
 from gin_env.jit import Records, kernel
 from gin_env.records.model import SEATS, CardNames, HandRecord, Melds, Move, Score
 from gin_env.records.refusals import kinds_due, why_not
-from gin_env.results import HandResult, result_of
-from gin_env.view import View, view_of
 
 _DUE = [kinds_due(phase) for phase in PHASES[:OVER]]
 
@@ -172,4 +172,4 @@ def _score(games: Records) -> tuple[int, int, int]:
 
 @kernel
 def _observe(games: Records, sights: Records, seat: int, vector: Vector, mask: Mask) -> None:
-    show(games[0], seat, sights[0], vector, mask)
+    observe_seat(games[0], seat, sights[0], vector, mask)

@@ -29,7 +29,7 @@ from gin_env.core.notation import NAMES
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal
 from gin_env.envs.layout import LATEST, SIZES
-from gin_env.envs.observation import Mask, Vector, show
+from gin_env.envs.observation import Mask, Vector, observe_seat
 from gin_env.jit import Bytes, Records, kernel
 from gin_env.records.decisions import MoveRows, decisions
 from gin_env.records.hand import copy_of
@@ -153,7 +153,7 @@ def _replay(
         game.deck[place] = deck[place]
     deal(game)
     for row, move in enumerate(moves):
-        show(game, game.mover, sight, vectors[row], masks[row])
+        observe_seat(game, game.mover, sight, vectors[row], masks[row])
         action: Any = np.int64(move[_ACTION])
         is_due = move[_SEAT] == game.mover and move[_LAYING_OFF] == (game.phase == LAYING_OFF)
         if not (is_due and is_legal(sight, action)):

@@ -15,6 +15,7 @@ from gin_env.core.arrangements import Arrangement, automatic, read_melds
 from gin_env.core.cards import NO_CARD, Card, Cards, count, holds
 from gin_env.core.engine import LAYING_OFF, lay_down, lay_off_on_set, score_hand
 from gin_env.core.notation import NAMES, parse_card, parse_cards
+from gin_env.core.results import HandResult
 from gin_env.core.rules import MAX_DEADWOOD
 from gin_env.jit import Records
 from gin_env.records.hand import CheckedHand
@@ -31,7 +32,6 @@ from gin_env.records.model import (
 )
 from gin_env.records.unseen import Unseen, counts_for, deadwoods, face_down, may_fit, with_stand_ins
 from gin_env.records.writing import score_text
-from gin_env.results import HandResult
 
 _ANY = MAX_DEADWOOD + 11  # More than eleven cards can count.
 

@@ -1,7 +1,7 @@
 """Why a move is not allowed, told from the mover's own view so that it gives nothing away."""
 
+from gin_env.envs.view import View
 from gin_env.records.model import Move
-from gin_env.view import View
 
 _DUE = {
     "offer": (("take", "pass"), "The first upcard is on offer: take it or pass."),

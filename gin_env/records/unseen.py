@@ -25,9 +25,9 @@ from gin_env.core.cards import (
 from gin_env.core.engine import UPCARD, Game
 from gin_env.core.melds import deadwood, fitting, runs_in
 from gin_env.core.notation import NAMES, each, names, parse_sequence
+from gin_env.core.results import ShownHand
 from gin_env.core.scoring import NOBODY, OUTCOMES, UNDERCUT, score_knock, stakes
 from gin_env.records.model import IDS, SEATS, UNKNOWN, UPCARD_PLACE, Score
-from gin_env.results import ShownHand
 
 _MOST_TRIED = 5000  # Ways to fill a hand. With more, only the bounds are worked out.
 

@@ -4,7 +4,7 @@ import pytest
 from agents.search import win_chances
 from gin_env import Rules
 from gin_env.core.engine import new_games
-from gin_env.results import count_game
+from gin_env.core.results import count_game
 
 
 def chance(rules, scores, hands_won):
