@@ -1,14 +1,15 @@
 """What a record holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, PASS, TAKE
-from gin_env.core.engine import UPCARD, Game
+from gin_env.core.cards import NO_CARD
+from gin_env.core.engine import OVER, UPCARD, Game
 from gin_env.core.notation import NAMES, parse_card
 from gin_env.core.rules import Rules
-from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT, WENT_BIG_GIN
+from gin_env.core.scoring import KNOCKED, NOBODY, OUTCOMES, UNDERCUT
 
 VERSION = 2
 MAX_NOTES = 100
@@ -76,6 +77,16 @@ class HandRecord:
     def dealt(self, seat: int) -> CardNames:
         return self.deck[dealt_places(seat, self.dealer)]
 
+    @property
+    def named_cards(self) -> set[str]:
+        """Every card that the record of this hand mentions."""
+        moved = (move.card for move in self.moves if move.card)
+        return {*self.deck, *self.shown[0], *self.shown[1], *moved} - {UNKNOWN}
+
+
+def known_in(cards: Iterable[str]) -> CardNames:
+    return tuple(card for card in cards if card != UNKNOWN)
+
 
 def dealt_places(seat: int, dealer: int) -> slice:
     return slice(int(seat == dealer), UPCARD_PLACE, 2)
@@ -95,25 +106,31 @@ class Record:
 
 
 def hand_record(game: Game) -> HandRecord:
-    """The hand that the compiled `game` has just ended."""
+    """The hand that a compiled game is playing or has just ended, with automatic melds."""
     dealer, passes, turns = int(game.dealer), int(game.passes), int(game.turns)
-    outcome, winner = int(game.outcome), int(game.hand_winner)
     deck = tuple(NAMES[card] for card in game.deck.tolist())
     draws, throws = game.draws.tolist(), game.throws.tolist()
 
     moves = [Move(seat, "pass") for seat in (1 - dealer, dealer)[:passes]]
     seat, upcard = dealer if passes == 1 else 1 - dealer, deck[UPCARD_PLACE]
-    for turn in range(turns + (outcome == WENT_BIG_GIN)):
+    for turn in range(turns + (int(game.drawn) != NO_CARD)):
         took = draws[turn] == UPCARD
         moves.append(Move(seat, "take", upcard) if took else Move(seat, "draw", NAMES[draws[turn]]))
-        upcard = NAMES[throws[turn]]
-        moves.append(Move(seat, "discard", upcard))
+        if turn < turns:
+            upcard = NAMES[throws[turn]]
+            moves.append(Move(seat, "discard", upcard))
         seat = 1 - seat
-    if winner != NOBODY:  # The last turn ended in a knock, not a discard.
-        big = outcome == WENT_BIG_GIN
-        moves[-1] = Move(1 - seat, "big_gin") if big else Move(1 - seat, "knock", upcard)
-    if outcome in (KNOCKED, UNDERCUT):
+    if (knocker := int(game.knocker)) != NOBODY:
+        if moves[-1].kind == "discard":
+            moves[-1] = Move(knocker, "knock", upcard)
+        else:
+            moves.append(Move(knocker, "big_gin"))
         moves += [Move(seat, "layoff", NAMES[card]) for card in game.layoffs[: game.layoff_count]]
+    if game.phase != OVER:
+        return HandRecord(dealer, deck, tuple(moves))
+
+    outcome, winner = int(game.outcome), int(game.hand_winner)
+    if outcome in (KNOCKED, UNDERCUT):
         moves.append(Move(seat, "done"))
     score = Score(OUTCOMES[outcome], None if winner == NOBODY else winner, int(game.points))
     return HandRecord(dealer, deck, tuple(moves), score)

@@ -23,7 +23,6 @@ from agents.search.sampling.clues import (
     card_rows,
     gather_clues,
     hand_rows,
-    laid_off,
     roles_in,
 )
 from agents.search.stored import Part
@@ -33,6 +32,7 @@ from gin_env.core.chance import derive
 from gin_env.core.engine import DISCARDING, LAYING_OFF
 from gin_env.core.sight import Sight, unseen
 from gin_env.jit import Floats, Ints, Records, inlined, kernel, layout
+from gin_env.reconstruction.builder import laid_off
 
 BeliefName: TypeAlias = str | os.PathLike[str] | None
 

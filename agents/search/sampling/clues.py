@@ -32,6 +32,7 @@ from gin_env.core.melds import arrange, completing, deadwood_after_throw
 from gin_env.core.rules import MAX_TURNS
 from gin_env.core.sight import Sight, is_my_turn
 from gin_env.jit import Ints, inlined, kernel
+from gin_env.reconstruction.builder import offered_at
 
 ROLES = 4  # In a run, in a set, loose with a partner, loose alone.
 MOST_CARD_ROWS = 2 * MAX_TURNS + 9
@@ -122,20 +123,6 @@ def gather_clues(sight: Sight) -> Clues:
 @kernel
 def _distance(need: int) -> int:
     return (need > 15) + (need > 40)
-
-
-@kernel
-def offered_at(sight: Sight, turn: int) -> Card:
-    """The upcard as that turn began."""
-    return int(sight.throws[turn - 1] if turn else sight.first_upcard)
-
-
-@kernel
-def laid_off(sight: Sight) -> Cards:
-    cards = 0
-    for place in range(sight.layoff_count):
-        cards |= 1 << sight.layoffs[place]
-    return cards
 
 
 @kernel
