@@ -7,15 +7,14 @@ compile what the product needs is to use it: this does a little of each job, in 
 import contextlib
 import io
 import os
-import sys
 import tempfile
-from collections.abc import Callable
 
 import gymnasium
 
 import agents
 import gin_env
 from gin_app.cli import app
+from gin_app.console import tell
 from gin_app.session import Session
 
 _TINY_RUN = (
@@ -24,7 +23,7 @@ _TINY_RUN = (
 )
 
 
-def warm_up(tell: Callable[[str], None] = print) -> None:
+def main() -> None:
     jobs = {
         "the envs": _step_the_envs,
         "evaluating and exporting": _evaluate_and_export,
@@ -33,6 +32,7 @@ def warm_up(tell: Callable[[str], None] = print) -> None:
         "training": _train,
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["GIN_HOME"] = "home"  # Away from the user's own games and statistics.
         for name, job in jobs.items():
             tell(f"Preparing {name}.")
             job()
@@ -108,5 +108,4 @@ def _train() -> None:
 
 
 if __name__ == "__main__":
-    os.environ["GIN_HOME"] = "home"  # In the temporary folder, away from the user's own games.
-    warm_up(lambda message: print(message, file=sys.stderr))
+    main()
