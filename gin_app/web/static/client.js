@@ -1,22 +1,24 @@
 // Requests go one at a time. Whatever the person asks for is carried out, or they are told why not.
 import { Refusal, Unreachable, get, send } from "./api.js";
-import { notify } from "./notices.js";
+import { clearNotices, notify } from "./notices.js";
 import { askPerson, askWhichWay } from "./question.js";
 
 const LOOK_MS = 5000;
 const RETRY_MS = 1000;
 
 /** The same text means the same decision, even after the server has been restarted. */
-export function moment({ opponent, hand_number, phase, stock, pile, opponent_cards, news, choices }) {
-  return JSON.stringify([opponent, hand_number, phase, stock, pile, opponent_cards, news, choices]);
+export function moment({ game, opponent, hand_number, phase, stock, pile, opponent_cards, news, choices }) {
+  return JSON.stringify([game, opponent, hand_number, phase, stock, pile, opponent_cards, news, choices]);
 }
 
 /** `onPosition` gets each position from the server, and `onBusy` whether a request is waiting. */
 export function connect({ onPosition, onBusy, onRefusal }) {
   let [position, queue, waiting] = [null, Promise.resolve(), 0];
   let timer, lastMove;
+  const changing = new Set();
 
   function arrive(reply) {
+    if (position && reply.game !== position.game) clearNotices();
     reply.notices.forEach((text) => notify(text, { brief: text.startsWith("Resumed") }));
     onPosition((position = reply));
     return reply;
@@ -64,10 +66,19 @@ export function connect({ onPosition, onBusy, onRefusal }) {
     }, "That move was not made.");
   }
 
-  /** Settings and games can be changed in any position. */
+  /** Each press takes back one more move, even if the one before has not been answered yet. */
+  function undo() {
+    const { game } = position;
+    ask(() => deliver({ do: "undo" }, () => position.game === game && position.can_undo), "That move was not taken back.");
+  }
+
+  /** Settings and games can be changed in any position. A change that is on its way is not sent twice. */
   function change(command, onDone = () => {}) {
+    const thisChange = JSON.stringify(command);
+    if (command.do !== "adjust" && changing.has(thisChange)) return queue;
+    changing.add(thisChange);
     return ask(async () => {
-      const { question } = await deliver(command);
+      const { question } = await deliver(command).finally(() => changing.delete(thisChange));
       if (question) askPerson(question, () => change({ ...command, ask_first: false }, onDone));
       else onDone();
     }, "That change was not made.");
@@ -84,5 +95,5 @@ export function connect({ onPosition, onBusy, onRefusal }) {
 
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   refresh();
-  return { ask, catchUp, move, change, letBotMove };
+  return { ask, catchUp, move, undo, change, letBotMove };
 }

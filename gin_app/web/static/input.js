@@ -2,6 +2,7 @@
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const SECOND_TAP = { ms: 700, px: 24 };
+const SECOND_N_MS = 1000;
 
 const ownCards = () => [...document.querySelectorAll(".mine button.card")];
 
@@ -13,6 +14,14 @@ function moveAlongHand(step) {
 
 /** A key presses whichever button names it in aria-keyshortcuts, or else calls its `fallbacks`. */
 export function listenForKeys(fallbacks) {
+  // N ends the layoffs, and then leaves the score card, which a double press would skip.
+  let lastN = null;
+  const press = (button, key, at) => {
+    const { name } = button.dataset;
+    if (key === "N" && lastN && lastN.name !== name && at - lastN.at < SECOND_N_MS) return;
+    lastN = key === "N" ? { name, at } : null;
+    button.click();
+  };
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const dialog = [...document.querySelectorAll("dialog[open]")].at(-1);
@@ -24,7 +33,7 @@ export function listenForKeys(fallbacks) {
     const named = [...(dialog ?? document).querySelectorAll("[aria-keyshortcuts]")].find(
       (button) => button.getAttribute("aria-keyshortcuts").split(" ").includes(key) && button.getClientRects().length > 0,
     );
-    if (named) named.click();
+    if (named) press(named, key, event.timeStamp);
     else if (dialog) return;
     else if (key in STEPS) moveAlongHand(STEPS[key]);
     else if (key in fallbacks) fallbacks[key]();

@@ -4,6 +4,7 @@ import { connect, moment } from "./client.js";
 import { coachActions } from "./coach.js";
 import { el } from "./dom.js";
 import { keepingFocus, listenForKeys, ignoreStrayTaps } from "./input.js";
+import { followHistory, keepingPlaces } from "./layers.js";
 import { openMenu, showComforts } from "./menu.js";
 import { withMotion } from "./motion.js";
 import { drawReview, verdictOf } from "./review.js";
@@ -16,6 +17,8 @@ const [table, scores, speech] = ["table", "scores", "speech"].map((id) => docume
 // What belongs to one decision, and goes with it. `failure` is the bot's.
 const FLEETING = { lifted: null, hint: null, refusal: null, failure: null };
 const state = { position: null, lastGame: null, review: null, page: null, waiting: null, ...FLEETING };
+const matchHistory = followHistory(state, (closer) => act[closer]());
+const keepingPlace = keepingPlaces(table, state);
 let botTimer = null;
 
 function drawScores({ position, lastGame, review, page }) {
@@ -45,13 +48,13 @@ function show(changes) {
   const { position, lastGame, review, page, waiting } = Object.assign(state, changes);
   const atTable = (lastGame ?? position).score_card ? drawEnding : drawTable;
   const draw = waiting !== null ? drawProgress : review ? drawReview : (page?.draw ?? atTable);
-  keepingFocus(table, () =>
-    withMotion(table, () => {
-      table.dataset.phase = review ? "review" : page ? "page" : lastGame ? "last_game" : position.phase;
-      table.dataset.turn = position.bot_to_move ? "bot" : "person";
-      table.replaceChildren(...[draw(state, act)].flat());
-    }),
-  );
+  const redraw = () => {
+    table.dataset.phase = review ? "review" : page ? "page" : lastGame ? "last_game" : position.phase;
+    table.dataset.turn = position.bot_to_move ? "bot" : "person";
+    table.replaceChildren(...[draw(state, act)].flat());
+  };
+  keepingPlace(() => keepingFocus(table, () => withMotion(table, redraw)));
+  matchHistory();
   drawScores(state);
   speech.textContent = spoken();
 }
@@ -99,7 +102,7 @@ const act = {
   attempt: (move) => client.move({ do: "attempt", move, ask_first: true }),
   play: (choice) => act.attempt(choice.action),
   layOffAll: () => client.move({ do: "lay_off_all" }),
-  undo: () => client.move({ do: "undo" }),
+  undo: () => client.undo(),
   nextHand: () => client.move({ do: "next_hand" }),
   replaceBot: () => client.move({ do: "replace_bot" }),
   retryBot() {
@@ -114,6 +117,7 @@ const act = {
   sort: () => act.adjust({ sort: state.position.settings.sort === "runs" ? "sets" : "runs" }),
   newGame: (settings) => client.change({ do: "new_game", ...settings, ask_first: true }, sitDown),
   resume: (name) => client.change({ do: "resume", name }, sitDown),
+  removeGame: (name) => client.change({ do: "remove_game", name, ask_first: true }, showMenu),
   playFrom: (source) => client.change({ do: "play_from", ...source }, sitDown),
   hint: () => (state.hint ? show({ hint: null }) : askHint("hint")),
   thinkLonger() {
@@ -129,11 +133,14 @@ const act = {
   closeLastGame: () => show({ lastGame: null }),
 };
 
-document.getElementById("open-menu").onclick = () =>
+function showMenu() {
   client.ask(async () => {
     const [menu, standings] = await Promise.all([get("menu"), get("statistics")]);
     openMenu(await client.catchUp(), menu, standings, act);
   });
+}
+
+document.getElementById("open-menu").onclick = showMenu;
 
 document.addEventListener("click", ({ target }) => {
   const onFelt = target.isConnected && !target.closest("button, dialog");

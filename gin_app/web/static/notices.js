@@ -12,6 +12,11 @@ export function notify(text, { brief = false } = {}) {
   if (brief) setTimeout(() => notice.remove(), BRIEF_MS);
 }
 
+/** What was said of one game is not true of the next. */
+export function clearNotices() {
+  notices.replaceChildren(...(connection.isConnected ? [connection] : []));
+}
+
 /** Say what is wrong with the connection, or with null that nothing is. */
 export function trouble(text) {
   if (!text) return connection.remove();

@@ -5,6 +5,23 @@ import { openDialog } from "./notices.js";
 
 const dialog = document.getElementById("question");
 
+const FINGER_PX = 30;
+let finger = null;
+document.addEventListener("pointerdown", ({ clientX: x, clientY: y }) => (finger = { x, y }), { capture: true });
+
+/** Place the dialog so that one more tap on the same spot, however late, does not go ahead. */
+function avoidFinger(answers) {
+  const underFinger = (answer) => {
+    const { left, right, top, bottom } = answer.getBoundingClientRect();
+    return Math.max(left - finger.x, finger.x - right, top - finger.y, finger.y - bottom) < FINGER_PX;
+  };
+  const isClear = (place) => {
+    dialog.dataset.place = place;
+    return !finger || !answers.some(underFinger);
+  };
+  dialog.dataset.place = ["middle", "high", "low"].find(isClear) ?? "middle";
+}
+
 const closing = (then) => () => {
   dialog.close();
   then();
@@ -16,6 +33,7 @@ function ask(text, { ways = [], answers = [] }) {
   dialog.querySelector(".ways").replaceChildren(...ways);
   dialog.querySelector(".choices").replaceChildren(...answers, goBack);
   openDialog(dialog);
+  avoidFinger([...ways, ...answers]);
   goBack.focus();
 }
 

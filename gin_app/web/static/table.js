@@ -156,6 +156,14 @@ function recovery(act) {
   );
 }
 
+/** It acts when it is pressed, since the redraw after one click may come in the middle of the next. */
+function undoButton(position, act) {
+  const onpointerdown = (event) => event.button === 0 && act.undo();
+  const onclick = (event) => event.detail === 0 && act.undo(); // From a key.
+  const attributes = { class: "quiet", "aria-keyshortcuts": "U", "data-name": "U", disabled: !position.can_undo };
+  return el("button", { ...attributes, onpointerdown, onclick }, "Undo");
+}
+
 function tools({ position }, act) {
   const tool = (label, action, key, enabled) =>
     button(label, action, { key, look: "quiet", disabled: !enabled });
@@ -163,7 +171,7 @@ function tools({ position }, act) {
     "nav",
     { class: "tools", "aria-label": "Tools" },
     tool(`Sort: ${position.settings.sort}`, act.sort, "S", true),
-    tool("Undo", act.undo, "U", position.can_undo),
+    undoButton(position, act),
     tool("Hint", act.hint, "H", !position.bot_to_move),
     position.has_last_game && !position.hands_finished
       ? tool("Last game", act.showLastGame, "L R", true)
