@@ -119,8 +119,11 @@ class Config(Section):
 
     @property
     def teacher(self) -> str | None:
-        """The name of the agent that the objective `imitate` learns from."""
-        name = self.objective.settings.get("teacher") if self.objective.name == "imitate" else None
+        """The agent that `imitate` learns from, or that `move-values` was given."""
+        defaults = {"imitate": "champion", "move-values": None}
+        if self.objective.name not in defaults:
+            return None
+        name = self.objective.settings.get("teacher", defaults[self.objective.name])
         return name if isinstance(name, str) else None
 
     @property
