@@ -2,6 +2,7 @@
 
 import abc
 import itertools
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from torch import Tensor, nn
 
 from agents.networks.policy import Policy, Prediction
 from gin_env.jit import Floats, Ints, Records
+
+_GENERATOR_LOCK = threading.RLock()  # Torch has one generator for all the threads of a process.
 
 
 class Outputs(NamedTuple):
@@ -105,7 +108,7 @@ def mlp(*widths: int) -> nn.Sequential:
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Torch's randomness comes from `seed` within the block, and is put back after it."""
     gpus = [device] if device and device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
+    with _GENERATOR_LOCK, torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
         for gpu in gpus:
             torch.cuda.default_generators[gpu.index or 0].manual_seed(seed)

@@ -25,10 +25,12 @@ class Optimizer:
         hidden: Collection[nn.Linear] = (),
         average: Callable[[Tensor], Tensor] = lambda gradient: gradient,
         clip: float = 0,
+        in_bfloat16: bool = False,
     ) -> None:
         self._parts, self._weights = trained(module), flat(module)
         self._adam = torch.optim.Adam([self._weights], betas=BETAS, fused=True)
         self._average, self._clip = average, clip
+        self._precision = torch.bfloat16 if in_bfloat16 else torch.float32  # Of Muon's products.
         matrices, self._matrices, start = {layer.weight for layer in hidden}, [], 0
         for part in self._parts:
             if part in matrices and min(part.shape) >= NARROWEST:
@@ -54,7 +56,8 @@ class Optimizer:
         self._adam.step()
         ahead = gradient.lerp(self._adam.state[weights]["exp_avg"], BETAS[0])  # Nesterov's.
         for place, shape in self._matrices:
-            step, size = orthogonal(ahead[place].view(shape)), ADAMS_SIZE * max(shape) ** 0.5
+            step = orthogonal(ahead[place].view(shape).to(self._precision))
+            size = ADAMS_SIZE * max(shape) ** 0.5
             torch.sub(before[place], step.flatten(), alpha=rate * size, out=weights[place])
         load_flat(self._parts, weights)
 
@@ -76,7 +79,7 @@ def hidden_layers(module: nn.Module, outputs: Collection[nn.Module]) -> list[nn.
 def orthogonal(matrix: Tensor) -> Tensor:
     """Newton-Schulz steps, which bring each singular value near to 1.
 
-    Torch's own Muon takes them in bfloat16, which most processors do slowly.
+    Torch's own Muon always takes them in bfloat16, which most processors do slowly.
     """
     if matrix.shape[0] > matrix.shape[1]:  # The smaller Gram matrix is less work.
         return orthogonal(matrix.T).T

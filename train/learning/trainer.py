@@ -45,7 +45,9 @@ class Trainer:
         self.rollouts = Collector(config, team.rank, self.learner, self.league, self.stopwatch)
         model, is_muon = self.learner.network, config.ppo.optimizer == "muon"
         hidden = hidden_layers(self.learner, model.output_layers()) if is_muon else []
-        self.optimizer = Optimizer(self.learner, hidden, self._mean, config.ppo.gradient_clip)
+        self.optimizer = Optimizer(
+            self.learner, hidden, self._mean, config.ppo.gradient_clip, model.in_bfloat16
+        )
         self.labeller = None
         if self.objective.needs.move_values:
             self.labeller = Labeller(config, model, self.league, self.rollouts.tables, self._mean)
