@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from agents.gym.envs import HasSettings, OneSeatVectorEnv
-from agents.gym.features import masks_of
+from agents.gym.wrappers import masks_of
 from gin_env.common.errors import InputError
 
 __all__ = ["SB3VecEnv"]

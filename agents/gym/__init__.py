@@ -1,4 +1,4 @@
-"""Gymnasium envs for one seat against an opponent, and the solver features."""
+"""Gymnasium envs in which the caller plays one seat against an opponent."""
 
 import gymnasium
 

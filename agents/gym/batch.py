@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from agents.gym.opponents import Choice, Opponents
 from agents.players import NOT_SCRIPTED
-from agents.room import play_scripted, start_game_with_keys
+from agents.runner import play_scripted, start_game_with_keys
 from gin_env.common.errors import IllegalActionError, InputError, cannot_change
 from gin_env.core.actions import ACTIONS, PASS
 from gin_env.core.chance import Purpose, stream

@@ -9,7 +9,7 @@ import pytest
 
 import agents
 import gin_env
-from agents.room import Room, deal_next_hands
+from agents.runner import Runner, deal_next_hands
 from agents.scripted.levels import LEVELS, Scripted
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import PLAYING, new_games
@@ -196,11 +196,11 @@ def test_every_level_goes_big_gin(level):
 def hands_on_the_compiled_path(rules, seated, seed):
     games, table = new_games(1, rules), np.zeros(1, np.int64)
     games["stream"], games["manual_layoffs"] = stream(Purpose.PLAY, seed), True
-    room = Room(games, [Scripted(level) for level in seated], np.array([[0, 1]]))
-    room.start_games(table, table)
-    room.keys[0] = [stream(Purpose.AGENT, seat) for seat in range(2)]
+    runner = Runner(games, [Scripted(level) for level in seated], np.array([[0, 1]]))
+    runner.start_games(table, table)
+    runner.keys[0] = [stream(Purpose.AGENT, seat) for seat in range(2)]
     while games["status"][0] == PLAYING:
-        room.play_hand(table)
+        runner.play_hand(table)
         yield result_of(games[0]), games[0].throws.tolist(), games[0].draws.tolist()
         deal_next_hands(games, table)
 

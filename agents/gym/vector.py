@@ -1,1 +1,0 @@
-from agents.gym.envs import OneSeatVectorEnv as OneSeatVectorEnv  # MOVED

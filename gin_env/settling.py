@@ -1,1 +1,0 @@
-from gin_env.core.results import settle as settle  # MOVED
