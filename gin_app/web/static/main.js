@@ -5,7 +5,7 @@ import { coachActions } from "./coach.js";
 import { el } from "./dom.js";
 import { keepingFocus, listenForKeys, ignoreStrayTaps } from "./input.js";
 import { followHistory, keepingPlaces } from "./layers.js";
-import { openMenu, showComforts } from "./menu.js";
+import { openMenu, showDisplaySettings } from "./menu.js";
 import { withMotion } from "./motion.js";
 import { drawReview, verdictOf } from "./review.js";
 import { drawEnding } from "./scorecard.js";
@@ -69,7 +69,7 @@ function onPosition(position) {
   if (position.revision !== before?.revision) {
     const sameDecision = before && moment(before) === moment(position);
     show(sameDecision ? { position, failure: null } : { position, ...FLEETING });
-    showComforts(position.settings);
+    showDisplaySettings(position.settings);
     act.awaitVerdict();
     clearTimeout(botTimer);
     botTimer = null;
@@ -112,7 +112,7 @@ const act = {
   lift: (lifted) => show({ lifted, refusal: null }),
   async adjust(settings) {
     await client.change({ do: "adjust", ...settings });
-    showComforts(state.position.settings);
+    showDisplaySettings(state.position.settings);
   },
   sort: () => act.adjust({ sort: state.position.settings.sort === "runs" ? "sets" : "runs" }),
   newGame: (settings) => client.change({ do: "new_game", ...settings, ask_first: true }, sitDown),

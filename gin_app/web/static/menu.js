@@ -93,7 +93,7 @@ function fillNewGame(menu, act) {
 }
 
 /** Show the pace and the sort that the server has, whatever was asked for. */
-export function showComforts({ pace, sort }) {
+export function showDisplaySettings({ pace, sort }) {
   if (![...fields.pace.options].some(({ value }) => Number(value) === pace)) {
     fields.pace.append(el("option", { value: pace }, `${pace} s`));
   }
@@ -103,7 +103,7 @@ export function showComforts({ pace, sort }) {
 
 export function openMenu({ settings, has_last_game }, menu, standings, act) {
   offer(fields.pace, Object.entries(menu.paces).map(([name, seconds]) => [seconds, capital(name)]));
-  showComforts(settings);
+  showDisplaySettings(settings);
   fields.pace.onchange = () => act.adjust({ pace: Number(fields.pace.value) });
   fields.sort.onchange = () => act.adjust({ sort: fields.sort.value });
   fillNewGame(menu, act);
