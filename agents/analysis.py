@@ -1,19 +1,23 @@
 """The value of every legal move, from one seat's view."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agents.loading import AgentName, find_player
 from agents.networks.policy import Policy
 from agents.players import Player
-from agents.search.endings import ENDING_NAMES
-from agents.search.playouts import LATE, UNDERSTUDY, ThisTurn, Understudy, for_rollouts
-from agents.search.race import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, Race
-from agents.search.sampling.belief import Belief, BeliefName, find_belief
-from agents.search.sampling.sampler import WorldSampler
+from agents.search.belief import Belief, BeliefName, find_belief
+from agents.search.elimination import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, SuccessiveElimination
+from agents.search.payoffs import ENDING_NAMES
+from agents.search.rollouts import (
+    LAST_TURN_STOCK,
+    RolloutPolicy,
+    RootTurnPolicy,
+    rollout_policy_for,
+)
+from agents.search.sampling import WorldSampler
 from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.actions import KNOCK
 from gin_env.core.chance import Purpose, stream
@@ -25,23 +29,26 @@ from gin_env.envs.view import legal_actions
 from gin_env.jit import Ints, Records
 
 BUDGET = 15_000
-ENOUGH_WORLDS = 512  # For the best move's own chance, once no other is close.
-A_LAST_THROW = 1500  # The budget for each that may follow a last draw, on top of the draw's own.
-# A network's own gap between two moves is off by so many points, and this share of the gap.
-SPREAD, SHARE = 2.0, 0.3
-DIGITS = 6  # Past these, a gap is rounding.
+
+_MEASURES = {"win_chance": WIN_CHANCE, "points": POINTS}
+_ENOUGH_WORLDS = 512  # For the best move's own chance, once no other move is close to it.
+_LAST_THROW_BUDGET = 1500  # For each throw that may follow a last draw, on top of the draw's own.
+# The error in a network's own gap between two moves is so many points, plus a share of the gap.
+_DEVIATION = 2.0
+_SHARE_OF_GAP = 0.3
+_DIGITS = 6  # A gap that is smaller than this is only rounding.
 
 
 @dataclass(frozen=True, kw_only=True)
 class MoveValue:
-    """One move, if equals play on from it. An error is a standard error of its gap to the best."""
+    """One move, if two equal players play on from it."""
 
     action: int
     win_chance: float  # Of the game, or of a single hand. Where nobody wins, that counts half.
-    error: float
+    error: float  # The standard error of the gap between that chance and the best move's.
     points: float  # From this hand: mine, less theirs.
     points_error: float
-    worlds: int  # In how many it was played.
+    worlds: int  # The number of worlds in which it was played.
     endings: dict[str, float]  # The chance of each way in which the hand can end.
     taken: float | None  # For a discard, the chance that the opponent takes it.
 
@@ -71,87 +78,90 @@ def analyse(
     both seats in the rollouts, and `belief` is as for `sample_worlds`. The action to `keep` is
     played in every world, however far behind, so that its price is as sure as the second move's.
     """
-    sights, measures = decode(observation), ("win_chance", "points")
-    measure = measures.index(one_of("measure", by, measures))
-    budget, key = whole_number("budget", budget, 1, MAX_BUDGET), stream(Purpose.AGENT, seed)
+    sights = decode(observation)
     sight = sights[0]
+    measure = _MEASURES[one_of("measure", by, _MEASURES)]
+    budget = whole_number("budget", budget, 1, MAX_BUDGET)
+    key = stream(Purpose.AGENT, seed)
     if not sight.my_move:
         raise InputError("There is no move to analyse: it is not this seat's turn.")
-    network, opinion = _find(agent), find_belief(belief)
-    player = for_rollouts(network, _find)
-    if isinstance(player, Understudy):
-        thrower: Player = network
-        if sight.stock <= LATE:  # One blind spot here would misprice the whole hand.
-            thrower = _Searching(
-                partial(_race, opinion, key, player, A_LAST_THROW, measure), measure
-            )
-        player = ThisTurn(int(sight.turns), thrower, player)
-    race = _race(opinion, key, player, budget, measure, sights, keep)
+
+    with find_player(agent).closing() as player:
+        policy = rollout_policy_for(player, find_player)
+        settings = _Settings(find_belief(belief), key, policy, budget, measure)
+        if isinstance(policy, RolloutPolicy):
+            thrower = player
+            if sight.stock <= LAST_TURN_STOCK:  # One poor throw here would decide the whole hand.
+                thrower = _SearchingThrower(replace(settings, budget=_LAST_THROW_BUDGET))
+            settings = replace(settings, player=RootTurnPolicy(int(sight.turns), thrower, policy))
+        search = _search(sights, settings, keep)
+        chances = _win_chances(search, player, sights)
 
     possible = each(unseen(sight) | sight.they_hold)
-    held = {NAMES[card]: float((race.hands >> card & 1).mean()) for card in possible}
-    moves = _ranked(race, _win_chances(race, network, sights), measure, sight.phase == DISCARDING)
-    return Analysis(moves, held, race.work)
+    held = {NAMES[card]: float((search.opponent_hands >> card & 1).mean()) for card in possible}
+    return Analysis(_ranked(search, chances, measure, sight.phase == DISCARDING), held, search.work)
 
 
-_find_shipped = cache(find_player)  # Loading the champion takes a fifth as long as an analysis.
+@dataclass(frozen=True)
+class _Settings:
+    belief: Belief | None
+    key: int
+    player: Player  # In both seats of the rollouts.
+    budget: int
+    measure: int
 
 
-def _find(agent: AgentName) -> Player:
-    return _find_shipped(str(agent)) if agent in ("champion", UNDERSTUDY) else find_player(agent)
-
-
-def _race(
-    belief: Belief | None,
-    key: int,
-    player: Player,
-    budget: int,
-    measure: int,
-    sights: Records,
-    keep: int | None = None,
-) -> Race:
-    moves = np.array(legal_actions(sights[0]))
-    race = Race(WorldSampler(sights, belief, key), moves, player, budget)
-    while race.run_a_round():
-        race.drop_the_settled(measure)
-        if len(race.running) == 1 and len(race.hands) >= ENOUGH_WORLDS:
+def _search(sights: Records, settings: _Settings, keep: int | None = None) -> SuccessiveElimination:
+    actions = legal_actions(sights[0])
+    sampler = WorldSampler(sights, settings.belief, settings.key)
+    search = SuccessiveElimination(sampler, np.array(actions), settings.player, settings.budget)
+    while search.run_round():
+        search.eliminate(settings.measure)
+        if len(search.active) == 1 and len(search.opponent_hands) >= _ENOUGH_WORLDS:
             break
-        race.running = np.union1d(race.running, np.flatnonzero(moves == keep))
-    return race
+        if keep is not None and keep in actions:
+            search.keep(actions.index(keep))
+    return search
 
 
-class _Searching(Player):
-    """Makes the move that wins a race."""
+class _SearchingThrower(Player):
+    """Chooses each move by a search of its own."""
 
-    def __init__(self, race: Callable[[Records], Race], measure: int) -> None:
+    def __init__(self, settings: _Settings) -> None:
         super().__init__("search")
-        self._race, self._measure = race, measure
+        self._settings = settings
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        races = (self._race(sights[[table]]) for table in tables)
-        return np.array([race.actions[race.values(self._measure).argmax()] for race in races])
+        actions = np.empty_like(tables)
+        for row, table in enumerate(tables):
+            search = _search(sights[[table]], self._settings)
+            actions[row] = search.actions[search.values(self._settings.measure).argmax()]
+        return actions
 
 
-def _win_chances(race: Race, network: Player, sights: Records) -> Doubles:
-    """The race's, weighed with the network's own values where it has any that can be trusted."""
-    chances, sight = race.values(WIN_CHANCE), sights[0]
+def _win_chances(search: SuccessiveElimination, player: Player, sights: Records) -> Doubles:
+    """The search's chances, with the player's own values as a prior where they can be trusted."""
+    chances, sight = search.values(WIN_CHANCE), sights[0]
     is_usual = not (sight.single_hand or sight.knockable or sight.phase == LAYING_OFF)
-    if not (isinstance(network, Policy) and network.knows_values and is_usual):
+    if not (isinstance(player, Policy) and player.knows_values and is_usual):
         return chances
-    values, best = network.values(sights)[race.actions].astype(np.float64), int(chances.argmax())
-    gaps, priors = race.gaps(WIN_CHANCE, best), values - values[best]
-    spreads = SPREAD * max(race.a_point[WIN_CHANCE], 10**-DIGITS) + SHARE * np.abs(priors)
-    return chances + gaps.weighed_with(priors, spreads) - gaps.means
+    values, best = player.values(sights)[search.actions].astype(np.float64), int(chances.argmax())
+    gaps, priors = search.gaps(WIN_CHANCE, best), values - values[best]
+    chance_per_point = max(search.per_point[WIN_CHANCE], 10**-_DIGITS)
+    deviations = _DEVIATION * chance_per_point + _SHARE_OF_GAP * np.abs(priors)
+    return chances + gaps.posterior(priors, deviations) - gaps.means
 
 
-def _ranked(race: Race, chances: Doubles, measure: int, discarding: bool) -> Iterable[MoveValue]:
-    values = np.round([chances.clip(0, 1), race.values(POINTS)], DIGITS)
+def _ranked(
+    search: SuccessiveElimination, chances: Doubles, measure: int, discarding: bool
+) -> Iterator[MoveValue]:
+    values = np.round([chances.clip(0, 1), search.values(POINTS)], _DIGITS)
     order = np.lexsort(-values[[1 - measure, measure]])  # The other measure breaks a tie.
-    errors = [race.gaps(each, order[0]).errors for each in (WIN_CHANCE, POINTS)]
+    errors = [search.gaps(each, order[0]).errors for each in (WIN_CHANCE, POINTS)]
     for move in order:
-        action, worlds = int(race.actions[move]), int(race.worlds[move])
+        action, worlds = int(search.actions[move]), int(search.worlds[move])
         endings = dict.fromkeys(ENDING_NAMES, 0.0)
-        for name, total in zip(ENDING_NAMES, race.endings[move].tolist(), strict=True):
+        for name, total in zip(ENDING_NAMES, search.endings[move].tolist(), strict=True):
             endings[name] += total / worlds
         yield MoveValue(
             action=action,
@@ -161,5 +171,5 @@ def _ranked(race: Race, chances: Doubles, measure: int, discarding: bool) -> Ite
             points_error=float(errors[POINTS][move]),
             worlds=worlds,
             endings=endings,
-            taken=float(race.taken[move] / worlds) if discarding and action < KNOCK else None,
+            taken=float(search.taken[move] / worlds) if discarding and action < KNOCK else None,
         )

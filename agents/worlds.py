@@ -7,12 +7,11 @@ from typing import Any, overload
 import numpy as np
 
 from agents.loading import AgentName, find_player
-from agents.room import Room
-from agents.search.endings import points_for_seat_0
-from agents.search.playouts import Playouts
-from agents.search.sampling.belief import BeliefName, find_belief
-from agents.search.sampling.sampler import WorldSampler
-from agents.search.win_chances import win_chances_under
+from agents.runner import Runner
+from agents.search.belief import BeliefName, find_belief
+from agents.search.payoffs import points_for_seat_0, win_chances_under
+from agents.search.rollouts import Simulator
+from agents.search.sampling import WorldSampler
 from gin_env.common.errors import whole_number
 from gin_env.core.actions import as_action
 from gin_env.core.chance import Purpose, stream
@@ -20,7 +19,6 @@ from gin_env.core.notation import NAMES, names
 from gin_env.core.rules import unpack
 from gin_env.core.scoring import OUTCOMES
 from gin_env.envs.aec import PLAYERS, GinRummyEnv
-from gin_env.envs.layout import LATEST
 from gin_env.envs.observation import Observation, decode
 from gin_env.envs.view import legal_actions, refusal
 from gin_env.jit import Floats, Ints, Records
@@ -48,13 +46,12 @@ class World:
     def env(self, **settings: Any) -> GinRummyEnv:
         """A new env at this position. The seat whose view it was is `player_0`.
 
-        `settings` are the env's other arguments. It is of the latest version unless they say.
+        `settings` are the env's other arguments.
         """
         game = self._games[0]
         layoffs = ["manual" if manual else "auto" for manual in game.manual_layoffs]
         episode = "hand" if game.single_hand else "game"
-        defaults: dict[str, Any] = {"layoffs": layoffs, "version": LATEST}
-        env = GinRummyEnv(unpack(game.rules), episode, **(defaults | settings))
+        env = GinRummyEnv(unpack(game.rules), episode, **{"layoffs": layoffs, **settings})
         env.reset(seed=0)
         manual = env._games["manual_layoffs"].copy()
         env._games[:], env.agent_selection = self._games, PLAYERS[game.mover]
@@ -96,13 +93,16 @@ class Worlds(Sequence[World]):
         games, sight = self._games.copy(), self._sights[0]
         if action is not None and as_action(action) not in legal_actions(sight):
             raise refusal(sight, action)
-        players = [find_player(name).fresh() for name in (agent, opponent or agent)]
-        hands = Playouts(games, players[0])
-        if action is not None:
-            hands.play(hands.tables, np.full(len(games), action))
-        room = Room(games, players, np.tile([0, 1], (len(games), 1)))
-        room.keys[:] = games["stream"][:, None] >> np.arange(1, 3)
-        room.play_hand(hands.tables)
+        with (
+            find_player(agent).closing() as mine,
+            find_player(opponent or agent).closing() as theirs,
+        ):
+            simulator = Simulator(games, mine)
+            if action is not None:
+                simulator.play(simulator.tables, np.full(len(games), action))
+            runner = Runner(games, [mine, theirs], np.tile([0, 1], (len(games), 1)))
+            runner.keys[:] = games["stream"][:, None] >> np.arange(1, 3)
+            runner.play_hand(simulator.tables)
         return Rollouts(
             points=points_for_seat_0(games),
             win_chances=win_chances_under(unpack(sight.rules)).after_hand(games),
@@ -116,7 +116,7 @@ def sample_worlds(
     """Draw `n` hands for the opponent, each with a stock, that agree with the observation.
 
     `belief` says how likely each hand is: "champion" for the shipped model of the champion's play,
-    the path of another such file, or None to make all alike.
+    the path of another such file, or None to make all hands equally likely.
     """
     sights, number = decode(observation), whole_number("n", n, 1, MAX_WORLDS)
     sampler = WorldSampler(sights, find_belief(belief), stream(Purpose.AGENT, seed))

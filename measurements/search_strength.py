@@ -14,15 +14,15 @@ import time
 from functools import partial
 
 import numpy as np
+from agents.runner import Runner
 
 import gin_env
 from agents.loading import find_player
 from agents.players import Player
-from agents.room import Room
-from agents.search.playouts import Playouts
-from agents.search.sampling.belief import find_belief
-from agents.search.sampling.sampler import WorldSampler
-from agents.search.win_chances import win_chances_under
+from agents.search.belief import find_belief
+from agents.search.payoffs import win_chances_under
+from agents.search.rollouts import Simulator
+from agents.search.sampling import WorldSampler
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import GAME, new_games
 from measurements.positions import mean_and_interval
@@ -57,10 +57,10 @@ class Audited(Player):
 
     def gaps(self, games, action, usual):
         games = np.tile(games.view(GAME), 2)
-        seats, hands = games["mover"].copy(), Playouts(games, self.searcher.network)
+        seats, hands = games["mover"].copy(), Simulator(games, self.searcher.network)
         hands.play(hands.tables, np.repeat([action, usual], len(games) // 2))
         seated = np.stack([seats, 1 - seats], axis=1)
-        Room(games, [self.searcher.network, self.opponent], seated).play_hand(hands.tables)
+        Runner(games, [self.searcher.network, self.opponent], seated).play_hand(hands.tables)
         chances = win_chances_under(RULES).after_hand(games) * (1 - 2 * seats)
         return 100 * np.subtract(*chances.reshape(2, -1))
 
@@ -70,9 +70,9 @@ def play(make_agent, opponent, start):
     games = new_games(BATCH, RULES)
     games["stream"] = stream(Purpose.EVALUATION, SEED)
     agent, (pairs, seats) = make_agent(games), np.divmod(np.arange(start, start + BATCH), 2)
-    room = Room(games, [agent, opponent], np.stack([seats, 1 - seats], axis=1))
-    room.start_games(np.arange(BATCH), pairs)
-    list(room.play_games(np.arange(BATCH)))
+    runner = Runner(games, [agent, opponent], np.stack([seats, 1 - seats], axis=1))
+    runner.start_games(np.arange(BATCH), pairs)
+    list(runner.play_games(np.arange(BATCH)))
     return agent, 100.0 * (games["winner"] == seats)
 
 

@@ -1,7 +1,7 @@
 """Is `analyse` right, and are its errors honest? python -m measurements.values [POSITIONS]
 
 At each position its best move, its second and one other are rolled out to the end of the hand in
-the same fresh worlds, by the same understudy, with no value network.
+the same fresh worlds, by the rollouts' own network, with no value network.
 """
 
 import itertools
@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 import agents
-from agents.search.playouts import UNDERSTUDY
+from agents.search.rollouts import ROLLOUT_NETWORK
 from measurements.positions import positions
 
 WORLDS = 4096
@@ -31,9 +31,9 @@ def compare(observation, seed):
     best, second, *rest = agents.analyse(observation, seed=seed)
     seconds = time.process_time() - start
     worlds = agents.sample_worlds(observation, WORLDS, seed=10**6 + seed)
-    baseline, rows = worlds.roll_out(best.action, UNDERSTUDY).win_chances, []
+    baseline, rows = worlds.roll_out(best.action, ROLLOUT_NETWORK).win_chances, []
     for move in [second, *random.Random(seed).sample(rest, min(len(rest), 1))]:
-        gaps = baseline - worlds.roll_out(move.action, UNDERSTUDY).win_chances
+        gaps = baseline - worlds.roll_out(move.action, ROLLOUT_NETWORK).win_chances
         said = best.win_chance - move.win_chance
         rows.append((move is second, said, move.error, gaps.mean(), gaps.std() / WORLDS**0.5))
     return seconds, best.win_chance - baseline.mean(), rows

@@ -3,10 +3,10 @@
 import sys
 
 import numpy as np
+from agents.runner import Runner
 
 from agents.loading import find_player
-from agents.room import Room
-from agents.search.win_chances import win_chances_under
+from agents.search.payoffs import win_chances_under
 from gin_env import Rules
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import PLAYING, new_games
@@ -15,10 +15,10 @@ from gin_env.core.engine import PLAYING, new_games
 def measure(rules, size):
     games, everywhere = new_games(size, rules), np.arange(size)
     games["stream"] = stream(Purpose.EVALUATION, 2026)
-    room = Room(games, [find_player("champion-2")], np.zeros((size, 2), np.int64))
-    room.start_games(everywhere, everywhere)
+    runner = Runner(games, [find_player("champion-2")], np.zeros((size, 2), np.int64))
+    runner.start_games(everywhere, everywhere)
     tables, said = [], []
-    for ended in room.play_games(everywhere):
+    for ended in runner.play_games(everywhere):
         tables.append(ended[games["status"][ended] == PLAYING])
         said.append(win_chances_under(rules).after_hand(games[tables[-1]]))
     said, winners = np.concatenate(said), games["winner"][np.concatenate(tables)]

@@ -15,11 +15,11 @@ from agents.loading import find_player
 from agents.networks.building import stored_weights
 from agents.networks.checkpoint import Arrays
 from agents.networks.model import seeded
-from agents.search import value_network, win_chances
-from agents.search.endings import margin_of
-from agents.search.playouts import UNDERSTUDY
-from agents.search.sampling import belief
-from agents.search.stored import Part
+from agents.search.belief import BELIEF_FILE
+from agents.search.payoffs import HAND_RESULTS_FILE, KNOCK_LIMITS, margin_of
+from agents.search.rollouts import ROLLOUT_NETWORK
+from agents.search.stored import StoredPart
+from agents.search.value_network import VALUE_NETWORK_FILE
 from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.chance import derive
 from gin_env.core.rules import PRESETS
@@ -34,7 +34,7 @@ from train.learning.tables import Played, TrainingTables
 from train.learning.value_network import ValueModel
 
 BELIEF_RATE, VALUE_RATE = 0.04, 3e-3
-_EVERY_LIMIT = {f"standard:knock_limit={limit}": 1 for limit in range(win_chances.KNOCK_LIMITS)}
+_EVERY_LIMIT = {f"standard:knock_limit={limit}": 1 for limit in range(KNOCK_LIMITS)}
 _MIXED_RULES = {
     **dict.fromkeys(PRESETS, 4),
     **_EVERY_LIMIT,
@@ -49,7 +49,7 @@ Deal = Callable[[dict[str, int], int, float], Iterator[tuple[Played, float]]]
 
 
 def _count_hand_results(deal: Deal) -> Arrays:
-    shares = np.zeros(win_chances.PART.shapes["shares"], np.float32)
+    shares = np.zeros(HAND_RESULTS_FILE.shapes["shares"], np.float32)
     for played, _ in deal(_EVERY_LIMIT | {"standard": len(_EVERY_LIMIT)}, 880, 0):
         for game in played.ended[played.ended["hand_winner"] != NOBODY]:
             shares[game.knock_limit, game.outcome, margin_of(game)] += 1
@@ -73,7 +73,7 @@ def _fit_value_network(deal: Deal) -> Arrays:
 
 
 class Recipe(NamedTuple):
-    part: Part
+    part: StoredPart
     fit: Callable[[Deal], Arrays]
     hands: int  # These two are as for the shipped file.
     opponents: str
@@ -82,9 +82,9 @@ class Recipe(NamedTuple):
 PARTS = {
     recipe.part.name: recipe
     for recipe in (
-        Recipe(win_chances.PART, _count_hand_results, 44_000, SELF),
-        Recipe(belief.PART, _fit_belief, 150_000, "self,self,self,sharp,steady"),
-        Recipe(value_network.PART, _fit_value_network, 500_000, "self,self,sharp"),
+        Recipe(HAND_RESULTS_FILE, _count_hand_results, 44_000, SELF),
+        Recipe(BELIEF_FILE, _fit_belief, 150_000, "self,self,self,sharp,steady"),
+        Recipe(VALUE_NETWORK_FILE, _fit_value_network, 500_000, "self,self,sharp"),
     )
 }
 
@@ -93,7 +93,7 @@ def fit_part(
     part: str,
     out: str | os.PathLike[str],
     *,
-    player: str = UNDERSTUDY,
+    player: str = ROLLOUT_NETWORK,
     opponents: str | None = None,
     hands: int | None = None,
     seed: int = 0,
@@ -101,7 +101,7 @@ def fit_part(
     """Fit one part to `player`'s hands against `opponents`, and write it in the folder `out`."""
     recipe = PARTS[one_of("part", part, PARTS)]
     total = whole_number("hands", recipe.hands if hands is None else hands, 1)
-    opponents = opponents or (recipe.opponents if player == UNDERSTUDY else SELF)
+    opponents = opponents or (recipe.opponents if player == ROLLOUT_NETWORK else SELF)
     found, names = find_player(player), [name.strip() for name in opponents.split(",")]
 
     def deal(rules: dict[str, int], size: int, erratic: float) -> Iterator[tuple[Played, float]]:
@@ -123,7 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m train.fitting", description="Fit search's files.")
     parser.add_argument("out", help="the folder for them")
     parser.add_argument("--only", choices=PARTS)
-    parser.add_argument("--player", default=UNDERSTUDY, help="whose play they are fitted to")
+    parser.add_argument("--player", default=ROLLOUT_NETWORK, help="whose play they are fitted to")
     parser.add_argument("--vs", dest="opponents", help="such as self,self,sharp")
     parser.add_argument("--hands", type=int, help="by default, as many as for the shipped file")
     parser.add_argument("--seed", type=int, default=0)

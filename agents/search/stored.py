@@ -13,23 +13,25 @@ from gin_env.jit import Floats
 SUFFIX = ".safetensors"
 
 
-class Part(NamedTuple):
-    """A format. Kernels rely on its arrays' shapes, which are given for each version from 1."""
+class StoredPart(NamedTuple):
+    """A file format. Kernels rely on the shapes of its arrays, so reading checks them."""
 
     name: str
-    versions: tuple[Mapping[str, tuple[int, ...]], ...]
+    versions: tuple[Mapping[str, tuple[int, ...]], ...]  # The shapes in each, from version 1.
 
     @property
     def shapes(self) -> Mapping[str, tuple[int, ...]]:
         return self.versions[-1]
 
     def read(self, path: Path | None = None) -> dict[str, Floats]:
-        """By default the shipped file. The rows that an earlier version lacks have no effect."""
+        """By default, the shipped file. Rows that an earlier version lacks are read as zeros."""
         from agents.networks.checkpoint import load_arrays, require_finite  # Slow to import.
 
-        path, kind = path or shipped("checkpoints/search", SUFFIX)[self.name], f"gin-{self.name}"
+        path = path or shipped("checkpoints/search", SUFFIX)[self.name]
+        kind = f"gin-{self.name}"
         arrays, header = load_arrays(path, kind, len(self.versions))
-        if {n: each.shape for n, each in arrays.items()} != self.versions[header["version"] - 1]:
+        shapes = {name: array.shape for name, array in arrays.items()}
+        if shapes != self.versions[header["version"] - 1]:
             raise InputError(f"{path} is damaged: its arrays are not those of a {kind} file.")
         require_finite(arrays, path)
         whole = {name: np.zeros(shape, np.float32) for name, shape in self.shapes.items()}
@@ -41,5 +43,6 @@ class Part(NamedTuple):
         from agents.networks.checkpoint import save_arrays
 
         header = {"format": f"gin-{self.name}", "version": len(self.versions), **notes}
-        save_arrays(path := folder / (self.name + SUFFIX), arrays, header)
+        path = folder / (self.name + SUFFIX)
+        save_arrays(path, arrays, header)
         return path

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import agents
-from agents.search import value_network, win_chances
+from agents.search.payoffs import HAND_RESULTS_FILE, Payoffs
+from agents.search.value_network import VALUE_NETWORK_FILE, ValueNetwork
 from gin_env import Rules, deadwood
 from gin_env.core import melds
 from gin_env.core.engine import new_games, start_game
@@ -19,7 +20,7 @@ def test_the_command_counts_how_a_players_hands_are_won(tmp_path, monkeypatch, c
     runpy.run_module("train.fitting", run_name="__main__")
     path = tmp_path / "hand-results.safetensors"
     assert capsys.readouterr().out == f"{path}\n"
-    knocks = win_chances.PART.read(path)["shares"].sum(2)[:, 0]
+    knocks = HAND_RESULTS_FILE.read(path)["shares"].sum(2)[:, 0]
     assert knocks[0] == 0
     assert knocks[10] > 0.7
 
@@ -36,11 +37,11 @@ def test_a_belief_fitted_to_a_player_expects_less_deadwood_than_chance(tmp_path)
 @pytest.mark.slow
 def test_a_value_network_learns_that_less_deadwood_wins(tmp_path):
     path = fit_part("value-network", tmp_path, player="sharp", hands=12_000)
-    weights = value_network.PART.read(path)
+    weights = VALUE_NETWORK_FILE.read(path)
     games = new_games(300, Rules())
     for number, game in enumerate(games):
         start_game(game, number)
-    endings = value_network.ValueNetwork(weights).before_draws(games, np.arange(300)).endings
-    worth = win_chances.win_chances_under(Rules()).of_endings(games[:1])[1][0]
+    endings = ValueNetwork(weights).before_draws(games, np.arange(300)).endings
+    points = Payoffs.of(games[:1]).points[0]
     leads = [np.diff([melds.deadwood(h) for h in g.hands])[0] for g in games]
-    assert np.corrcoef(endings @ worth, leads)[0, 1] > 0.5
+    assert np.corrcoef(endings @ points, leads)[0, 1] > 0.5

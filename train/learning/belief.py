@@ -8,17 +8,19 @@ import numpy as np
 import torch
 from torch import nn
 
-from agents.search.playouts import replay
-from agents.search.sampling.belief import CHAIN, PART, run_chain, score_cards, start_chain
-from agents.search.sampling.clues import (
+from agents.search.belief import (
+    BELIEF_FILE,
     MOST_CARD_ROWS,
     ROLES,
-    Clues,
+    Evidence,
     card_rows,
-    gather_clues,
+    gather_evidence,
     hand_rows,
     roles_in,
+    score_cards,
 )
+from agents.search.rollouts import replay
+from agents.search.sampling import CHAIN, run_chain, start_chain
 from gin_env.core.cards import Cards, first
 from gin_env.core.chance import derive
 from gin_env.core.sight import SIGHT, Sight, look
@@ -36,7 +38,9 @@ class BeliefModel(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.by_card, self.by_hand = map(nn.Parameter, map(torch.zeros, PART.shapes.values()))
+        self.by_card, self.by_hand = map(
+            nn.Parameter, map(torch.zeros, BELIEF_FILE.shapes.values())
+        )
 
     def learn(self, played: Played, optimizer: Optimizer, rate: float, progress: float) -> None:
         """One step, from what the learner saw of its opponents."""
@@ -73,18 +77,18 @@ def _contrast(
         key = derive(derive(derive(game.stream, game.number), -2 - game.hands_played), game.turns)
         if key & 1 != sight.phase & 1:  # A turn's two decisions see nearly the same: take one.
             continue
-        truth, clues = game.hands[1 - game.mover], gather_clues(sight)
+        truth, evidence = game.hands[1 - game.mover], gather_evidence(sight)
         score_cards(sight, by_card, rows, card_scores)
         start_chain(sight, truth, key, chains[0])
-        guess = run_chain(clues, card_scores, by_hand, swaps, chains[0])
-        _count_rows(sight, clues, truth, -1.0, rows, card_gradient, hand_gradient)
-        _count_rows(sight, clues, guess, 1.0, rows, card_gradient, hand_gradient)
+        guess = run_chain(evidence, card_scores, by_hand, swaps, chains[0])
+        _count_rows(sight, evidence, truth, -1.0, rows, card_gradient, hand_gradient)
+        _count_rows(sight, evidence, guess, 1.0, rows, card_gradient, hand_gradient)
 
 
 @kernel
 def _count_rows(
     sight: Sight,
-    clues: Clues,
+    evidence: Evidence,
     hand: Cards,
     sign: float,
     rows: Ints,
@@ -95,8 +99,8 @@ def _count_rows(
     for role in range(ROLES):
         cards = roles[role]
         while cards:
-            for place in range(card_rows(sight, clues, first(cards), rows)):
+            for place in range(card_rows(sight, evidence, first(cards), rows)):
                 by_card[rows[place], role] += sign
             cards &= cards - 1
-    for row in hand_rows(clues, hand, roles[2] | roles[3]):
+    for row in hand_rows(evidence, hand, roles[2] | roles[3]):
         by_hand[row] += sign

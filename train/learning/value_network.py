@@ -8,11 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from agents.networks.model import mlp
-from agents.search.both_hands import FEATURES
-from agents.search.endings import ENDINGS, FOR_THE_OTHER_SEAT, mark_endings
-from agents.search.playouts import replay
-from agents.search.value_network import LUCK_UNIT, WIDTHS, ValueNetwork
-from agents.search.win_chances import win_chances_under
+from agents.search.payoffs import ENDINGS, FOR_THE_OTHER_SEAT, Payoffs, mark_endings
+from agents.search.rollouts import replay
+from agents.search.value_network import FEATURES, LUCK_UNIT, WIDTHS, ValueNetwork
 from gin_env.core.actions import DRAW
 from gin_env.core.engine import DISCARDING, new_games
 from gin_env.core.rules import Rules
@@ -56,7 +54,7 @@ class ValueModel(nn.Sequential):
     def __init__(self, *, knows_kinds: bool) -> None:
         *layers, _relu = mlp(FEATURES + knows_kinds * 2 * OPPONENT_KINDS, *WIDTHS[1:])
         super().__init__(*layers)
-        self._worth = win_chances_under(Rules()).of_endings(new_games(1, Rules()))[1][0]
+        self._ending_points = Payoffs.of(new_games(1, Rules())).points[0]
 
     def start_from(self, weights: Mapping[str, Floats]) -> None:
         """Inputs that `weights` lack start with no effect."""
@@ -80,7 +78,7 @@ class ValueModel(nn.Sequential):
         outputs = self(targets.features)
         log_chances = outputs[:, :ENDINGS].log_softmax(1)
         cross_entropy = -(targets.endings * log_chances).sum(1)
-        points = log_chances.exp() @ torch.from_numpy(self._worth)
+        points = log_chances.exp() @ torch.from_numpy(self._ending_points)
         points_error = (points - targets.points) / LUCK_UNIT
         luck_error = (outputs[:, ENDINGS:] * targets.lucks).sum(1) - targets.swing / LUCK_UNIT
         loss: Tensor = cross_entropy + POINTS_WEIGHT * points_error**2 + 0.5 * luck_error**2
@@ -88,7 +86,7 @@ class ValueModel(nn.Sequential):
 
     def _targets(self, played: Played) -> Targets:
         """Work back from each hand's end. A draw that a slip follows has no target."""
-        network, worth, steps = self.compiled(), self._worth, []
+        network, ending_points, steps = self.compiled(), self._ending_points, []
         for games, tables, actions in replay(played.dealt, played.ended):
             throwing = (games["phase"][tables] == DISCARDING).astype(np.int64)
             slipping = tables[played.slips[tables, games["turns"][tables], throwing]]
@@ -99,12 +97,12 @@ class ValueModel(nn.Sequential):
         # For seat 0, from the next draw on: the return as endings and as points, and the value.
         endings = np.zeros((len(played.ended), ENDINGS), np.float32)
         mark_endings(played.ended, endings)
-        points, is_fair, parts = endings @ worth, np.ones(len(endings), np.bool_), []
+        points, is_fair, parts = endings @ ending_points, np.ones(len(endings), np.bool_), []
         ahead = points.copy()
         for slipping, tables, seats, features, lucks in reversed(steps):
             said, luck = network.for_the_drawer(features, lucks)
             fair, sign = is_fair[tables], (1 - 2 * seats).astype(np.float32)
-            said_points = said @ worth
+            said_points = said @ ending_points
             target = np.where(fair[:, None], _as_seen_by(seats, endings[tables]), said)
             target_points = np.where(fair, sign * points[tables] - luck, said_points)
             swing = sign * ahead[tables] - said_points

@@ -21,7 +21,7 @@ def every_position(hands, seed=0, **settings):
     """The env at each step of some erratic hands, under each preset in turn."""
     rng, player = random.Random(seed), Erratic(seed)
     for hand, rules in zip(range(hands), itertools.cycle([*PRESETS, "oklahoma:spades_double=yes"])):
-        env = gin_env.env(rules=rules, layoffs="manual", version=1, **settings)
+        env = gin_env.env(rules=rules, layoffs="manual", **settings)
         scores = [rng.randrange(100), rng.randrange(100)]
         deck = meld_rich_deck(rng) if hand % 2 else None
         env.reset(

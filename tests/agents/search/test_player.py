@@ -8,9 +8,9 @@ import gin_env
 from agents.loading import find_checkpoint, find_player
 from agents.players import Player
 from agents.search import player
+from agents.search.belief import knocks_early
 from agents.search.player import Searcher
-from agents.search.sampling.habit import KNOCKS_AT_ONCE, signs_of_haste
-from agents.search.sampling.sampler import WorldSampler
+from agents.search.sampling import WorldSampler
 from gin_env import InputError
 from gin_env.core.sight import SIGHT, look
 from gin_env.envs.observation import decode
@@ -65,25 +65,27 @@ def test_it_overrules_a_blunder_and_keeps_to_its_network_in_a_toss_up():
         assert searching(Stubborn(card)).act(seen) == action(card)
 
 
-@pytest.mark.parametrize("version", [0, 1])
-def test_it_tells_an_early_knocker_by_how_their_hands_ended(version):
-    def signs(outcome, points):
-        env, earlier = gin_env.env(version=version), [(outcome, False, 9, points, (20, 0))] * 2
-        scores = {"scores": (0, 2 * points), "hands_won": (0, 2)}
-        env.reset(seed=0, options={"earlier_hands": earlier, **scores})
-        return signs_of_haste(decode(env.observe("player_0"))[0])
-
-    assert signs("knock", 12) >= KNOCKS_AT_ONCE > 0 > signs("gin", 45)
+@pytest.mark.parametrize(("outcome", "points", "early"), [("knock", 12, True), ("gin", 45, False)])
+def test_it_tells_an_early_knocker_by_how_their_hands_ended(outcome, points, early):
+    env, earlier = gin_env.env(), [(outcome, False, 9, points, (20, 0))] * 2
+    scores = {"scores": (0, 2 * points), "hands_won": (0, 2)}
+    env.reset(seed=0, options={"earlier_hands": earlier, **scores})
+    assert knocks_early(decode(env.observe("player_0"))[0]) == early
 
 
 def test_it_searches_only_the_moves_that_the_networks_values_leave_in_doubt(monkeypatch):
-    raced, race = [], player.Race
-    monkeypatch.setattr(player, "Race", lambda *given: raced.append(given[1]) or race(*given))
+    searched, search = [], player.SuccessiveElimination
+
+    def spy(sampler, actions, *rest):
+        searched.append(actions)
+        return search(sampler, actions, *rest)
+
+    monkeypatch.setattr(player, "SuccessiveElimination", spy)
     seen = to_throw()
-    values = agents.load("champion").values(seen)
-    agents.load("champion+search@500").act(seen)
+    values = agents.load("champion-3").values(seen)
+    agents.load("champion-3+search@500").act(seen)
     agents.load("champion-2+search@500").act(seen)
-    doubted, every = raced
+    doubted, every = searched
     assert len(every) == 11 > len(doubted) > 1
     assert set(doubted) == set(np.argsort(-values)[: len(doubted)])
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agents.search import win_chances
+from agents.search import payoffs
 from gin_env import Rules
 from gin_env.core.engine import new_games
 from gin_env.core.results import count_game
@@ -10,12 +10,12 @@ from gin_env.core.results import count_game
 def chance(rules, scores, hands_won):
     games = new_games(1, rules)
     games["scores"], games["hands_won"] = scores, hands_won
-    return win_chances.win_chances_under(rules).after_hand(games)[0]
+    return payoffs.win_chances_under(rules).after_hand(games)[0]
 
 
 def simulated(rules, scores, hands_won, games=1500):
     """The slow twin: toss for each hand, draw its points, and let the final count decide."""
-    shares = win_chances.PART.read()
+    shares = payoffs.HAND_RESULTS_FILE.read()
     shares, rng = shares["shares"][rules.knock_limit].astype(float), np.random.default_rng(0)
     big_gin = rules.big_gin_bonus if rules.big_gin else rules.gin_bonus
     points = np.add.outer([0, rules.undercut_bonus, rules.gin_bonus, big_gin], range(99))

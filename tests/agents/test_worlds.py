@@ -6,7 +6,7 @@ import pytest
 
 import agents
 import gin_env
-from agents.search.sampling import belief
+from agents.search.belief import BELIEF_FILE
 from agents.shipped import shipped
 from gin_env import InputError, View, deadwood
 from gin_env.envs.observation import LAYOUT, decode
@@ -63,9 +63,9 @@ def test_a_card_that_they_took_is_believed_likelier_to_be_melded():
 
 def test_the_chains_draw_each_hand_as_often_as_its_score_says(tmp_path):
     """With a bonus of log 3 for each ace, and nothing else, the number of aces held is known."""
-    weights = {name: np.zeros(shape, np.float32) for name, shape in belief.PART.shapes.items()}
+    weights = {name: np.zeros(shape, np.float32) for name, shape in BELIEF_FILE.shapes.items()}
     weights["by_card"][13] = np.log(3)  # A hidden ace, after their first turn.
-    worlds = agents.sample_worlds(to_throw(), 3000, belief=belief.PART.write(tmp_path, weights))
+    worlds = agents.sample_worlds(to_throw(), 3000, belief=BELIEF_FILE.write(tmp_path, weights))
     aces = [sum(card[0] == "A" for card in world.opponent_hand) for world in worlds]
     ways = np.array([94143280, 3 * 30260340 * 3, 3 * 8347680 * 9, 1947792 * 27])  # C(36, 9 - k)...
     assert np.bincount(aces) / 3000 == pytest.approx(ways / ways.sum(), abs=0.03)
@@ -133,13 +133,13 @@ def test_mistakes_are_named(tmp_path):
     ("damage", "message"),
     [
         (lambda path, weights: path.write_bytes(path.read_bytes()[:500]), "cut off"),
-        (lambda path, w: belief.PART.write(path.parent, w, version=3), "newer release"),
-        (lambda path, w: belief.PART.write(path.parent, w | {"by_hand": np.ones(3)}), "damaged"),
-        (lambda path, w: belief.PART.write(path.parent, {"by_hand": w["by_hand"]}), "damaged"),
+        (lambda path, w: BELIEF_FILE.write(path.parent, w, version=3), "newer release"),
+        (lambda path, w: BELIEF_FILE.write(path.parent, w | {"by_hand": np.ones(3)}), "damaged"),
+        (lambda path, w: BELIEF_FILE.write(path.parent, {"by_hand": w["by_hand"]}), "damaged"),
     ],
 )
 def test_a_damaged_belief_file_is_refused(tmp_path, damage, message):
-    path = belief.PART.write(tmp_path, weights := belief.PART.read())
+    path = BELIEF_FILE.write(tmp_path, weights := BELIEF_FILE.read())
     damage(path, weights)
     with pytest.raises(InputError, match=message):
         agents.sample_worlds(to_throw(), 1, belief=path)

@@ -3,7 +3,8 @@ import pytest
 
 import agents
 from agents.loading import find_player
-from agents.search.forecasts import Worth, roll_out, win_chances
+from agents.search.payoffs import Payoffs
+from agents.search.rollouts import position_values, roll_out
 from agents.search.value_network import shipped_value_network
 from tests.agents.search.scenes import MINE, NEARLY_GIN, THEIRS, to_throw
 from tests.helpers import action, dealt, play
@@ -30,7 +31,7 @@ def test_luck_averages_zero_and_the_gin_card_is_the_luckiest(dealer, sign):
 def test_a_value_knows_both_hands_but_not_the_order_of_the_stock():
     champion = find_player("champion")
     good, bad = (
-        win_chances(*with_each_card_on_top(dealt(*hands, "Qh")), champion)
+        position_values(with_each_card_on_top(dealt(*hands, "Qh"))[0], champion)
         for hands in [(NEARLY_GIN, THEIRS), (THEIRS, NEARLY_GIN)]
     )
     assert np.ptp(good) == np.ptp(bad) == 0
@@ -40,8 +41,8 @@ def test_a_value_knows_both_hands_but_not_the_order_of_the_stock():
 def test_taking_out_luck_keeps_the_mean_and_cuts_the_noise():
     worlds = agents.sample_worlds(to_throw(MINE), 1500)
     plain, games = worlds.roll_out(action("Kh")).win_chances, worlds._games.copy()
-    actions, worth = np.full(len(games), action("Kh")), Worth.of(games[:1])
-    fair = roll_out(games, actions, find_player("champion"), 100, worth)
-    assert not fair.cut_short.any()
+    actions, payoffs = np.full(len(games), action("Kh")), Payoffs.of(games[:1])
+    fair = roll_out(games, actions, find_player("champion"), 100, payoffs)
+    assert not fair.truncated.any()
     assert fair.win_chances.mean() == pytest.approx(plain.mean(), abs=0.015)
     assert fair.win_chances.var() < 0.6 * plain.var()

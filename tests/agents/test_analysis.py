@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.search.playouts import UNDERSTUDY
+from agents.search.rollouts import ROLLOUT_NETWORK
 from gin_env import InputError, Rules, View
 from measurements.positions import positions
 from tests.agents.search.scenes import MINE, NEARLY_GIN, every_position, to_throw
@@ -93,7 +93,7 @@ def test_the_reasons_are_those_of_plain_rollouts():
     )
     assert by_action(values)[action("8s")].taken > 3 * by_action(values)[action("Kh")].taken
 
-    full = worlds.roll_out(values[0].action, UNDERSTUDY)
+    full = worlds.roll_out(values[0].action, ROLLOUT_NETWORK)
     gins = np.mean((np.array(full.outcomes) == "gin") & (full.points > 0))
     assert values[0].endings["gin"] == pytest.approx(gins, abs=0.06)
     assert values[0].points == pytest.approx(full.points.mean(), abs=3)
@@ -108,7 +108,7 @@ def test_the_stated_errors_cover_the_gaps_that_full_rollouts_find():
             best, second, *_ = agents.analyse(seen, budget=10_000)
             worlds = agents.sample_worlds(seen, 1024, seed=1)
             gaps = np.subtract(
-                *(worlds.roll_out(m.action, UNDERSTUDY).win_chances for m in (best, second))
+                *(worlds.roll_out(m.action, ROLLOUT_NETWORK).win_chances for m in (best, second))
             )
             error = np.hypot(second.error, gaps.std() / 32) + 1e-6
             surprises.append((best.win_chance - second.win_chance - gaps.mean()) / error)
@@ -142,3 +142,31 @@ def test_a_draws_chance_is_the_mean_of_the_best_chances_that_follow_it(pair, mos
                 after = [best_after(world, value.action) for world in worlds]
                 noise = 3 * np.std(after) / len(after) ** 0.5
                 assert value.win_chance == pytest.approx(np.mean(after), abs=0.05 + noise)
+
+
+class Counted:
+    """Plays as Steady, and keeps count of its instances that have not been closed."""
+
+    made = still_open = 0
+
+    def __init__(self, seed):
+        self.act = agents.load("steady").act
+        Counted.made += 1
+        Counted.still_open += 1
+
+    def close(self):
+        Counted.still_open -= 1
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda seen: agents.analyse(seen, budget=1, agent=Counted),
+        lambda seen: agents.sample_worlds(seen, 3).roll_out(agent=Counted),
+        lambda seen: agents.sample_worlds(seen, 3).roll_out(agent="sharp", opponent=Counted),
+    ],
+)
+def test_a_class_that_plays_the_rollouts_is_closed_afterwards(search):
+    Counted.made = Counted.still_open = 0
+    search(to_throw())
+    assert Counted.made > 0 == Counted.still_open

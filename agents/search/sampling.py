@@ -1,83 +1,58 @@
-"""Drawing the other player's hand whole.
+"""Drawing worlds: a hand for the opponent, and a whole game rebuilt around it.
 
-Cards guessed one by one seldom meld, so such hands have far too much deadwood. Here each candidate
-hand has a score (see `clues`), and is drawn with a chance in proportion to its exponential, by a
-Metropolis chain that swaps one hidden card of the hand for one from outside it.
+Cards that are guessed one by one seldom meld, so such hands have far too much deadwood. Here whole
+hands are drawn from the belief model, by Metropolis chains. Each step of a chain tries to swap one
+hidden card of the hand for one from outside it.
 """
 
-import functools
 import math
-import os
-from pathlib import Path
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated
 
 import numpy as np
 
-from agents.search.sampling.clues import (
-    CARD_ROWS,
-    HAND_ROWS,
+from agents.search.belief import (
     MOST_CARD_ROWS,
     ROLES,
-    VERSION_1_ROWS,
-    Clues,
-    card_rows,
-    gather_clues,
-    hand_rows,
-    roles_in,
+    Belief,
+    Evidence,
+    gather_evidence,
+    score_cards,
+    score_hand,
 )
-from agents.search.stored import Part
 from gin_env.common.errors import InputError
 from gin_env.core.cards import Cards, count, first
 from gin_env.core.chance import derive
-from gin_env.core.engine import DISCARDING, LAYING_OFF
+from gin_env.core.engine import DISCARDING, LAYING_OFF, OVER
 from gin_env.core.sight import Sight, unseen
-from gin_env.jit import Floats, Ints, Records, inlined, kernel, layout
-from gin_env.reconstruction.builder import laid_off
+from gin_env.jit import Floats, Ints, Records, kernel, layout
+from gin_env.reconstruction.builder import laid_off, rebuild, rebuild_checked
 
-BeliefName: TypeAlias = str | os.PathLike[str] | None
-
-_ROWS = VERSION_1_ROWS, (CARD_ROWS, HAND_ROWS)
-PART = Part("belief", tuple({"by_card": (c, ROLES), "by_hand": (h,)} for c, h in _ROWS))
 CHAINS = 16  # World `i` comes from chain `i % CHAINS`. Worlds of different chains are independent.
-WARM_UP = 600  # Swaps tried before a chain's first hand.
-BETWEEN = 40  # And between its hands.
+_BURN_IN = 600  # The swaps that a chain tries before its first hand.
+_THINNING = 40  # And between its hands.
 
 
-class Belief(NamedTuple):
-    by_card: Floats
-    by_hand: Floats
+class WorldSampler:
+    """An endless sequence of worlds that agree with one sight, which is seat 0's in each.
+
+    `any_world` is a game of the same rules and score, for a caller who needs only those.
+    """
+
+    def __init__(self, sights: Records, belief: Belief | None, key: int) -> None:
+        if sights["phase"][0] == OVER:
+            raise InputError("The hand is over, so there is nothing left to search.")
+        self._sights, self._key, self._drawn = sights, derive(key, 0), 0
+        self.any_world = rebuild_checked(sights, int(_HandSampler(sights, None, key).draw(1)[0]))
+        self._hands = _HandSampler(sights, belief, derive(key, 1))
+
+    def draw(self, number: int) -> Records:
+        games = rebuild(self._sights, self._hands.draw(number), self._key, self._drawn)
+        self._drawn += number
+        return games
 
 
-class Chain:
-    key: int
-    steps: int
-    hand: Cards
-    held: int  # How many of `cards`, from the start, are in the hand.
-    hidden: int  # How many there are.
-    cards: Annotated[Ints, 52]
-
-
-CHAIN = layout(Chain)
-
-
-def find_belief(name: BeliefName) -> Belief | None:
-    """The shipped model, one from a file, or None for no opinion."""
-    if name is None:
-        return None
-    if name == "champion":
-        return _shipped_belief()
-    if not isinstance(name, str | os.PathLike) or not Path(name).is_file():
-        raise InputError(f"belief must be 'champion', None or a belief file's path, not {name!r}.")
-    return Belief(**PART.read(Path(name)))
-
-
-@functools.cache
-def _shipped_belief() -> Belief:
-    return Belief(**PART.read())
-
-
-class HandSampler:
-    """An endless sequence of hands for the other seat. It is the same however it is cut up."""
+class _HandSampler:
+    """An endless sequence of hands for the opponent, the same however many are drawn at once."""
 
     def __init__(self, sights: Records, belief: Belief | None, key: int) -> None:
         self._sights, self._key, self._drawn = sights, key, 0
@@ -101,6 +76,20 @@ class HandSampler:
         return hands
 
 
+class Chain:
+    """The state of one Metropolis chain."""
+
+    key: int
+    steps: int
+    hand: Cards
+    held: int  # How many of `cards`, from the start, are in the hand.
+    hidden: int  # How many of `cards` are in use: those that the seat cannot place.
+    cards: Annotated[Ints, 52]
+
+
+CHAIN = layout(Chain)
+
+
 @kernel
 def _draw_any(sights: Records, key: int, start: int, chains: Records, hands: Ints) -> None:
     for row in range(len(hands)):
@@ -118,14 +107,14 @@ def _draw_likely(
     hands: Ints,
 ) -> None:
     sight = sights[0]
-    clues = gather_clues(sight)
+    evidence = gather_evidence(sight)
     for world in range(start, start + len(hands)):
-        chain, swaps = chains[world % CHAINS], BETWEEN
+        chain, swaps = chains[world % CHAINS], _THINNING
         if world < CHAINS:
             hand = _any_hand(sight, derive(key, world), chain)
             start_chain(sight, hand, derive(derive(key, world), -2), chain)
-            swaps = WARM_UP
-        hands[world - start] = run_chain(clues, card_scores, by_hand, swaps, chain)
+            swaps = _BURN_IN
+        hands[world - start] = run_chain(evidence, card_scores, by_hand, swaps, chain)
 
 
 @kernel
@@ -159,16 +148,16 @@ def start_chain(sight: Sight, hand: Cards, key: int, chain: Chain) -> None:
 
 @kernel
 def run_chain(
-    clues: Clues, card_scores: Floats, by_hand: Floats, swaps: int, chain: Chain
+    evidence: Evidence, card_scores: Floats, by_hand: Floats, swaps: int, chain: Chain
 ) -> Cards:
     """Try that many swaps, and return the hand that they leave."""
     cards, held, others = chain.cards, chain.held, chain.hidden - chain.held
-    score = _score(clues, card_scores, by_hand, chain.hand)
+    score = score_hand(evidence, card_scores, by_hand, chain.hand)
     for step in range(chain.steps, chain.steps + swaps * (held > 0 and others > 0)):
         bits = derive(chain.key, step)  # Enough for both cards and the coin.
         out, into = (bits & 0xFFFF) * held >> 16, held + ((bits >> 16 & 0xFFFF) * others >> 16)
         hand = chain.hand ^ 1 << cards[out] ^ 1 << cards[into]
-        new_score = _score(clues, card_scores, by_hand, hand)
+        new_score = score_hand(evidence, card_scores, by_hand, hand)
         if new_score - score > math.log(np.float32(((bits >> 32) + 1) / 2**31)):
             cards[out], cards[into] = cards[into], cards[out]
             chain.hand, score = hand, new_score
@@ -176,30 +165,7 @@ def run_chain(
     return chain.hand
 
 
-@inlined
-def _score(clues: Clues, card_scores: Floats, by_hand: Floats, hand: Cards) -> float:
-    roles, score = roles_in(hand), np.float32(0)
-    unmelded, left = roles[2] | roles[3], hand
-    while left:  # Always as many turns, and no branch in them to mispredict.
-        card = first(left)
-        left &= left - 1
-        role = ((roles[1] | roles[3]) >> card & 1) + 2 * (unmelded >> card & 1)
-        score += card_scores[role, card]
-    for row in hand_rows(clues, hand, unmelded):
-        score += by_hand[row]
-    return score  # type: ignore[return-value]
+import sys  # noqa  # MOVED
 
-
-@kernel
-def score_cards(sight: Sight, by_card: Floats, rows: Ints, card_scores: Floats) -> None:
-    """Fill `card_scores[role, card]` for each card that they may hold."""
-    clues, cards = gather_clues(sight), unseen(sight) | sight.they_hold
-    while cards:
-        card = first(cards)
-        cards &= cards - 1
-        used = card_rows(sight, clues, card, rows)
-        for role in range(ROLES):
-            score = np.float32(0)
-            for place in range(used):
-                score += by_card[rows[place], role]
-            card_scores[role, card] = score
+sys.modules[f"{__name__}.belief"] = sys.modules["agents.search.belief"]  # MOVED
+sys.modules[f"{__name__}.sampler"] = sys.modules[__name__]  # MOVED
