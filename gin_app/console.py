@@ -1,10 +1,9 @@
-"""Messages for the person at the terminal."""
+"""Messages and progress for the person at the terminal. They go to standard error."""
 
 import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 LOG_PAUSE = 10.0  # Seconds between lines of progress, where there is no terminal.
 
@@ -52,19 +51,5 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         yield show
 
 
-def announce_compiling() -> None:
-    """Say so, once, if this run has to compile a kernel."""
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        told = False
-
-        def on_start(self, _event: Any) -> None:
-            if not self.told:
-                self.told = True
-                tell("Compiling the engine. This happens once, and takes about half a minute.")
-
-        def on_end(self, _event: Any) -> None:
-            """Nothing to say."""
-
-    event.register("numba:compile", Announcer())
+def announce_compiling() -> None:  # MOVED: deleted, since cli/__init__.py does it for all
+    """Nothing to do."""

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from agents.arena.intervals import less_luck
+from agents.arena.intervals import without_luck
 from agents.arena.matches import match_of, play_batch
 from agents.loading import find_player
 
@@ -22,7 +22,7 @@ for effort in ("off", "quick", "full"):
     line = f"{effort:5} {1000 * (time.process_time() - began) / games:5.1f} ms a game"
     wins = scores = np.concatenate([tally.results > 0 for tally in tallies]).astype(float)
     if effort != "off":
-        scores = less_luck(wins, np.concatenate([tally.luck for tally in tallies]))
+        scores = without_luck(wins, np.concatenate([tally.luck for tally in tallies]))
     plain, adjusted = (each.reshape(-1, 2).sum(1) for each in (wins, scores))
     low, high = np.quantile(plain[resamples].var(1) / adjusted[resamples].var(1), [0.025, 0.975])
     gain = f"{plain.var() / adjusted.var():.2f} ({low:.2f} to {high:.2f}) times fewer games"

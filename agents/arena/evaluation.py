@@ -1,4 +1,4 @@
-"""One agent against another: for so many games, or for as few as tell which is stronger."""
+"""One agent against another: `evaluate` plays a set number of games, and `compare` stops early."""
 
 import contextlib
 import dataclasses
@@ -8,13 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.arena.intervals import anytime_interval, less_luck
-from agents.arena.matches import Match, MatchResult, Tally, match_of, play_batch, summarise
-from agents.arena.schedule import Pairing, PlayBatch, Schedule
+from agents.arena.intervals import anytime_interval, without_luck
+from agents.arena.matches import Match, MatchResult, Tally, match_of, summarise
+from agents.arena.recording import Recorder
+from agents.arena.schedule import Pairing, Schedule
 from agents.loading import AgentName, find_player
 from agents.players import Player
 from gin_env.common.errors import InputError, brief
+from gin_env.common.files import PathLike
 from gin_env.common.processes import count_workers
+from gin_env.common.stopping import uninterrupted
 from gin_env.core.rules import Rules
 
 A_STRONGER, B_STRONGER = "A is stronger", "B is stronger"
@@ -34,14 +37,18 @@ def evaluate(
     seed: int = 0,
     workers: int | None = 1,
     adjust: str = "auto",
+    record: PathLike | None = None,
+    overwrite: bool = False,
 ) -> MatchResult:
     """Play `games` games (4,000 by default) or `hands` single hands, and report on `agent`.
 
-    `adjust` is the effort spent on taking out the luck: "auto", "full", "quick" or "off".
+    `adjust` is the effort spent on the luck-adjusted win rate: "auto", "full", "quick" or "off".
+    `record` is a file for the games. It replaces only an earlier such file, unless `overwrite`.
     """
     match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
+    recorder = None if record is None else Recorder(record, overwrite=overwrite)
     results: list[MatchResult] = []
-    play_each(find_player(agent), [find_player(opponent)], match, workers, results.append)
+    play_each(find_player(agent), [find_player(opponent)], match, workers, results, recorder)
     return results[0]
 
 
@@ -50,19 +57,27 @@ def play_each(
     opponents: Sequence[Player],
     match: Match,
     workers: int | None,
-    keep: Callable[[MatchResult], None],
+    results: list[MatchResult],
+    recorder: Recorder | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-    play_batch: PlayBatch = play_batch,
 ) -> None:
-    """Whatever stops it, `keep` is given the result of each match, as far as that has come."""
+    """Play `agent` against each opponent, and add each match's result to `results`.
+
+    After an error or Ctrl-C, `results` and the record both have the games that were finished.
+    """
     players, pairings = [agent, *opponents], [(0, n + 1) for n in range(len(opponents))]
-    schedule = Schedule(players, pairings, match, on_progress, play_batch=play_batch)
+    workers, schedule = count_workers(workers), Schedule(players, pairings, match, on_progress)
+    if recorder:  # In one process, the games are recorded in the order in which they are counted.
+        workers, schedule.play_batch = 1, recorder.play_batch
     try:
-        schedule.play(count_workers(workers))
+        schedule.play(workers)
     finally:
-        for opponent, pairing in zip(opponents, pairings, strict=True):
-            if tallies := schedule.tallies(pairing):
-                keep(summarise(opponent.name, tallies))
+        with uninterrupted():
+            for opponent, pairing in zip(opponents, pairings, strict=True):
+                if tallies := schedule.tallies(pairing):
+                    results.append(summarise(opponent.name, tallies))
+            if recorder:
+                recorder.save(sum(result.played for result in results))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +129,7 @@ def compare(
     looks: list[Comparison] = []
 
     def look(pairing: Pairing) -> None:
-        """After each batch in order, however the workers happen to finish them."""
+        """Judge after each batch in order, whichever order the workers finish them in."""
         tallies = schedule.tallies(pairing)
         while len(looks) < len(tallies):
             looks.append(judge(tallies[: len(looks) + 1], float(margin), str(match.rules)))
@@ -129,10 +144,11 @@ def compare(
 
 
 def judge(tallies: list[Tally], margin: float, rules: str) -> Comparison:
+    """The verdict on the games so far."""
     whole = Tally.joined(tallies)
     results, scores = whole.results, (1 + whole.results) / 2
     if whole.luck is not None:
-        scores = less_luck(scores, whole.luck)
+        scores = without_luck(scores, whole.luck)
     low, high = anytime_interval(scores) if len(scores) >= FEWEST else (0.0, 1.0)
     verdict = UNDECIDED
     if low > 0.5 or high < 0.5:

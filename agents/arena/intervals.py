@@ -1,4 +1,4 @@
-"""How sure a win rate is."""
+"""Confidence intervals for win rates, given that the two games of a pair share their deals."""
 
 import math
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 Reals: TypeAlias = NDArray[np.float64]
 
 Z95 = NormalDist().inv_cdf(0.975)
-MOST_WEIGHT = 1.5  # Of a game's estimated luck.
-MIXTURE = 20.0  # Makes `anytime_interval` tightest at about the width of two points.
+MOST_WEIGHT = 1.5  # The largest multiple of a game's estimated luck that is subtracted.
+MIXTURE = 20.0  # Makes `anytime_interval` tightest where it is about two percentage points wide.
 
 
 def paired_interval(wins: Reals) -> tuple[float, float]:
@@ -21,19 +21,19 @@ def paired_interval(wins: Reals) -> tuple[float, float]:
     It is Wilson's interval at the number of independent games that would give the variance seen
     between pairs. Where the pairs do not vary at all, each counts as one game.
     """
-    return _wilson(float(wins.mean()), _as_many_games(wins))
+    return _wilson(float(wins.mean()), _effective_games(wins))
 
 
 def adjusted_interval(wins: Reals, luck: Reals) -> tuple[float, tuple[float, float]]:
-    """The win rate less the luck, and a 95% interval that is narrower as its variance is less."""
-    adjusted = less_luck(wins, luck)
+    """The luck-adjusted win rate, and its 95% interval, which narrows with the variance saved."""
+    adjusted = without_luck(wins, luck)
     rate = min(max(float(adjusted.mean()), 0.0), 1.0)
     # One more pair of the widest kind, so that a few that happen to agree are not taken for proof.
     gain = (_squares(wins) + 1) / (_squares(adjusted) + 1)
-    return rate, _wilson(rate, _as_many_games(wins) * gain)
+    return rate, _wilson(rate, _effective_games(wins) * gain)
 
 
-def less_luck(scores: Reals, luck: Reals) -> Reals:
+def without_luck(scores: Reals, luck: Reals) -> Reals:
     """Each game's score less a multiple of its luck, which averages zero: a control variate.
 
     The best multiple depends on the players: where one always wins, luck is worth nothing. Each
@@ -68,11 +68,13 @@ def _by_pair(values: Reals) -> Reals:
 
 
 def _squares(values: Reals) -> float:
+    """The sum of each pair's squared distance from the mean."""
     surplus = _by_pair(values - values.mean())
     return float(surplus @ surplus)
 
 
-def _as_many_games(wins: Reals) -> float:
+def _effective_games(wins: Reals) -> float:
+    """The number of independent games that would give the variance seen between pairs."""
     rate, pairs = float(wins.mean()), float((len(wins) + 1) // 2)
     if pairs > 1 and (squares := _squares(wins)) > 1e-9:
         return rate * (1 - rate) * len(wins) ** 2 / (squares * pairs / (pairs - 1))
@@ -88,13 +90,16 @@ def _wilson(rate: float, n: float) -> tuple[float, float]:
 
 
 def mean_interval(values: Sequence[float], among: int = 1) -> tuple[float, float]:
-    """Student's interval for a mean. So many of them all hold, 95 times in 100 (Bonferroni)."""
+    """Student's 95% interval for a mean, widened by Bonferroni's rule if it is `among` several."""
     half = students_t(len(values) - 1, 1 - 0.05 / among) * stdev(values) / math.sqrt(len(values))
     return fmean(values) - half, fmean(values) + half
 
 
 def students_t(freedom: int, level: float = 0.95) -> float:
-    """With t = sqrt(freedom) tan(angle), Student's density goes as cos(angle)^(freedom - 1)."""
+    """The two-sided critical value of Student's t, by numerical integration.
+
+    With t = sqrt(freedom) tan(angle), the density is proportional to cos(angle)^(freedom - 1).
+    """
     edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 20_001)
     mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(level * mass[-1], mass, edges[1:]))

@@ -13,8 +13,7 @@ from agents.arena.intervals import Reals
 from agents.loading import find_player
 from agents.networks.policy import Policy
 from agents.players import Player
-from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY
-from agents.scripted.player import Scripted
+from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY, Scripted
 from agents.search.forecasts import Worth, roll_out, win_chances
 from agents.search.player import Searcher
 from agents.search.playouts import UNDERSTUDY, BothSeats, Playouts, copies
@@ -51,7 +50,7 @@ def _known_policy(player: Player) -> Player | None:
 
 
 class Luck:
-    """For seat 0, at the tables of a room. `seated[table, seat]` is an index into `players`."""
+    """For seat 0, at the tables of a runner. `seated[table, seat]` is an index into `players`."""
 
     def __init__(self, effort: str, players: Sequence[Player], seated: Ints) -> None:
         self._seated, self._stand_ins = seated, []
@@ -59,9 +58,9 @@ class Luck:
         if effort == FULL:
             self._stand_ins = [_known_policy(each) or find_player(UNDERSTUDY) for each in players]
 
-    def of_hands(self, room: Records, tables: Ints) -> Reals:
+    def of_hands(self, played: Records, tables: Ints) -> Reals:
         """The hand is just over at each of `tables`. It is played again, in a copy."""
-        ended, games, seated = copies(room, tables), copies(room, tables), self._seated[tables]
+        ended, games, seated = copies(played, tables), copies(played, tables), self._seated[tables]
         _take_back(games)
         knockers = self._knocks_at_once[seated]
         luck, worth = _luck_of_deals(games, knockers), Worth.of(games)

@@ -5,16 +5,16 @@ games differ only in who sits where, which cancels much of the luck.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
 from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
-from agents.external.guests import Guest
+from agents.external.player import ExternalPlayer
+from agents.external.process import ProcessPlayer
 from agents.players import Player
-from agents.room import Room
+from agents.runner import Runner
 from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import TRUNCATED, new_games
@@ -22,11 +22,10 @@ from gin_env.core.rules import Rules, as_rules
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.jit import Ints, Records
 
+DEFAULT_GAMES = 4000
 MAX_GAMES = 10_000_000
 BATCH = 2048  # The most games played at once.
-PIECES = 32  # A match is cut into about so many batches for workers, however many there are.
-# A seed below this is guessed at once, so guests keep the seeds that their results have rested on.
-NO_SECRET = 100
+BATCHES = 32  # A match is cut into about this many batches, whatever the number of workers.
 ENDINGS = ("knock", "gin", "undercut", "draw")
 _ENDING_OF = {"big_gin": "gin", "wall": "draw", "turn_cap": "draw"}
 
@@ -47,30 +46,37 @@ class MatchResult:
     opponent_points_per_hand: float
     shares: dict[str, float]
     opponent_shares: dict[str, float]
-    # The same games are the same result, however their luck was valued.
+    # Two results of the same games are equal, however their luck was estimated.
     adjusted_win_rate: float | None = field(default=None, compare=False)
     adjusted_ci95: tuple[float, float] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Match:
-    """The terms of a match."""
+    """The settings of a match, apart from who plays it."""
 
-    size: int
+    size: int  # The number of games, or of single hands.
     rules: Rules
     seed: int = 0
     single_hands: bool = False
     purpose: Purpose = Purpose.EVALUATION
-    adjust: str = OFF  # The effort spent on valuing each game's luck.
+    adjust: str = OFF  # The effort spent on estimating each game's luck.
     batch_size: int | None = None  # Even, so that no pair is split.
+    # Whether an agent that runs in a process gets one for each seat. A single process would be
+    # sent both players' cards of every deal.
+    process_per_seat: bool = False
+
+    @property
+    def unit(self) -> str:
+        return "hands" if self.single_hands else "games"
 
     def between(self, agent: Player, opponent: Player) -> "Match":
-        """With what is left open settled for these two, and not by the number of workers."""
+        """These settings, with the batch size and any "auto" effort chosen for two players."""
         effort = effort_for((agent, opponent), self.size) if self.adjust == AUTO else self.adjust
         least, most = (100, 500) if effort == FULL else (500, BATCH)
         if not (agent.batches_well and opponent.batches_well):
             least, most = 2, 500
-        size = min(max(2 * (self.size // (2 * PIECES)), least), most)
+        size = min(max(2 * (self.size // (2 * BATCHES)), least), most)
         return replace(self, batch_size=self.batch_size or size, adjust=effort)
 
     def batches(self) -> Iterator[range]:
@@ -81,13 +87,13 @@ class Match:
 
 @dataclass(frozen=True)
 class Tally:
-    """Raw counts from the agent's side, for one batch."""
+    """The raw counts of some games, from the agent's side."""
 
-    results: Ints  # A game: 1, -1, or 0 with no winner.
+    results: Ints  # [game]: 1 for a win, -1 for a loss, and 0 with no winner.
     truncated: int
-    endings: Ints  # Hands by (the agent won, the opponent won, nobody did) and outcome.
-    points: Ints  # By the same three.
-    luck: Reals | None = None  # A game: what its cards added to the agent's chance of winning.
+    endings: Ints  # [who won: the agent, the opponent or nobody, outcome]: a count of hands.
+    points: Ints  # [who won]
+    luck: Reals | None = None  # [game]: what its cards added to the agent's chance of winning.
 
     @staticmethod
     def joined(tallies: Sequence["Tally"]) -> "Tally":
@@ -109,12 +115,12 @@ class Tally:
 def match_of(
     *, games: int | None, hands: int | None, rules: Rules | str, seed: int, adjust: str = OFF
 ) -> Match:
-    """An evaluation's terms, checked."""
+    """The settings that a user gave for an evaluation, checked."""
     if games is not None and hands is not None:
         raise InputError("Give a number of games or a number of hands, not both.")
     unit, size = ("hands", hands) if hands is not None else ("games", games)
     return Match(
-        size=whole_number(unit, 4000 if size is None else size, 1, MAX_GAMES),
+        size=whole_number(unit, DEFAULT_GAMES if size is None else size, 1, MAX_GAMES),
         rules=as_rules(rules),
         seed=whole_number("seed", seed, 0),
         single_hands=hands is not None,
@@ -138,35 +144,48 @@ def play_batch(
     """Play some of a match's games. `after_hand(games, tables)` sees every hand as it ended."""
     games = new_games(len(batch), match.rules, single_hand=match.single_hands)
     games["stream"] = stream(match.purpose, match.seed)
-    pairs, seats = np.divmod(np.arange(batch.start, batch.stop), 2)
-    everywhere = np.arange(len(batch))
+    pairs, seats = np.divmod(np.array(batch), 2)
     endings, points = np.zeros((3, len(OUTCOMES)), np.int64), np.zeros(3, np.int64)
     seated, luck = np.stack([seats, 1 - seats], axis=1), np.zeros(len(batch))
-    judge = Luck(match.adjust, (agent, opponent), seated)
-    # One instance would see both games of a pair, and so both sides' cards.
-    apart = any(isinstance(each, Guest) and each.batches_well for each in (agent, opponent))
-    for sitting in (everywhere[::2], everywhere[1::2]) if apart else (everywhere,):
-        with _seated(agent, match) as one, _seated(opponent, match) as other:
-            room = Room(games, [one, other], seated)
-            room.start_games(sitting, pairs[sitting])
-            for tables in room.play_games(sitting):
-                if after_hand:
-                    after_hand(games, tables)
-                if match.adjust != OFF:
-                    luck[tables] += judge.of_hands(games, tables) * (1 - 2 * seats[tables])
-                winners = games["hand_winner"][tables]
-                sides = np.where(winners == NOBODY, 2, winners != seats[tables])
-                np.add.at(endings, (sides, games["outcome"][tables]), 1)
-                np.add.at(points, sides, games["points"][tables])
+    estimator = Luck(match.adjust, (agent, opponent), seated)
+
+    def count_hands(tables: Ints) -> None:
+        if after_hand:
+            after_hand(games, tables)
+        if match.adjust != OFF:
+            luck[tables] += estimator.of_hands(games, tables) * (1 - 2 * seats[tables])
+        winners = games["hand_winner"][tables]
+        sides = np.where(winners == NOBODY, 2, winners != seats[tables])
+        np.add.at(endings, (sides, games["outcome"][tables]), 1)
+        np.add.at(points, sides, games["points"][tables])
+
+    for half, tables in enumerate(_halves(seats, [agent, opponent], match)):
+        with (
+            _for_half(agent, half, match).closing() as one,
+            _for_half(opponent, half, match).closing() as other,
+        ):
+            runner = Runner(games, [one, other], seated)
+            runner.start_games(tables, pairs[tables])
+            for ended in runner.play_games(tables):
+                count_hands(ended)
     results = np.where(games["winner"] == NOBODY, 0, np.where(games["winner"] == seats, 1, -1))
     truncated = int((games["status"] == TRUNCATED).sum())
     return Tally(results, truncated, endings, points, None if match.adjust == OFF else luck)
 
 
-def _seated(player: Player, match: Match) -> AbstractContextManager[Player]:
-    if isinstance(player := player.fresh(), Guest):
-        player.keeps_secret = match.seed >= NO_SECRET
-    return player.closing()
+def _halves(seats: Ints, players: Sequence[Player], match: Match) -> list[Ints]:
+    """The tables to play together. An agent's two seats are split if it could compare them."""
+    one_instance = any(isinstance(each, ExternalPlayer) and each.batches_well for each in players)
+    one_process = any(isinstance(each, ProcessPlayer) for each in players)
+    if one_instance or (one_process and match.process_per_seat):
+        return [np.flatnonzero(seats == seat) for seat in (0, 1)]
+    return [np.arange(len(seats))]
+
+
+def _for_half(player: Player, half: int, match: Match) -> Player:
+    if isinstance(player, ProcessPlayer):
+        return player.fresh(second_process=half == 1 and match.process_per_seat)
+    return player.fresh()
 
 
 def summarise(opponent: str, tallies: Sequence[Tally]) -> MatchResult:

@@ -1,14 +1,59 @@
-"""Bradley-Terry ratings, on the Elo scale, with intervals that respect the shared deals."""
+"""A tournament's standings: Bradley-Terry ratings on the Elo scale, with their intervals."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from agents.arena.intervals import Reals, students_t
+from agents.arena.matches import MatchResult, Tally, summarise
 from gin_env.jit import Ints
 
 ELO = 400 / math.log(10)  # A lead of 400 means odds of ten to one.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rating:
+    agent: str
+    rating: float
+    ci95: tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    """A tournament's result. The agents are in the order in which they were entered."""
+
+    ratings: list[Rating]  # Empty unless every pairing was finished.
+    cross_table: list[list[float | None]]  # The row's win rate against the column.
+    matches: dict[str, list[MatchResult]]  # By agent, against each one entered after it.
+    rules: str = ""
+    failed: dict[str, str] = field(default_factory=dict)  # Each one's error. They are only here.
+    # The seed of the deals. A league goes on using its seed, so there it is left out.
+    seed: int | None = field(default=None, compare=False, repr=False)
+
+
+def standings_of(names: Sequence[str], tallies: Mapping[tuple[str, str], Tally]) -> Standings:
+    cross_table: list[list[float | None]] = [[None] * len(names) for _ in names]
+    matches: dict[str, list[MatchResult]] = {name: [] for name in names}
+    results = {}
+    for (name, opponent), tally in tallies.items():
+        one, other = names.index(name), names.index(opponent)
+        matches[name].append(result := summarise(opponent, [tally]))
+        cross_table[one][other] = result.win_rate
+        cross_table[other][one] = result.losses / result.played
+        results[one, other] = tally.results
+    ratings = []
+    if 0 < len(results) == math.comb(len(names), 2):
+        rows = zip(names, *(each.tolist() for each in rate(len(names), results)), strict=True)
+        ratings = [Rating(agent=name, rating=r, ci95=(low, high)) for name, r, (low, high) in rows]
+    return Standings(ratings=ratings, cross_table=cross_table, matches=matches)
+
+
+def ranking(standings: Standings) -> list[int]:
+    """The agents' indices, best first. Without ratings, they stay in the order entered."""
+    ratings, places = standings.ratings, range(len(standings.cross_table))
+    return sorted(places, key=lambda place: -ratings[place].rating if ratings else 0)
 
 
 def rate(size: int, results: Mapping[tuple[int, int], Ints]) -> tuple[Reals, Reals]:
@@ -58,7 +103,7 @@ def fit(wins: Reals, start: Reals) -> Reals:
 
 
 def _chances(strength: Reals) -> Reals:
-    """That the row beats the column."""
+    """The chance that each row beats each column."""
     return np.asarray(1 / (1 + np.exp(strength - strength[:, None])))
 
 

@@ -9,23 +9,27 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
+import cloudpickle
+
 from agents.arena.matches import Match, Tally, play_batch
-from agents.external.boundary import AgentError, guarded
-from agents.external.clock import alarm
-from agents.external.guests import Guest
-from agents.external.process import Linked
+from agents.external.boundary import AgentError, alarm, guarded
+from agents.external.player import ExternalPlayer
+from agents.external.process import ProcessPlayer
 from agents.players import Player
 from gin_env.common.errors import InputError
 from gin_env.common.processes import report, run_all, torch_on_one_thread
+from gin_env.common.stopping import uninterrupted
 
 WORTH_SHARING = 5.0  # Seconds of work left, at which workers repay the time they take to start.
 
-Pairing: TypeAlias = tuple[int, int]
+Pairing: TypeAlias = tuple[int, int]  # Two indices into a list of players.
 PlayBatch: TypeAlias = Callable[[Player, Player, Match, range], Tally]
 _Played: TypeAlias = tuple[Pairing, range, Tally]
 
 
 class _Job(NamedTuple):
+    """Some batches of one match, which one process plays."""
+
     pairing: Pairing
     match: Match
     batches: list[range]
@@ -33,7 +37,7 @@ class _Job(NamedTuple):
     may_fail: bool
 
     def run(self, one: Player, other: Player, keep: Callable[[_Played], None]) -> AgentError | None:
-        """Returns an agent's failure, where that is not to stop the other jobs."""
+        """If the job `may_fail`, an agent's failure is returned, so that other jobs go on."""
         try:
             with alarm.armed(), one.closing(), other.closing():
                 for batch in self.batches:
@@ -47,8 +51,8 @@ class _Job(NamedTuple):
             raise
         return None
 
-    def run_in_a_worker(self, one: "_Packed", other: "_Packed") -> AgentError | None:
-        return self.run(one.unpack(), other.unpack(), report)
+    def run_in_a_worker(self, one: "_PickledPlayer", other: "_PickledPlayer") -> AgentError | None:
+        return self.run(one.load(), other.load(), report)
 
 
 @dataclass
@@ -59,18 +63,16 @@ class Schedule:
     pairings: Sequence[Pairing]
     match: Match
     on_progress: Callable[[int, int], None] = lambda done, total: None  # In batches.
-    on_tally: Callable[[Pairing], None] = lambda pairing: None
-    on_failure: Callable[[Pairing, AgentError], None] | None = None  # Without it, one is raised.
-    is_wanted: Callable[[Pairing], bool] = lambda pairing: True  # Still, as its turn comes.
+    on_tally: Callable[[Pairing], None] = lambda pairing: None  # After each batch.
+    on_failure: Callable[[Pairing, AgentError], None] | None = None  # If None, it is raised.
+    is_wanted: Callable[[Pairing], bool] = lambda pairing: True  # Asked as each job starts.
     play_batch: PlayBatch = play_batch
 
     def __post_init__(self) -> None:
-        for player in self.players:
-            player.check_rules(self.match.rules)
-        self._terms = {
+        self._matches = {
             (a, b): self.match.between(self.players[a], self.players[b]) for a, b in self.pairings
         }
-        self._batches = {pairing: list(terms.batches()) for pairing, terms in self._terms.items()}
+        self._batches = {pairing: list(each.batches()) for pairing, each in self._matches.items()}
         self._tallies: dict[tuple[Pairing, range], Tally] = {}
         self._total = sum(map(len, self._batches.values()))
 
@@ -87,7 +89,7 @@ class Schedule:
         return all((pairing, batch) in self._tallies for batch in self._batches[pairing])
 
     def play(self, workers: int, *, at_once: bool = False, may_end_early: bool = False) -> None:
-        """Unless told to share the work `at_once`, begin here and see if it is worth sharing."""
+        """Begin in this process, and start workers if the work proves long, or else `at_once`."""
         jobs, times = list(self._jobs()), [time.monotonic()]
         for place, job in enumerate(jobs):
             left = len(jobs) - place
@@ -96,11 +98,11 @@ class Schedule:
             is_long = max(pace * left, times[-1] - times[0]) > WORTH_SHARING
             if (at_once or is_long) and min(workers, left) > 1:
                 try:
-                    sent = [_packed(player) for player in self.players]
+                    sent = [_pickled(player) for player in self.players]
                 except InputError:
                     if at_once:
                         raise
-                    workers = 1  # Sharing was our own idea, and is no reason to fail.
+                    workers = 1  # The caller did not insist on workers, so do without them.
                 else:
                     self._share(jobs[place:], sent, workers)
                     return
@@ -111,17 +113,18 @@ class Schedule:
 
     def _jobs(self) -> Iterator[_Job]:
         for pairing, batches in self._batches.items():
-            # One process serves a whole match.
-            whole = any(isinstance(self.players[index], Linked) for index in pairing)
+            # A match is one job if its agents' processes would have to start again for each.
+            whole = any(isinstance(self.players[index], ProcessPlayer) for index in pairing)
             for part in [batches] if whole else ([batch] for batch in batches):
                 may_fail = self.on_failure is not None
-                yield _Job(pairing, self._terms[pairing], part, self.play_batch, may_fail)
+                yield _Job(pairing, self._matches[pairing], part, self.play_batch, may_fail)
 
-    def _share(self, jobs: Sequence[_Job], sent: Sequence["_Packed"], workers: int) -> None:
+    def _share(self, jobs: Sequence[_Job], sent: Sequence["_PickledPlayer"], workers: int) -> None:
         """Workers get the players as loaded here, so a file that changes meanwhile does no harm."""
         hand = dataclasses.replace(jobs[0].match, single_hands=True)
         for player in {type(player): player for player in self.players}.values():
-            if not isinstance(player, Guest):  # Or each worker would compile the same kernels.
+            # One hand here compiles its kernels, which each worker would otherwise compile again.
+            if not isinstance(player, ExternalPlayer):
                 with contextlib.suppress(AgentError):  # It will fail in its own match too.
                     play_batch(player, player, hand, range(1))
         run_all(
@@ -139,8 +142,9 @@ class Schedule:
 
     def _keep(self, played: _Played) -> None:
         pairing, batch, tally = played
-        self._tallies[pairing, batch] = tally
-        self.on_tally(pairing)
+        with uninterrupted():  # A league stores the pairing here, and must report what it stored.
+            self._tallies[pairing, batch] = tally
+            self.on_tally(pairing)
         self.on_progress(len(self._tallies), self._total)
 
     def _end(self, job: _Job, failure: AgentError | None) -> None:
@@ -149,22 +153,22 @@ class Schedule:
             self.on_failure(job.pairing, failure)
 
 
-class _Packed(NamedTuple):
+class _PickledPlayer(NamedTuple):
     name: str
     data: bytes
 
-    def unpack(self) -> Player:
+    def load(self) -> Player:
         """In a worker, this imports a user's module again."""
         with guarded(self.name, f"Cannot import {self.name} in a worker"):
             player: Player = pickle.loads(self.data)
         return player
 
 
-def _packed(player: Player) -> _Packed:
+def _pickled(player: Player) -> _PickledPlayer:
     try:
-        return _Packed(player.name, pickle.dumps(player))
-    except (pickle.PicklingError, AttributeError) as error:
+        return _PickledPlayer(player.name, cloudpickle.dumps(player))
+    except (pickle.PicklingError, TypeError) as error:
         raise InputError(
-            f"{player.name} cannot be sent to a worker. "
-            "Define it at the top level of a module, or use one worker."
+            f"{player.name} cannot be sent to a worker: {error}. "
+            "Define it at the top level of a module that can be imported, or use one worker."
         ) from error

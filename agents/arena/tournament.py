@@ -1,28 +1,29 @@
 """A round robin. Every pairing plays the same mirrored deals."""
 
 import contextlib
+import dataclasses
 import itertools
 import math
-import os
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+import secrets
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from agents.arena.entrants import Entry, Files, admit, entries_of
+from agents.arena.entrants import Entrant, entrants_of
+from agents.arena.leaderboard import leaderboard
 from agents.arena.matches import MAX_GAMES, Match, Tally, match_of
+from agents.arena.ratings import Standings, standings_of
 from agents.arena.schedule import Pairing, Schedule
-from agents.arena.standings import Failure, Outcome, Standings, standings_of
-from agents.external.boundary import AgentError
-from agents.external.clock import move_seconds
-from agents.external.process import StoppedError
+from agents.external.boundary import AgentError, move_seconds
 from agents.loading import AgentName
 from agents.players import Player
-from gin_env.common.errors import InputError, one_of
+from gin_env.common.errors import InputError, find_name, unknown
+from gin_env.common.files import PathLike
 from gin_env.common.processes import count_workers
+from gin_env.common.stopping import uninterrupted
 from gin_env.core.rules import Rules
 
 if TYPE_CHECKING:
-    from agents.arena.league import LeagueFolder
+    from agents.arena.league import League
 
 DEFAULT_GAMES = 1000
 
@@ -36,7 +37,7 @@ def round_robin(
     seed: int | None = None,
     workers: int | None = 1,
     adjust: str = "quick",
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     again: Iterable[str] = (),
     keep_going: bool = False,
     on_start: Callable[[int, int], None] = lambda agents, games: None,
@@ -46,173 +47,190 @@ def round_robin(
 ) -> Standings:
     """Play `games` games (1,000 by default) or `hands` single hands between every two agents.
 
-    `out` is a league's folder, and only what it lacks is played. With `keep_going`, an agent that
-    fails is listed in the result, and the rest are rated. If an error or Ctrl-C cuts it short,
-    `on_stop` first gets the finished pairings, if any. docs/arena.md has the rest.
+    The default `seed` is 0, or a secret one if a class or a program is entered or `out` is given.
+    `out` is a league's folder, and only the pairings that it lacks are played. With `keep_going`,
+    an agent that fails is listed in the result, and the rest are rated. If an error or Ctrl-C cuts
+    the tournament short, `on_stop` first gets the finished pairings, if there are any.
     """
     if games is None and hands is None:
         games = DEFAULT_GAMES
-    given = 0 if seed is None else seed
-    match = match_of(games=games, hands=hands, rules=rules, seed=given, adjust=adjust)
-    workers, entries = count_workers(workers), entries_of(agents)
-    if (total := match.size * math.comb(len(entries), 2)) > MAX_GAMES:
+    entrants, has_seed = entrants_of(agents), seed is not None
+    if seed is None:  # 53 bits, since a reader of JSON may hold every number as a double.
+        seed = secrets.randbits(53) if any(each.is_external for each in entrants) else 0
+    match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
+    match = dataclasses.replace(match, process_per_seat=True)
+    if (total := match.size * math.comb(len(entrants), 2)) > MAX_GAMES:
         raise InputError(f"That makes {total:,} games in all, and the limit is {MAX_GAMES:,}.")
-    typed = {each.name: each.typed for each in entries}
-    forgotten = [typed[one_of("entrant", name, typed)] for name in again]
-    move_seconds()  # A bad limit is no entrant's fault.
+    workers, replayed = count_workers(workers), {_find_entrant(name, entrants) for name in again}
+    move_seconds()  # A bad time limit is refused here, so that no entrant is blamed for it.
 
-    field = Field(entries, match, on_news, keep_going=keep_going, kept=out is not None)
+    tournament = Tournament(entrants, match, on_news, keep_going=keep_going)
     with contextlib.ExitStack() as stack:
         league = None
         if out is not None:
-            from agents.arena.league import opened  # Pydantic is slow to import.
+            from agents.arena.league import open_league  # Pydantic is slow to import.
 
-            path = Path(out).expanduser()
-            league = stack.enter_context(opened(path, match, has_seed=seed is not None))
-        on_start(len(entries), total)
-        if league:
-            field.join(league, forgotten)
+            league = stack.enter_context(open_league(out, match, on_news, has_seed=has_seed))
+        on_start(len(entrants), total)
         try:
-            field.play(workers, on_progress)
-            field.publish(standings := field.standings())
+            if league:
+                tournament.join(league, replayed)
+            tournament.play(workers, on_progress)
+            tournament.publish()
         except BaseException:
-            if any((standings := field.standings()).matches.values()) or standings.failed:
-                with contextlib.suppress(OSError):
-                    field.publish(standings)
-                on_stop(standings)
+            with uninterrupted():
+                if any((standings := tournament.standings()).matches.values()) or standings.failed:
+                    with contextlib.suppress(OSError):
+                        tournament.publish()
+                    on_stop(standings)
             raise
-    return standings
+    return tournament.standings()
 
 
-class Field:
-    """A tournament under way: its entrants, and the outcome of each pairing that has one."""
+def _find_entrant(name: str, entrants: Sequence[Entrant]) -> str:
+    names = [each.name for each in entrants]
+    if (found := find_name(name, names)) is None:
+        raise unknown("entrant", name, names)
+    return found
+
+
+class _Failure(NamedTuple):
+    culprit: int  # An index into the players.
+    error: AgentError
+
+
+class Tournament:
+    """A round robin under way: who is still in it, and the outcome of each finished pairing."""
 
     def __init__(
         self,
-        entries: Sequence[Entry],
+        entrants: Sequence[Entrant],
         match: Match,
         tell: Callable[[str], None],
         *,
         keep_going: bool,
-        kept: bool,
     ) -> None:
         self._match, self._tell, self._keep_going = match, tell, keep_going
-        self._names: list[str] = []  # Of those who can play. A pairing is two places in this.
+        self._league: League | None = None
+        self._names: list[str] = []  # Of the entrants that could be loaded, as `_players` are.
         self._players: list[Player] = []
-        self._files: list[Files] = []
-        self._unfit: dict[str, str] = {}  # The others, with the cause.
-        for entry in entries:
-            try:
-                player = admit(entry, match.rules, hosted=keep_going)
-            except AgentError as error:
-                if not keep_going:
-                    raise
-                self._unfit[entry.name] = str(error)
-                tell(f"{entry.name} is out: {error}")
-                continue
-            self._names.append(entry.name)
-            self._players.append(player)
-            if kept:
-                self._files.append(Files(entry, player))
+        self._excluded: dict[str, AgentError] = {}  # Those that failed outside any pairing.
+        for entrant in entrants:
+            with self._excluding_on_failure(entrant.name):
+                self._players.append(entrant.load())
+                self._names.append(entrant.name)
         self._pairings = list(itertools.combinations(range(len(self._players)), 2))
-        self._outcomes: dict[Pairing, Outcome] = {}
-        self._league: LeagueFolder | None = None
+        self._outcomes: dict[Pairing, Tally | _Failure] = {}
         self._review()
 
-    def join(self, league: "LeagueFolder", forgotten: Iterable[str]) -> None:
-        """Take up what the league has stored, and store all that follows."""
+    def join(self, league: "League", again: Collection[str]) -> None:
+        """Take up the league's results, except those of the entrants named in `again`."""
         self._league, self._match = league, league.match
-        for agent in forgotten:
-            league.forget(agent)
-        changed: set[str] = set()
-        for pairing in self._pairings:
-            sides = {self._players[each].name: self._files[each].digests for each in pairing}
-            outcome, stale = league.recall(sides)
-            changed.update(stale)
-            if isinstance(outcome, Tally) or (outcome and self._keep_going):
-                self._outcomes[pairing] = outcome
+        league.read([player.name for player in self._players])
+        for name, player in zip(self._names, self._players, strict=True):
+            with self._excluding_on_failure(name):
+                league.enter(name, player, again=name in again)
         self._review()
-        for place, name in enumerate(self._names):
-            if self._players[place].name in changed:
-                self._tell(f"{name} has changed, and plays its pairings again.")
-            if place in self._out:
-                self._tell(f"{name} is still out: {self._out[place]}")
+        for pairing in sorted(self._missing):
+            try:
+                if pairing in self._missing and (tally := league.recall(*self._two(pairing))):
+                    self._outcomes[pairing] = tally
+            except AgentError as error:
+                self._fail(pairing, error)
+        self._review()
         if self._outcomes:
             self._tell(f"Going on from {league.path}. Pairings to play: {len(self._missing):,}.")
 
     def play(self, workers: int, on_progress: Callable[[int, int], None]) -> None:
         def on_tally(pairing: Pairing) -> None:
             if schedule.is_finished(pairing):
-                self._settle(pairing, Tally.joined(schedule.tallies(pairing)))
+                self._finish(pairing, Tally.joined(schedule.tallies(pairing)))
 
-        def on_failure(pairing: Pairing, error: AgentError) -> None:
-            # A shutdown may reach an entrant before us, and must not put it out for good.
-            lasts = not isinstance(error, StoppedError)
-            self._settle(pairing, self._failure(pairing, error), lasts=lasts)
-
-        while self._missing:  # Twice only if a failure turns out not to count.
+        while self._missing:  # More than once only if a failure turns out not to count.
             schedule = Schedule(
                 self._players,
                 sorted(self._missing),
                 self._match,
                 on_progress,
                 on_tally,
-                on_failure if self._keep_going else None,
-                lambda pairing: pairing in self._missing,
+                on_failure=self._fail if self._keep_going else None,
+                is_wanted=lambda pairing: pairing in self._missing,
             )
             schedule.play(workers, at_once=True)
+            if self._league:
+                self._exclude_those_that_changed(self._league)
 
     def standings(self) -> Standings:
-        names, out = self._names, self._out
+        self._review()  # An error may have cut the last change short.
+        names, failed = self._names, self._failed
         tallies = {
             (names[a], names[b]): outcome
             for a, b in self._pairings
-            if isinstance(outcome := self._outcomes.get((a, b)), Tally) and not {a, b} & out.keys()
+            if isinstance(outcome := self._outcomes.get((a, b)), Tally)
+            and failed.keys().isdisjoint((names[a], names[b]))
         }
-        left = [name for place, name in enumerate(names) if place not in out]
-        failed = self._unfit | {names[place]: out[place] for place in sorted(out)}
-        return standings_of(left, tallies, str(self._match.rules), failed)
+        return dataclasses.replace(
+            standings_of([name for name in names if name not in failed], tallies),
+            rules=str(self._match.rules),
+            failed={name: str(error) for name, error in failed.items()},
+            seed=None if self._league else self._match.seed,
+        )
 
-    def publish(self, standings: Standings) -> None:
+    def publish(self) -> None:
         if self._league:
-            self._league.publish(standings)
+            standings = self.standings()
+            faults = {name: error.fault for name, error in self._failed.items()}
+            self._league.publish(leaderboard(standings, self._match, faults))
+
+    def _finish(self, pairing: Pairing, tally: Tally) -> None:
+        self._outcomes[pairing] = tally
+        self._missing.discard(pairing)
+        if self._league:
+            self._league.store(*self._two(pairing), tally)
+
+    def _fail(self, pairing: Pairing, error: AgentError) -> None:
+        """A failure is never stored, so a league tries the entrant again on its next run."""
+        by_name = {self._players[each].name: each for each in pairing}
+        # A model's error names the model, and `players.ask` adds the player that it belongs to.
+        culprit = by_name.get(vars(error).get("player", error.agent))
+        if culprit is None or not self._keep_going:
+            raise error
+        if self._names[culprit] not in self._failed:
+            self._tell(f"{self._names[culprit]} failed: {error}")
+        self._outcomes[pairing] = _Failure(culprit, error)
+        self._review()
+
+    def _exclude_those_that_changed(self, league: "League") -> None:
+        for name, player in zip(self._names, self._players, strict=True):
+            if name not in self._failed:
+                with self._excluding_on_failure(name):
+                    league.require_unchanged(player)
+        self._review()
+
+    @contextlib.contextmanager
+    def _excluding_on_failure(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except AgentError as error:
+            self._excluded[name] = error
+            if not self._keep_going:
+                raise
+            self._tell(f"{name} failed: {error}")
 
     def _review(self) -> None:
-        """Who is out, and what is left, as if the pairings had been played one by one in order.
+        """Work out who has failed and what is left, as if the pairings were played in order.
 
-        So a failure against one who went out earlier does not count, however the workers ran.
+        So a failure against an entrant that failed earlier does not count, and the result is the
+        same whichever worker finished first.
         """
-        out: dict[int, str] = {}
-        missing = set()
+        failed, missing = dict(self._excluded), set[Pairing]()
         for pairing in self._pairings:
-            if out.keys().isdisjoint(pairing):
+            if failed.keys().isdisjoint(self._names[each] for each in pairing):
                 if (outcome := self._outcomes.get(pairing)) is None:
                     missing.add(pairing)
-                elif isinstance(outcome, Failure):
-                    out[pairing[outcome.side]] = outcome.cause
-        self._out, self._missing = out, missing
+                elif isinstance(outcome, _Failure):
+                    failed[self._names[outcome.culprit]] = outcome.error
+        self._failed, self._missing = failed, missing
 
-    def _settle(self, pairing: Pairing, outcome: Outcome, *, lasts: bool = True) -> None:
-        sides = {}
-        if self._league and lasts:
-            try:
-                sides = {self._players[n].name: self._files[n].unchanged() for n in pairing}
-            except AgentError as error:  # Not stored, so the next run takes the new file.
-                if not self._keep_going:
-                    raise
-                outcome = self._failure(pairing, error)
-        self._outcomes[pairing] = outcome
-        self._missing.discard(pairing)
-        if isinstance(outcome, Failure):
-            was_out = pairing[outcome.side] in self._out
-            self._review()
-            if not was_out:
-                self._tell(f"{self._names[pairing[outcome.side]]} failed: {outcome.cause}")
-        if self._league and sides:
-            self._league.store(sides, outcome)
-
-    def _failure(self, pairing: Pairing, error: AgentError) -> Failure:
-        names = [self._players[each].name for each in pairing]
-        if (culprit := vars(error).get("player", error.agent)) not in names:
-            raise error
-        return Failure(names.index(culprit), str(error))
+    def _two(self, pairing: Pairing) -> tuple[Player, Player]:
+        return self._players[pairing[0]], self._players[pairing[1]]

@@ -1,31 +1,61 @@
-"""The one place where a user's code is called. However it fails, that is an `AgentError`."""
+"""The one place where a user's Python code is called, with its time limit.
+
+However that code fails, the caller gets an `AgentError`.
+"""
 
 import contextlib
+import enum
+import math
+import os
+import signal
 import sys
 import sysconfig
 import threading
 import traceback
 from collections.abc import Iterator
+from types import FrameType
 from typing import TextIO
 
-from gin_env.common.errors import IllegalActionError, InputError
+from gin_env.common.errors import IllegalActionError, InputError, brief
 
+MOVE_SECONDS = 10.0
+LONGER = 4  # Times the limit, for a first move, which has things to load, and for a batch of moves.
+# A limit is counted in this many ticks. However long `gin` is suspended, that is only one tick.
+TICKS = 20
 MAX_DETAIL = 2000  # Characters of the agent's own message.
 _CALLERS = ("agents", "gin_env", "contextlib", "importlib", "pkgutil")
-_LIBRARIES = ("<", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
+# How the file name of any code that is not the user's own begins.
+LIBRARIES = ("<", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
+
+
+class Fault(enum.StrEnum):
+    """The kinds of failure, in words that follow an agent's name and are safe to publish."""
+
+    LOAD = "could not be loaded"
+    CRASH = "crashed"
+    ILLEGAL_MOVE = "made an illegal move"
+    TIMEOUT = "ran out of time"
+    PROTOCOL = "gave an answer that could not be read"
+    CHANGED = "changed while it was playing"
 
 
 class AgentError(InputError):
-    """A user's agent failed. It holds only text, so it can be sent between processes."""
+    """A user's agent failed. The error holds only text, so it can be sent between processes."""
 
-    def __init__(self, message: str, *, agent: str = "", summary: str = "") -> None:
+    def __init__(
+        self, message: str, *, agent: str = "", summary: str = "", fault: Fault = Fault.CRASH
+    ) -> None:
         super().__init__(message)
-        self.agent = agent
+        self.agent, self.fault = agent, fault
         self.summary = summary or message  # Without the details, which may name the agent's cards.
 
 
 class IllegalAgentActionError(AgentError, IllegalActionError):
     """A user's agent made an illegal move."""
+
+
+class Timeout(BaseException):
+    """Raised inside a class that is too slow. An `Exception` could be caught by its own loop."""
 
 
 @contextlib.contextmanager
@@ -43,7 +73,8 @@ def guarded(agent: str, failure: str) -> Iterator[None]:
         kind = IllegalAgentActionError if isinstance(error, IllegalActionError) else AgentError
         what, where = f"{failure}: {type(error).__name__}", _where(error, agent)
         message, summary = f"{what}{_detail(error)}{where}", f"{what}{where}."
-        raise kind(message, agent=agent, summary=summary) from error
+        fault = Fault.TIMEOUT if isinstance(error, Timeout) else Fault.CRASH
+        raise kind(message, agent=agent, summary=summary, fault=fault) from error
 
 
 def _detail(error: BaseException) -> str:
@@ -51,17 +82,19 @@ def _detail(error: BaseException) -> str:
         text = str(error).strip()
     except Exception:  # Its `__str__` is the user's code too.
         return ""
-    return text and f": {text[:MAX_DETAIL]}{'...' * (len(text) > MAX_DETAIL)}"
+    if len(text) > MAX_DETAIL:
+        text = f"{text[:MAX_DETAIL]}..."
+    return f": {text}" if text else ""
 
 
 def _where(error: BaseException, agent: str) -> str:
-    """The last line of the user's own that ran or, failing that, of a library. Never ours."""
+    """The last line of the user's code that ran or, if there is none, of a library's."""
     own = foreign = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         package, file = _package(str(frame.f_globals.get("__name__"))), frame.f_code.co_filename
         if package not in _CALLERS:
             foreign = f" ({file}, line {line})"
-            if package == _package(agent) or not file.startswith(_LIBRARIES):
+            if package == _package(agent) or not file.startswith(LIBRARIES):
                 own = foreign
     return own or foreign
 
@@ -87,9 +120,71 @@ class _PrintsToStderr:
         with self._lock:
             self._inside -= 1
             if not self._inside:
-                if sys.stdout is not sys.stderr:  # Collected, an agent's own would close stderr.
+                # An agent may have wrapped the stream. Collecting its wrapper would close stderr.
+                if sys.stdout is not sys.stderr:
                     self._wrappers.append(sys.stdout)
                 sys.stdout = self._stdout
 
 
+def move_seconds() -> float:
+    """The time limit for one move."""
+    text = os.environ.get("GIN_MOVE_SECONDS") or str(MOVE_SECONDS)
+    with contextlib.suppress(ValueError):
+        if math.isfinite(seconds := float(text)) and 0 < seconds <= 86_400:
+            return seconds
+    raise InputError(f"GIN_MOVE_SECONDS must be above 0 and at most 86400, not {brief(text)}.")
+
+
+class _Alarm:
+    """Interrupts a class in this process. Only the main thread has signals, and not on Windows."""
+
+    def __init__(self) -> None:
+        self._seconds = self._limit = 0.0
+        self._ticks = 0
+
+    @contextlib.contextmanager
+    def armed(self) -> Iterator[None]:
+        """`timing` works only within this block, and only if nobody else uses the alarm signal."""
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32" and self._is_handled_by(signal.SIG_DFL):
+                self._seconds = move_seconds()
+                signal.signal(signal.SIGALRM, self._tick)
+                stack.callback(self._disarm)
+            yield
+
+    @contextlib.contextmanager
+    def timing(self, times: int) -> Iterator[None]:
+        """Raise `Timeout` in the block once it has taken so many `times` the limit for a move."""
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32" and self._seconds and self._is_handled_by(self._tick):
+                self._limit, self._ticks = times * self._seconds, 0
+                stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+                signal.setitimer(signal.ITIMER_REAL, self._limit / TICKS, self._limit / TICKS)
+            yield
+
+    def _tick(self, _number: int, _frame: FrameType | None) -> None:
+        if not _is_under_a_debugger():
+            self._ticks += 1
+        if self._ticks >= TICKS:
+            raise Timeout(f"it did not answer in {self._limit:g} seconds")
+
+    def _disarm(self) -> None:
+        self._seconds = 0
+        if sys.platform != "win32" and self._is_handled_by(self._tick):
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+    def _is_handled_by(self, handler: object) -> bool:
+        in_main = threading.current_thread() is threading.main_thread()
+        return sys.platform != "win32" and in_main and signal.getsignal(signal.SIGALRM) == handler
+
+
+def _is_under_a_debugger() -> bool:
+    """From Python 3.12, a debugger may use `sys.monitoring` and set no trace function."""
+    monitoring = getattr(sys, "monitoring", None)
+    if monitoring and monitoring.get_tool(monitoring.DEBUGGER_ID):
+        return True
+    return sys.gettrace() is not None and not {"bdb", "pydevd"}.isdisjoint(sys.modules)
+
+
 _prints_to_stderr = _PrintsToStderr()
+alarm = _Alarm()

@@ -1,79 +1,70 @@
 """A user's class as a player."""
 
+import contextlib
 import pkgutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from agents.external.boundary import AgentError, guarded
-from agents.external.clock import LONGER, alarm
-from agents.external.guests import Guest, HandEnd, Seat, illegal_move
-from agents.players import Agent, refuse_later_rules
-from gin_env.common.errors import whole_number
+from agents.external.boundary import LONGER, AgentError, Fault, alarm, guarded
+from agents.external.player import ExternalAgent, ExternalPlayer, HandEnd, illegal_move
+from agents.players import Agent
+from gin_env.common.errors import InputError
 from gin_env.core.actions import NO_ACTION, as_action
-from gin_env.core.rules import unpack
-from gin_env.envs.layout import LATEST, SIZES, observation_layout
-from gin_env.envs.observation import Mask, Vector, decode
+from gin_env.envs.observation import Mask, Vector, check_version, decode
+from gin_env.envs.view import refusal, view_of
 from gin_env.jit import Ints, Records
-from gin_env.view import refusal, view_of
-
-_LATER_RULES = observation_layout(LATEST)["later_rules"]
 
 
-class Instance(Seat):
-    """One object of a user's class. Every call to it crosses the boundary."""
+class ClassAgent(ExternalAgent):
+    """One instance of a user's class, with every call to it guarded and timed."""
 
     def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
-        self.name, self._version = name, _version_of(name, build)
-        self._patience = LONGER
+        self.name = name
+        self._times_the_limit = LONGER  # Until its first move has been made.
         with guarded(name, f"Cannot build {name}(seed=...)"), alarm.timing(LONGER):
             self.unguarded = build(seed=seed)
 
-    def call(self, method: str, *arguments: object) -> Any:
-        with guarded(self.name, f"{self.name} failed in {method}"), alarm.timing(self._patience):
-            return getattr(self.unguarded, method)(*arguments)
-
     def act(self, observation: Mapping[str, Any]) -> int:
-        """The agent gets a copy of the observation, which it may write on."""
-        copy = {key: array.copy() for key, array in observation.items()}
-        copy["observation"] = self._in_own_version(copy["observation"])
-        with guarded(self.name, f"{self.name} failed in act"), alarm.timing(self._patience):
+        copy = {key: array.copy() for key, array in observation.items()}  # It may write on this.
+        with self._calling("act", self._times_the_limit):
             action = as_action(answer := self.unguarded.act(copy))  # Reading may run their code.
-        self._patience = 1
+        self._times_the_limit = 1
         if action != NO_ACTION and observation["action_mask"][action]:
             return action
         raise self._illegal(answer, decode(observation))
 
     def act_batch(self, vectors: Vector, masks: Mask, tables: Ints) -> Ints:
-        own = np.array([self._in_own_version(vector) for vector in vectors])
-        batch = {"observation": own, "action_mask": masks.copy(), "table": tables.copy()}
-        with guarded(self.name, f"{self.name} failed in act_batch"), alarm.timing(LONGER):
+        batch = {"observation": vectors.copy(), "action_mask": masks.copy(), "table": tables.copy()}
+        with self._calling("act_batch", LONGER):
             answers = list(self.unguarded.act_batch(batch))  # type: ignore[attr-defined]
             actions = np.array([as_action(answer) for answer in answers], np.int64)
         if len(actions) != len(masks):
             problem = f"act_batch gave {len(actions)} actions for {len(masks)} observations."
-            raise AgentError(f"{self.name}: {problem}", agent=self.name)
-        allowed = masks[range(len(masks)), actions] * (actions != NO_ACTION)
-        for row in np.flatnonzero(allowed == 0):
+            raise AgentError(f"{self.name}: {problem}", agent=self.name, fault=Fault.PROTOCOL)
+        allowed = (masks[range(len(masks)), actions] != 0) & (actions != NO_ACTION)
+        for row in np.flatnonzero(~allowed):
             raise self._illegal(answers[row], decode(vectors[row]))
         return actions
 
     def end_hand(self, end: HandEnd) -> None:
-        if _has(self.name, self.unguarded, "end_hand"):
-            self.call("end_hand", end)
+        self._call_if_it_has("end_hand", end)
 
     def close(self) -> None:
-        if _has(self.name, self.unguarded, "close"):
-            self.call("close")
+        self._call_if_it_has("close")
 
-    def _in_own_version(self, vector: Vector) -> Vector:
-        if self._version == 0 and np.count_nonzero(vector[_LATER_RULES]):
-            refuse_later_rules(self.name, unpack(decode(vector)[0].rules))
-        size = SIZES[self._version]
-        return vector[:size] if len(vector) >= size else np.pad(vector, (0, size - len(vector)))
+    def _call_if_it_has(self, method: str, *arguments: object) -> None:
+        if _has(self.name, self.unguarded, method):
+            with self._calling(method, self._times_the_limit):
+                getattr(self.unguarded, method)(*arguments)
+
+    @contextlib.contextmanager
+    def _calling(self, method: str, times_the_limit: int) -> Iterator[None]:
+        with guarded(self.name, f"{self.name} failed in {method}"), alarm.timing(times_the_limit):
+            yield
 
     def _illegal(self, action: object, sights: Records) -> AgentError:
         with guarded(self.name, f"Cannot read the move of {self.name}"):
@@ -81,23 +72,29 @@ class Instance(Seat):
         return illegal_move(self.name, error, view_of(sights[0]))
 
 
-class Custom(Guest):
+class ClassPlayer(ExternalPlayer):
     """A user's class: built as `MyAgent(seed=...)` for each game, and called once a move."""
 
     def __init__(self, name: str, build: Callable[..., Agent]) -> None:
         super().__init__(name)
-        self._build, self.observation_version = build, _version_of(name, build)
-        self.listens = _has(name, build, "end_hand")
+        _check_observation_version(name, build)
+        self._build = build
+        self.hears_hand_ends = _has(name, build, "end_hand")
         self.batches_well = _has(name, build, "act_batch")
 
-    def agent(self, seed: int) -> Instance:
-        return Instance(self.name, self._build, seed)
+    @property
+    def source_files(self) -> dict[str, str]:
+        """By module name, the file of the module in its name. A class from a notebook has none."""
+        return files_of([self.name.partition(":")[0]])
 
-    def fresh(self) -> "Custom":
+    def agent(self, seed: int) -> ClassAgent:
+        return ClassAgent(self.name, self._build, seed)
+
+    def fresh(self) -> "ClassPlayer":
         return type(self)(self.name, self._build)
 
 
-def import_class(name: str) -> Custom:
+def import_class(name: str) -> ClassPlayer:
     """The class that `name` gives as "my_module:MyAgent". The current folder is searched."""
     module_name, _, class_name = name.partition(":")
     if str(Path.cwd()) not in sys.path:
@@ -109,7 +106,16 @@ def import_class(name: str) -> Custom:
         build: Any = pkgutil.resolve_name(name)
     if not _has(name, build, "act"):
         raise AgentError(f"{name} is not a class with an act method.", agent=name)
-    return Custom(name, build)
+    return ClassPlayer(name, build)
+
+
+def files_of(modules: Iterable[str]) -> dict[str, str]:
+    """The file of each of these imported modules that has one."""
+    # A lazy module may run code at `getattr`, so its dictionary is read instead.
+    files = {
+        name: getattr(sys.modules.get(name), "__dict__", {}).get("__file__") for name in modules
+    }
+    return {name: file for name, file in files.items() if isinstance(file, str)}
 
 
 def _has(name: str, owner: object, method: str) -> bool:
@@ -117,7 +123,14 @@ def _has(name: str, owner: object, method: str) -> bool:
         return callable(getattr(owner, method, None))
 
 
-def _version_of(name: str, build: object) -> int:
+def _check_observation_version(name: str, build: object) -> None:
     with guarded(name, f"Cannot read {name}.observation_version"):
-        version = getattr(build, "observation_version", 0)
-    return whole_number(f"{name}.observation_version", version, 0, LATEST)
+        version = getattr(build, "observation_version", 1)
+    try:
+        check_version(version)
+    except InputError as error:
+        raise AgentError(f"{name}.observation_version: {error}", agent=name) from None
+
+
+from agents.external.classes import ClassAgent as Instance  # MOVED  # noqa: E402, F401
+from agents.external.classes import ClassPlayer as Custom  # MOVED  # noqa: E402, F401

@@ -14,41 +14,45 @@ from typing import Any
 
 import numpy as np
 
-from agents.external.boundary import AgentError
-from agents.external.guests import HandEnd, Seat, illegal_move
-from agents.external.process import Link, Linked, ProcessError
-from agents.scripted.judgement import best_layoff
+from agents.external.boundary import AgentError, Fault
+from agents.external.player import ExternalAgent, HandEnd, illegal_move
+from agents.external.process import Connection, ProcessError, ProcessPlayer
+from agents.scripted.heuristics import best_layoff
 from gin_env.common.errors import InputError, brief
 from gin_env.core.actions import describe
 from gin_env.core.engine import LAYING_OFF
 from gin_env.envs.observation import decode
-from gin_env.view import View, view_of
+from gin_env.envs.view import View, view_of
 
 PREFIX = "exec="
 PROTOCOL = 1  # Its version.
 _WINDOWS_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
-class Program(Linked):
+class ProgramPlayer(ProcessPlayer):
+    """A program, whose one process plays many games interleaved."""
+
     def __init__(self, name: str) -> None:
-        super().__init__(Link(name, _command(name)))
+        super().__init__(name, _command(name))
 
-    def agent(self, seed: int) -> "_Game":
-        return _Game(self._link, seed)
+    def agent(self, seed: int) -> "ProgramAgent":
+        return ProgramAgent(self._connection, seed)
 
-    def alone(self, seed: int) -> "_Game":
-        """A seat that takes the process with it as it closes."""
-        return _Game(self._link, seed, on_close=self.close)
+    def alone(self, seed: int) -> "ProgramAgent":
+        """An agent for one game, whose `close` also ends the process."""
+        return ProgramAgent(self._connection, seed, on_close=self.close)
 
 
-class _Game(Seat):
-    def __init__(self, link: Link, seed: int, on_close: Callable[[], None] | None = None) -> None:
-        self._link, self._seed, self._on_close = link, seed, on_close
-        self._number = link.next_game()
+class ProgramAgent(ExternalAgent):
+    def __init__(
+        self, connection: Connection, seed: int, on_close: Callable[[], None] | None = None
+    ) -> None:
+        self._connection, self._seed, self._on_close = connection, seed, on_close
+        self._number = connection.next_game()
         self._last_hand: HandEnd | None = None
 
     def act(self, observation: Mapping[str, Any]) -> int:
-        sight, name = decode(observation)[0], self._link.name
+        sight, name = decode(observation)[0], self._connection.name
         if not sight.my_move:
             raise InputError(f"{name} was asked to move, but it is not its turn.")
         if sight.phase == LAYING_OFF:
@@ -66,50 +70,53 @@ class _Game(Seat):
         self._tell("hand_end", seed=self._seed, **fields)
 
     def close(self) -> None:
-        if self._link.is_running:
+        if self._connection.is_running:
             self._tell("game_end", **_game_end_fields(self._last_hand))
         if self._on_close:
             self._on_close()
 
     def _tell(self, kind: str, **fields: object) -> None:
-        with self._link.talking() as process:
+        with self._connection.talking() as process:
             news = line(kind, game=self._number, **fields)
-            process.send(news, self._link.patience, answered=False)
+            process.send(news, self._connection.time_limit, answered=False)
 
     def _ask(self, **fields: object) -> object:
-        with self._link.talking() as process:
-            number = self._link.moves + 1
+        with self._connection.talking() as process:
+            number = self._connection.moves + 1
             request = line("move", id=number, game=self._number, **fields)
             hint = " (does it flush each line?)"
-            answer = process.send(request, self._link.patience, answered=True, hint=hint)
-            self._link.moves = number
+            answer = process.send(request, self._connection.time_limit, answered=True, hint=hint)
+            self._connection.moves = number
             with contextlib.suppress(ValueError, RecursionError):
                 match json.loads(answer):
                     case {"id": its_id, "move": move} if its_id == number:
                         return move
             raise ProcessError(
                 f'did not answer with {{"id": {number}, "move": ...}}',
+                Fault.PROTOCOL,
                 f": it wrote {brief(answer.decode(errors='replace').strip())}. "
                 "Anything but answers belongs on standard error",
             )
 
 
 def words_of(name: str) -> list[str]:
-    """A program's command as a shell would split it. No shell runs it."""
+    """A program's command as a shell would split it, with `~` expanded. No shell runs it."""
     text = name.removeprefix(PREFIX)
     if sys.platform == "win32":
-        return [word.replace('"', "") for word in _WINDOWS_WORD.findall(text)]
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise AgentError(f"Cannot start {name}: {error}.", agent=name) from None
+        words = [word.replace('"', "") for word in _WINDOWS_WORD.findall(text)]
+    else:
+        try:
+            words = shlex.split(text)
+        except ValueError as error:
+            raise AgentError(f"Cannot start {name}: {error}.", agent=name) from None
+    return [os.path.expanduser(word) for word in words]  # noqa: PTH111 (`Path` would drop a "./".)
 
 
 def _command(name: str) -> list[str] | str:
-    if not (words := words_of(name)) or "\0" in name:
+    if "\0" in name or not (words := words_of(name)):
         raise AgentError(f'Give a command, as in "exec=./bot --fast", not {brief(name)}.')
-    # Left to itself, Windows looks beside the base Python before the PATH, and so leaves the venv.
-    if found := shutil.which(file := os.path.expanduser(words[0])):  # noqa: PTH111
+    # We search the PATH ourselves, since Windows would find the base Python before a venv's.
+    if found := shutil.which(file := words[0]):
         program = str(Path(found).absolute())
         if sys.platform == "win32":  # Where each program splits its own arguments.
             arguments = _WINDOWS_WORD.sub("", name.removeprefix(PREFIX).strip(), count=1)
@@ -123,6 +130,7 @@ def _command(name: str) -> list[str] | str:
 
 
 def line(kind: str, **fields: object) -> bytes:
+    """One message of the protocol."""
     message = {"protocol": PROTOCOL, "type": kind, **fields}
     return json.dumps(message, separators=(",", ":"), default=_plain).encode() + b"\n"
 
@@ -148,3 +156,6 @@ def _plain(value: object) -> object:
         for name in ("events", "earlier_hands"):
             fields[name] = [each._asdict() for each in fields[name]]
     return fields
+
+
+from agents.external.programs import ProgramPlayer as Program  # MOVED  # noqa: E402, F401

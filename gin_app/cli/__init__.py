@@ -25,7 +25,7 @@ from gin_app.cli import (
     tournament,
     train,
 )
-from gin_app.console import tell_error
+from gin_app.console import tell, tell_error
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.command,
@@ -53,19 +53,21 @@ app = typer.Typer(
 
 
 def _with_shared_behaviour(command: Callable[..., None]) -> Callable[..., None]:
-    """In every command, `~` in a path is the home folder, and any stop signal acts as Ctrl-C."""
+    """Every command expands `~` in its paths, says when it compiles, and stops at any signal."""
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         # Importing gin_env is slow, and `--help` does without it.
         from gin_env.common.files import user_path
         from gin_env.common.stopping import interrupt_on_signals
+        from gin_env.jit import announce_compiling
 
         def expanded(value: object) -> object:
             if isinstance(value, list):
                 return [expanded(each) for each in value]
             return user_path(value) if isinstance(value, Path) else value
 
+        announce_compiling(tell)
         with interrupt_on_signals():
             command(**{name: expanded(value) for name, value in arguments.items()})
 
@@ -91,7 +93,8 @@ def _before_any_command(
         typer.Option(
             "--import",
             metavar="MODULE",
-            help="Import this first, for the models that it registers. May be repeated.",
+            help="Import this module first, so that the models, objectives and rewards that it "
+            "registers can be named. You may give this more than once.",
         ),
     ] = None,
     _version: Annotated[

@@ -6,32 +6,36 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gin_app.cli.evaluate import AGENT, Adjust, AsJson, RulesText, Seed, Workers
+from gin_app.cli.options import AGENT, Adjust, AsJson, RulesText, Seed, Workers
 from gin_app.cli.output import printing_results, stdout_diverted
-from gin_app.console import announce_compiling, printable, progress_bar
+from gin_app.console import printable, progress_bar
 
 if TYPE_CHECKING:
     from agents import Comparison
 
 
 def command(
-    a: Annotated[str, Argument(help=AGENT)],
-    b: Annotated[str, Argument(help="Its opponent.")],
-    margin: Annotated[float, Option(help="A score this near to 0.5 counts as even.")] = 0.02,
-    games: Annotated[
-        int | None, Option("--games", "--max-games", help="The most to play. [default: 50000]")
+    a: Annotated[str, Argument(help=f"The first agent. {AGENT}")],
+    b: Annotated[str, Argument(help="The second agent.")],
+    margin: Annotated[
+        float, Option(help="Call them even once A's win rate is surely this close to 0.5.")
+    ] = 0.02,
+    games: Annotated[int | None, Option(help="The most games to play. [default: 50000]")] = None,
+    hands: Annotated[
+        int | None, Option(help="Play up to this many single hands instead of whole games.")
     ] = None,
-    hands: Annotated[int | None, Option(help="Play up to this many single hands instead.")] = None,
     rules: RulesText = "birch-cove",
     seed: Seed = 0,
     workers: Workers = None,
     adjust: Adjust = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """Play until it is clear which agent is stronger, or that neither is by much."""
+    """Find out which of two agents is stronger.
+
+    They play only until it is clear that one is stronger, or that neither is by much.
+    """
     from agents.arena.evaluation import DEFAULT_CAP, compare
 
-    announce_compiling()
     unit, cap = ("games", games or DEFAULT_CAP) if hands is None else ("hands", hands)
     latest: Comparison | None = None
     try:
@@ -70,12 +74,13 @@ def _in_words(a: str, b: str, result: "Comparison", unit: str, adjusted: bool) -
     from agents.arena.evaluation import UNDECIDED, WITHIN
 
     verdict = {
-        WITHIN: f"They are within the margin of {100 * result.margin:g} points",
+        WITHIN: f"They are within the margin of {100 * result.margin:g} percentage points",
         UNDECIDED: f"Undecided: it takes more {unit} or a wider --margin",
     }.get(result.verdict, result.verdict)
+    score = "luck-adjusted score" if adjusted else "score"
     return (
         f"A: {a}\nB: {b}\n{verdict}.\n"
         f"A won {result.wins:,} and lost {result.losses:,} of {result.played:,} {unit} "
         f"under {result.rules}.\n"
-        f"Its score{', with the luck taken out,' * adjusted} is {_score(result)}."
+        f"Its {score} is {_score(result)}."
     )

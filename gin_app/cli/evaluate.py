@@ -1,138 +1,160 @@
-"""`gin eval`."""
+"""`gin eval`, and the tables in which the other commands show a match too."""
 
-import contextlib
 import dataclasses
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gin_app.cli.options import AGENT, Adjust, AsJson, Overwrite, RulesText, Seed, Workers
 from gin_app.cli.output import printing_results, stdout_diverted
-from gin_app.console import announce_compiling, printable, progress_bar
+from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from agents import MatchResult
     from agents.arena.matches import Match
-    from agents.arena.schedule import PlayBatch
+    from agents.arena.recording import Recorder
 
 MURRAY = "gentle,steady,sharp"
-AGENT = 'A built-in name, a checkpoint, my_module:MyAgent, or "exec=COMMAND".'
-
-# Options that every command of the arena has.
-RulesText = Annotated[str, Option(help="A preset, with any changes: oklahoma:target=150.")]
-Seed = Annotated[int, Option(help="Chooses the deals.")]
-Workers = Annotated[int | None, Option(help="Processes. [default: one a core]")]
-Adjust = Annotated[str, Option(help="Effort on taking out the luck: auto, full, quick or off.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON instead.")]
+_WAYS = ("knock", "gin", "undercut")  # To win a hand.
 
 
 def command(
-    agent: Annotated[str, Argument(help=AGENT)],
-    vs: Annotated[str, Option(help="Opponents, separated by commas.")] = MURRAY,
-    games: Annotated[int | None, Option(help="Games against each. [default: 4000]")] = None,
-    hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
+    agent: Annotated[str, Argument(help=f"The agent to measure. {AGENT}")],
+    vs: Annotated[str, Option(help="Its opponents, separated by commas.")] = MURRAY,
+    games: Annotated[
+        int | None, Option(help="The number of games against each opponent. [default: 4000]")
+    ] = None,
+    hands: Annotated[
+        int | None, Option(help="Play this many single hands instead of whole games.")
+    ] = None,
     rules: RulesText = "birch-cove",
     seed: Seed = 0,
     workers: Workers = None,
     adjust: Adjust = "auto",
     as_json: AsJson = False,
-    record: Annotated[Path | None, Option(help="Write the games to this file.")] = None,
+    record: Annotated[
+        Path | None, Option(help="Write the games to this file, which gin replay can read.")
+    ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
-    """Measure an agent against others, on mirrored deals."""
-    from agents.arena.matches import match_of
+    """Measure how often an agent wins against others.
 
-    announce_compiling()
+    Each deal is played twice, with the seats swapped. If you stop the command, it reports the games
+    that were finished.
+    """
+    from agents.arena.evaluation import play_each
+    from agents.arena.matches import match_of
+    from agents.arena.recording import Recorder
+    from agents.loading import find_player
+
     match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
-    results: list[MatchResult] = []
+    recorder = Recorder(record, overwrite=overwrite) if record else None
+    names, results = _names_in(vs), list["MatchResult"]()
     try:
-        with stdout_diverted():
-            _play([agent, *_names_in(vs)], match, workers, record, results.append)
-    finally:  # Whatever stopped the rest, the finished games are shown.
+        with stdout_diverted(), progress_bar() as show:
+            player, *opponents = [find_player(name.strip()) for name in (agent, *names)]
+
+            def on_progress(done: int, total: int) -> None:
+                show(done / total, "played")
+
+            play_each(player, opponents, match, workers, results, recorder, on_progress)
+    finally:
+        if recorder and recorder.saved:
+            _tell_of_record(recorder, match.size * len(names), match.unit)
         if results:
             with printing_results():
                 _show(agent, results, match, as_json)
 
 
-def _show(agent: str, results: "list[MatchResult]", match: "Match", as_json: bool) -> None:
+def _names_in(listed: str) -> list[str]:
+    """A comma that is quoted in a program's command is part of the command."""
+    return re.findall(r"""(\s*exec=(?:"[^"]*"|'[^']*'|[^,])*|[^,]*),""", listed + ",")
+
+
+def _tell_of_record(recorder: "Recorder", planned: int, unit: str) -> None:
+    cut = " The rest would have made it too big to replay." if recorder.is_full else ""
+    tell(f"Recorded {recorder.saved:,} of {planned:,} {unit} in {recorder.path}.{cut}")
+
+
+def _show(agent: str, results: "Sequence[MatchResult]", match: "Match", as_json: bool) -> None:
     finished = [each for each in results if each.played == match.size]
     unfinished = [each for each in results if each.played < match.size]
     if as_json:
         rows = {"results": finished} | ({"unfinished": unfinished} if unfinished else {})
         print(json.dumps({**rows, "rules": str(match.rules)}, default=dataclasses.asdict))
         return
-    unit = "hands" if match.single_hands else "games"
     if finished:
-        print_results(agent, finished, unit, str(match.rules))
+        print_results(agent, finished, match.unit, str(match.rules))
     for result in unfinished:
-        print_results(agent, [result], f"of {match.size:,} {unit}", str(match.rules), each="")
+        played = f"stopped after {result.played:,} of {match.size:,} {match.unit}"
+        _print_tables(f"{agent}: {played}, under {match.rules}", [result], match.unit)
 
 
-def _names_in(listed: str) -> list[str]:
-    """A comma that is quoted in a program's command is part of it."""
-    return re.findall(r"""(\s*exec=(?:"[^"]*"|'[^']*'|[^,])*|[^,]*),""", listed + ",")
+def print_results(agent: str, results: "Sequence[MatchResult]", unit: str, rules: str = "") -> None:
+    """Show an agent's matches of equal length, in `unit`s such as "games"."""
+    under = f", under {rules}" if rules else ""
+    _print_tables(f"{agent}: {results[0].played:,} {unit} each{under}", results, unit)
 
 
-def _play(
-    names: list[str],
-    match: "Match",
-    workers: int | None,
-    record: Path | None,
-    keep: "Callable[[MatchResult], None]",
-) -> None:
-    """The first of `names` plays each of the others."""
-    from agents.arena.evaluation import play_each
-    from agents.arena.matches import play_batch
-    from agents.loading import find_player
-
-    player, *opponents = [find_player(name.strip()) for name in names]
-    with contextlib.ExitStack() as stack:
-        play: PlayBatch = play_batch
-        if record:
-            from gin_app.cli.recording import recording
-
-            recorder = recording(record.expanduser(), match.size * len(opponents))
-            play, workers = stack.enter_context(recorder).play_batch, 1
-        show = stack.enter_context(progress_bar())
-        play_each(
-            player, opponents, match, workers, keep, lambda n, of: show(n / of, "played"), play
-        )
-
-
-def print_results(
-    agent: str, results: "list[MatchResult]", unit: str, rules: str = "", each: str = " each"
-) -> None:
-    from rich.box import SIMPLE_HEAD
+def _print_tables(title: str, results: "Sequence[MatchResult]", unit: str) -> None:
     from rich.console import Console
+
+    console, is_adjusted = Console(), any(each.adjusted_ci95 for each in results)
+    print(printable(title))
+    console.print(_win_rates(results, unit, is_adjusted))
+    if is_adjusted:
+        print("The luck-adjusted rate is a more precise estimate of the same win rate.")
+        print("It allows for how lucky the agent's deals and draws were.\n")
+    print("How the hands ended, as shares of all hands:")
+    console.print(_hand_endings(results))
+
+
+def _win_rates(results: "Sequence[MatchResult]", unit: str, is_adjusted: bool) -> "Table":
+    def interval(ends: tuple[float, float]) -> str:
+        return f"{100 * ends[0]:.1f}-{100 * ends[1]:.1f}"
+
+    rows = []
+    for result in results:
+        row = [result.opponent, f"{result.win_rate:.1%}", interval(result.ci95)]
+        if result.adjusted_ci95:
+            row += [f"{result.adjusted_win_rate:.1%}", interval(result.adjusted_ci95)]
+        rows.append([*row, f"{result.points_per_hand:.1f} : {result.opponent_points_per_hand:.1f}"])
+    headings = [f"{unit.capitalize()}\nwon", "95%\ninterval"]
+    if is_adjusted:
+        headings += ["Luck-\nadjusted", "95%\ninterval"]
+    return _table([*headings, "Points a hand\nfor : against"], rows)
+
+
+def _hand_endings(results: "Sequence[MatchResult]") -> "Table":
+    rows = []
+    for result in results:
+        won, lost = (
+            [side[way] for way in _WAYS] for side in (result.shares, result.opponent_shares)
+        )
+        rows.append([result.opponent, *(f"{n:.1%}" for n in (*won, *lost, result.shares["draw"]))])
+    headings = [f"{side}\n{way}" for side in ("Won by", "Lost to") for way in _WAYS]
+    return _table([*headings, "Drawn"], rows)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
+    """Each row is an opponent's name, and then a figure for each of `headings`."""
+    from rich.box import SIMPLE_HEAD
     from rich.table import Column, Table
     from rich.text import Text
 
-    under = rules and f", under {rules}"
-    numbers = ("Won", "95% CI", "Pts/hand", "Knock", "Gin", "Undercut", "Draw")
     table = Table(
         Column("Against", overflow="fold"),
-        *(Column(heading, justify="right", no_wrap=True) for heading in numbers),
-        title=Text(f"{printable(agent)}: {results[0].played:,} {unit}{each}{under}"),
-        caption="Points are for:against. Knock, gin, undercut: share of all hands won that way.",
+        *(Column(heading, justify="right", no_wrap=True) for heading in headings),
         box=SIMPLE_HEAD,
         collapse_padding=True,
         pad_edge=False,
     )
-    for result in results:
-        table.add_row(
-            Text(printable(result.opponent)),
-            f"{result.win_rate:.1%}",
-            _interval(result.ci95),
-            f"{result.points_per_hand:.1f}:{result.opponent_points_per_hand:.1f}",
-            *(f"{share:.1%}" for share in result.shares.values()),
-        )
-        if result.adjusted_win_rate is not None and result.adjusted_ci95:
-            rate, interval = f"{result.adjusted_win_rate:.1%}", _interval(result.adjusted_ci95)
-            table.add_row("  less luck", rate, interval, style="dim")
-    Console().print(table)
-
-
-def _interval(ends: tuple[float, float]) -> str:
-    return f"{100 * ends[0]:.1f}-{100 * ends[1]:.1f}"
+    for opponent, *figures in rows:
+        table.add_row(Text(printable(opponent)), *figures)
+    return table

@@ -13,7 +13,7 @@ _STDOUT, _STDERR = 1, 2
 @contextlib.contextmanager
 def stdout_diverted() -> Iterator[None]:
     """Send all output to standard error, even that of threads, C libraries and child processes."""
-    if not (sys.stdout and sys.stderr):  # Closed by the caller, so its number may be any file's.
+    if not (sys.stdout and sys.stderr):  # Its descriptor may now belong to some other file.
         yield
         return
     _flush()
@@ -25,7 +25,8 @@ def stdout_diverted() -> Iterator[None]:
         _flush()
         os.dup2(stdout, _STDOUT)
         os.close(stdout)
-        atexit.register(_divert_at_exit)  # The latest runs first, so before any agent's.
+        # Exit handlers run in reverse order, so this one runs before any that an agent registered.
+        atexit.register(_divert_at_exit)
 
 
 @contextlib.contextmanager
@@ -45,6 +46,6 @@ def _divert_at_exit() -> None:
 
 
 def _flush() -> None:
-    with contextlib.suppress(OSError, ValueError):  # Full or closed, which the results will meet.
+    with contextlib.suppress(OSError, ValueError):  # Printing the results will report it.
         print(end="", flush=True)
     ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)  # C's own buffers.

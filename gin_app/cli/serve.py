@@ -6,17 +6,19 @@ from typing import Annotated
 
 from typer import Argument
 
+from gin_app.cli.options import AGENT
 from gin_app.cli.output import stdout_diverted
-from gin_app.console import announce_compiling, tell
+from gin_app.console import tell
 
 
-def command(
-    agent: Annotated[str, Argument(help="A built-in name, a checkpoint, or my_module:MyAgent.")],
-) -> None:
-    """Play as an agent for another program, in JSON lines on standard input and output."""
-    from agents.external.serving import serve
+def command(agent: Annotated[str, Argument(help=f"The agent that answers. {AGENT}")]) -> None:
+    """Let another program ask an agent for its moves.
 
-    announce_compiling()
+    Requests come on standard input and answers go to standard output, one JSON object a line.
+    docs/protocol.md describes them.
+    """
+    from agents.serving import serve
+
     if sys.stdin.isatty():
         tell("Waiting for requests, one JSON object a line. docs/protocol.md describes them.")
     with os.fdopen(os.dup(1), "wb", buffering=0) as answers, stdout_diverted():

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gin_app.cli.evaluate import Adjust, AsJson, RulesText, Workers, print_results
+from gin_app.cli.evaluate import print_results
+from gin_app.cli.options import Adjust, AsJson, Overwrite, RulesText, Workers
 from gin_app.cli.output import printing_results, stdout_diverted
-from gin_app.console import announce_compiling, printable, progress_bar, tell
+from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
     from agents import Standings
@@ -19,39 +20,63 @@ if TYPE_CHECKING:
 def command(
     agents: Annotated[
         list[str],
-        Argument(help="Agents as gin eval names them, or runs' folders. NAME=AGENT gives a name."),
+        Argument(
+            help="Two or more agents, named as for gin eval. A run's folder enters all of its "
+            "snapshots. Write NAME=AGENT to give one a short name."
+        ),
     ],
-    games: Annotated[int | None, Option(help="Games a pairing. [default: 1000]")] = None,
-    hands: Annotated[int | None, Option(help="Play this many single hands instead.")] = None,
+    games: Annotated[
+        int | None, Option(help="The number of games between each two agents. [default: 1000]")
+    ] = None,
+    hands: Annotated[
+        int | None, Option(help="Play this many single hands instead of whole games.")
+    ] = None,
     rules: RulesText = "birch-cove",
     seed: Annotated[
-        int | None, Option(help="Chooses the deals. [default: 0, or a secret one with --out]")
+        int | None,
+        Option(
+            help="The seed from which the cards are dealt. [default: a secret one if a class or a "
+            "program plays or you give --out, and otherwise 0]"
+        ),
     ] = None,
     workers: Workers = None,
     adjust: Adjust = "quick",
     out: Annotated[
-        Path | None, Option(help="A folder that keeps the results, and the leaderboard.")
+        Path | None,
+        Option(
+            help="Keep the results and a leaderboard in this folder. A later run with the same "
+            "folder plays only what is missing."
+        ),
     ] = None,
     again: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Play this entrant's stored pairings anew. May be repeated."),
+        Option(
+            metavar="NAME",
+            help="Play this entrant's pairings again, although the folder has their results. You "
+            "may give this more than once.",
+        ),
     ] = None,
-    plot: Annotated[Path | None, Option(help="Draw the ratings: a .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw the ratings in this .png, .svg or .pdf file.")
+    ] = None,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Play a round robin, and rate the agents. A run's folder stands for its snapshots."""
-    from agents import round_robin
-    from gin_app.cli.ratings_plot import check_plot, plot_ratings
+    """Play every agent against every other, and rate them.
 
-    if plot:
-        check_plot(plot := plot.expanduser())
-    announce_compiling()
+    If an agent fails, the others are rated without it, and the exit status is 2.
+    """
+    from agents import round_robin
+    from agents.arena.leaderboard import LEADERBOARD, plot_path, plot_ratings
+
+    plot = plot_path(plot, overwrite=overwrite) if plot else None
     unit = "games" if hands is None else "hands"
     finished: list[Standings] = []
 
     def announce(entrants: int, total: int) -> None:
         pairings = math.comb(entrants, 2)
-        each = f"{pairings:,} pairing{'s' * (pairings > 1)} of {total // pairings:,} {unit}"
+        noun = "pairing" if pairings == 1 else "pairings"
+        each = f"{pairings:,} {noun} of {total // pairings:,} {unit}"
         tell(f"{entrants} agents, {each}: {total:,} {unit} in all.")
 
     try:
@@ -84,9 +109,9 @@ def command(
         if plot and standings.ratings:
             plot_ratings(standings.ratings, plot)
     if out:
-        tell(f"Leaderboard: {out / 'index.html'}")
+        tell(f"Leaderboard: {out / LEADERBOARD}")
     if standings.failed:
-        hint = " One plays again once its file changes, or with --again NAME." * bool(out)
+        hint = " The same command tries them again." if out else ""
         tell(f"Error: {len(standings.failed)} of the entrants failed.{hint}")
         raise Exit(2)
 
@@ -104,6 +129,8 @@ def _show(standings: "Standings", unit: str, as_json: bool) -> None:
                     print_results(agent, results, unit, standings.rules)
         for name, cause in standings.failed.items():
             print(printable(f"{name} failed: {cause}".replace("\n", "\n    ")))
+        if standings.seed:
+            print(f"Seed: {standings.seed} (give it as --seed to deal the same cards again)")
 
 
 def print_standings(standings: "Standings", unit: str) -> None:
@@ -112,7 +139,7 @@ def print_standings(standings: "Standings", unit: str) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from agents.arena.standings import ranking
+    from agents.arena.ratings import ranking
 
     ratings, order = standings.ratings, ranking(standings)
     numbers = ("Rating", "95% CI", *(str(place + 1) for place in range(len(order))))

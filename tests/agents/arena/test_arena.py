@@ -7,7 +7,7 @@ import agents
 from agents.arena import matches as arena
 from agents.arena.intervals import paired_interval
 from agents.arena.matches import Match, play_batch
-from agents.scripted.player import Scripted
+from agents.scripted.levels import Scripted
 from gin_env import IllegalActionError, InputError, Rules
 from gin_env.core.chance import Purpose
 from tests.custom_agents import Copycat, Whimsical

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -44,9 +45,9 @@ def test_a_small_match_starts_no_workers(monkeypatch):
     assert agents.evaluate("sharp", "gentle", hands=1500, workers=8).played == 1500
 
 
-def test_a_class_that_no_worker_could_import_is_evaluated_here(monkeypatch):
+def test_a_class_that_cannot_be_sent_to_a_worker_is_evaluated_here(monkeypatch):
     class Local(Whimsical):
-        pass
+        lock = threading.Lock()
 
     monkeypatch.setattr(schedule, "WORTH_SHARING", 0)
     assert agents.evaluate(Local, "gentle", hands=8, workers=2).played == 8

@@ -10,15 +10,10 @@ import pytest
 
 import agents
 from agents import round_robin
-from agents.arena.entrants import entries_of
-from agents.arena.hosted import Hosted
-from agents.arena.matches import Match, play_match
-from agents.arena.standings import Failure
-from agents.arena.tournament import Field
+from agents.arena import schedule
 from agents.external import process
 from agents.loading import find_player
-from gin_env import Rules
-from tests.custom_agents import Broken
+from tests.custom_agents import Broken, Whimsical
 
 MOODY = Path(__file__).parents[1] / "external" / "moody_bot.py"
 HEALTHY = ["sharp", "gentle", "steady"]
@@ -26,10 +21,12 @@ slow = pytest.mark.slow
 
 
 def cause_of(culprit, **settings):
-    healthy = round_robin(HEALTHY, hands=4)  # First, as a first compile starts a process too.
+    healthy = round_robin(
+        HEALTHY, hands=4, seed=0
+    )  # First, as a first compile starts a process too.
     before = psutil.Process().children()
     standings = round_robin(
-        [HEALTHY[0], culprit, *HEALTHY[1:]], hands=4, keep_going=True, **settings
+        [HEALTHY[0], culprit, *HEALTHY[1:]], hands=4, seed=0, keep_going=True, **settings
     )
     assert dataclasses.replace(standings, failed={}) == healthy
     left = [each for each in psutil.Process().children() if each not in before]
@@ -96,15 +93,26 @@ def test_with_one_entrant_left_there_are_no_ratings():
     assert (standings.ratings, standings.matches, len(standings.failed)) == ([], {"sharp": []}, 1)
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_who_is_out_does_not_depend_on_which_worker_was_first(order):
-    match = Match(size=2, rules=Rules(), single_hands=True)
-    field = Field(entries_of([*HEALTHY, "random"]), match, print, keep_going=True, kept=False)
-    gentle_fails, steady_fails = ((0, 1), Failure(1, "first")), ((1, 2), Failure(1, "second"))
-    for pairing, failure in [gentle_fails, steady_fails][::order]:
-        field._settle(pairing, failure)
-    field.play(1, print)
-    assert (field.standings().failed, len(field.standings().ratings)) == ({"gentle": "first"}, 3)
+def test_a_failure_against_an_entrant_that_is_already_out_does_not_count(monkeypatch):
+    class Fragile(Whimsical):
+        def __init__(self, seed):
+            super().__init__(seed)
+            if pairing[1] == "tests.custom_agents:Broken":
+                raise RuntimeError("only against Broken")
+
+    def run_backwards(jobs, workers, on_done, on_report, is_wanted):
+        """As if the workers of the last pairings were the first to finish."""
+        nonlocal pairing
+        for index in filter(is_wanted, reversed(range(len(jobs)))):
+            job, one, other = jobs[index].func.__self__, *jobs[index].args
+            pairing = one.name, other.name
+            players = (Fragile if "Fragile" in name else name for name in pairing)
+            on_done(index, job.run(*map(find_player, players), on_report))
+
+    pairing = ("", "")
+    monkeypatch.setattr(schedule, "run_all", run_backwards)
+    standings = round_robin(["sharp", Fragile, Broken], hands=2, workers=2, keep_going=True)
+    assert (list(standings.failed), len(standings.ratings)) == (["tests.custom_agents:Broken"], 2)
 
 
 @slow
@@ -112,7 +120,6 @@ def test_who_is_out_does_not_depend_on_which_worker_was_first(order):
     "name", ["tests.custom_agents:Whimsical", "tests.agents.external.test_secrets:Wholesale"]
 )
 def test_in_a_process_of_its_own_a_class_plays_the_same_games(name):
-    match = Match(size=4, rules=Rules(target=30), seed=12345)
-    expected = agents.evaluate(name, "gentle", games=4, rules=match.rules, seed=12345)
-    hosted, gentle = Hosted(name), find_player("gentle")
-    assert play_match(hosted, gentle, match.between(hosted, gentle)) == expected
+    terms = {"games": 4, "rules": "birch-cove:target=30", "seed": 12345}
+    [result] = round_robin([name, "gentle"], **terms).matches[name]
+    assert result == agents.evaluate(name, "gentle", **terms)

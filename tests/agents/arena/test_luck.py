@@ -5,7 +5,7 @@ import pytest
 
 import agents
 from agents.arena import luck
-from agents.arena.intervals import adjusted_interval, less_luck
+from agents.arena.intervals import adjusted_interval, without_luck
 from agents.arena.matches import Match, play_batch
 from agents.loading import find_player
 from gin_env import InputError, Rules
@@ -18,7 +18,7 @@ PLAYERS = [find_player("sharp"), find_player("random")]
 def finished_hands(games=8, **rules):
     ended = []
     match = Match(size=games, rules=Rules(**rules), single_hands=True)
-    play_batch(*PLAYERS, match, range(games), lambda room, tables: ended.append(room[tables]))
+    play_batch(*PLAYERS, match, range(games), lambda games, tables: ended.append(games[tables]))
     return ended[0]
 
 
@@ -65,9 +65,9 @@ def test_the_weight_of_a_pairs_luck_owes_nothing_to_that_pair():
     rng = np.random.default_rng(0)
     lucks = rng.normal(0, 0.3, 41)
     wins = (rng.random(41) < 0.5 + lucks).astype(float)
-    weight = (wins - less_luck(wins, lucks))[0] / lucks[0]
+    weight = (wins - without_luck(wins, lucks))[0] / lucks[0]
     wins[:2], lucks[:2] = 1 - wins[:2], [0.9, -0.1]
-    assert 0 < weight == pytest.approx((wins - less_luck(wins, lucks))[0] / 0.9)
+    assert 0 < weight == pytest.approx((wins - without_luck(wins, lucks))[0] / 0.9)
 
 
 def test_where_one_always_wins_luck_changes_nothing():
@@ -106,7 +106,8 @@ def test_the_command_shows_both_figures(gin):
     low, high = result["adjusted_ci95"]
     assert low < result["adjusted_win_rate"] < high
     assert f"{100 * low:.1f}-{100 * high:.1f}" in gin(*line).out
-    assert "less luck" not in gin(*line, "--adjust", "off").out
+    assert "luck-adjusted" in gin(*line).out
+    assert "luck" not in gin(*line, "--adjust", "off").out.lower()
 
 
 def test_an_unknown_effort_is_named():

@@ -4,6 +4,8 @@ import pickle
 import signal
 import sys
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -117,9 +119,24 @@ def test_a_move_or_an_error_that_cannot_be_read_is_the_agents_failure():
 def test_a_class_that_never_answers_has_a_programs_limit(name, monkeypatch):
     monkeypatch.setenv("GIN_MOVE_SECONDS", "0.05")
     message = str(failure(f"tests.custom_agents:{name}"))
-    assert f"{name} failed in act: Late: it did not answer in 0.2 seconds (" in message
+    assert f"{name} failed in act: Timeout: it did not answer in 0.2 seconds (" in message
     assert signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
     assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no alarm signal.")
+def test_the_limit_waits_for_a_debugger_that_sets_no_trace_function(monkeypatch):
+    class Paused(Whimsical):
+        def __init__(self, seed):
+            super().__init__(seed)
+            time.sleep(0.5)
+
+    monkeypatch.setenv("GIN_MOVE_SECONDS", "0.05")
+    assert "did not answer" in str(failure(Paused))
+    # From Python 3.12, this is all that shows of such a debugger.
+    monitoring = SimpleNamespace(DEBUGGER_ID=0, get_tool={0: "debugpy"}.get)
+    monkeypatch.setattr(sys, "monitoring", monitoring, raising=False)
+    assert agents.evaluate("beginner", Paused, hands=1).played == 1
 
 
 def test_ctrl_c_is_no_failure():

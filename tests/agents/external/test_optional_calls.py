@@ -59,7 +59,7 @@ def test_instances_are_closed_when_another_agent_fails():
 
 
 def test_an_opponent_in_a_one_seat_env_hears_the_same():
-    env = gymnasium.make("gin/GinRummy-v0", opponent=(agent := diarist()), rules="birch-cove")
+    env = gymnasium.make("gin/GinRummy-v1", opponent=(agent := diarist()), rules="birch-cove")
     env.reset(seed=1)
     while not env.step(int(np.flatnonzero(env.action_masks())[-1]))[2]:
         pass

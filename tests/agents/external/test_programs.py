@@ -111,7 +111,7 @@ def test_its_standard_error_is_passed_on_up_to_a_limit(bot, capfd, monkeypatch):
 
 
 def test_one_that_will_not_leave_is_killed(bot, monkeypatch):
-    monkeypatch.setattr(process, "PARTING", 0.1)
+    monkeypatch.setattr(process, "EXIT_SECONDS", 0.1)
     assert agents.evaluate(bot("linger"), "gentle", hands=2).played == 2
 
 
@@ -155,7 +155,7 @@ def test_a_loaded_program_plays_in_the_env_until_it_is_closed(bot, tmp_path):
 
 
 def test_a_copy_of_a_one_seat_env_has_a_process_of_its_own(bot, tmp_path):
-    env = gymnasium.make("gin/GinRummy-v0", opponent=bot("calm"))
+    env = gymnasium.make("gin/GinRummy-v1", opponent=bot("calm"))
     env.reset(seed=0, options={"dealer": 0})
     twin = copy.deepcopy(env)
     twin.reset(seed=0, options={"dealer": 0})

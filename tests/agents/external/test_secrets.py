@@ -1,4 +1,4 @@
-"""A seat's key can be worked back to the decks, so no guest's seed may show any of it."""
+"""A seat's key can be worked back to the decks, so no external agent's seed may show any of it."""
 
 import gymnasium
 import numpy as np
@@ -6,7 +6,7 @@ import pytest
 
 import agents
 from agents.loading import find_player
-from agents.room import Room
+from agents.runner import Runner
 from gin_env import Rules
 from gin_env.core.chance import Purpose, derive, stream
 from gin_env.core.engine import new_games
@@ -31,30 +31,26 @@ def seeds(monkeypatch):
     return Whimsical.built
 
 
+@pytest.mark.parametrize("seed", [0, 1, SECRET])
 @pytest.mark.parametrize(("agent", "instances"), [(Whimsical, 20), (Wholesale, 2)])
-def test_in_a_match(seeds, agent, instances):
-    result = agents.evaluate(agent, "sharp", hands=20, seed=SECRET)
-    assert len(set(seeds) - keys(Purpose.EVALUATION, SECRET)) == instances
-    assert agents.evaluate(agent, "sharp", hands=20, seed=SECRET) == result
+def test_in_a_match(seeds, agent, instances, seed):
+    result = agents.evaluate(agent, "sharp", hands=20, seed=seed)
+    assert len(set(seeds) - keys(Purpose.EVALUATION, seed)) == instances
+    assert agents.evaluate(agent, "sharp", hands=20, seed=seed) == result
     assert seeds[:instances] == seeds[instances:]
 
 
-def test_a_seed_that_anybody_would_guess_gives_what_it_always_has(seeds):
-    agents.evaluate(Whimsical, "sharp", hands=20, seed=1)
-    assert set(seeds) == keys(Purpose.EVALUATION, 1)
-
-
 def test_in_an_env(seeds):
-    env = gymnasium.make("gin/GinRummy-v0", opponent=Whimsical)
+    env = gymnasium.make("gin/GinRummy-v1", opponent=Whimsical)
     env.reset(seed=SECRET, options={"dealer": 0})
     assert set(seeds).isdisjoint(keys(Purpose.PLAY, SECRET))
     assert len(seeds) == 1
 
 
-def test_in_any_room_such_as_the_trainers(seeds):
+def test_in_any_runner_such_as_the_trainers(seeds):
     games, tables = new_games(10, Rules(), single_hand=True), np.arange(10)
     games["stream"] = stream(Purpose.TRAINING, SECRET)
-    room = Room(games, [find_player(Whimsical), find_player("sharp")], np.tile([0, 1], (10, 1)))
-    room.start_games(tables, tables)
-    room.play_hand(tables)
+    runner = Runner(games, [find_player(Whimsical), find_player("sharp")], np.tile([0, 1], (10, 1)))
+    runner.start_games(tables, tables)
+    runner.play_hand(tables)
     assert len(set(seeds) - keys(Purpose.TRAINING, SECRET)) == 10

@@ -26,6 +26,15 @@ def test_the_table_has_a_row_for_each_opponent(gin):
         assert [opponent, f"{rate:.1%}"] in [line.split()[:2] for line in lines]
 
 
+def test_the_table_shows_how_hands_were_won_and_lost(gin):
+    lines = gin("eval", "patient", "--vs", "sharp", "--hands", 200).out.splitlines()
+    result = agents.evaluate("patient", "sharp", hands=200)
+    ways, sides = ("knock", "gin", "undercut"), (result.shares, result.opponent_shares)
+    shares = [side[way] for side in sides for way in ways] + [result.shares["draw"]]
+    assert ["sharp", *(f"{share:.1%}" for share in shares)] in [line.split() for line in lines]
+    assert sum(shares) == pytest.approx(1)
+
+
 def test_a_users_class_is_found_in_the_current_folder(gin, tmp_path, monkeypatch):
     (tmp_path / "my_first_agent.py").write_text("from tests.custom_agents import Copycat as Mine")
     monkeypatch.chdir(tmp_path)

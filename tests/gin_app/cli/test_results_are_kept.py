@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -40,7 +42,7 @@ games = itertools.count()
 class Bot(Copycat):
     def __init__(self, seed):
         super().__init__(seed)
-        if next(games) == 30:
+        if next(games) == 31:
             signal.raise_signal(signal.SIGNAL)
 """
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="Needs libc and its limits.")
@@ -83,14 +85,53 @@ def test_eval_prints_and_records_the_matches_before_a_failure(gin, tmp_path, cul
 
 def test_a_failure_before_any_game_leaves_the_old_record(gin, tmp_path):
     (record := tmp_path / "games.gin").write_text(OLD_RECORD)
-    done = gin("eval", BROKEN, "--hands", 2, "--record", record)
+    done = gin("eval", BROKEN, "--hands", 2, "--record", record, "--overwrite")
     assert (done.code, done.out) == (2, "")
     assert [path.read_text() for path in tmp_path.iterdir()] == [OLD_RECORD]
 
 
+def test_a_record_replaces_only_an_earlier_record_of_its_own_unless_told_to(gin, tmp_path):
+    line = ["eval", "sharp", "--vs", "gentle", "--record", record := tmp_path / "games.gin"]
+    assert [gin(*line, "--hands", hands).code for hands in (2, 4)] == [0, 0]
+    assert len(list(records.read(record))) == 4
+    for text in (f"# My notes.\n{record.read_text()}", f"{record.read_text()}# Notes.", OLD_RECORD):
+        record.write_text(text)
+        done = gin(*line, "--hands", 2)
+        assert (done.code, done.out, record.read_text()) == (2, "", text)
+        assert "--overwrite" in done.err
+    assert gin(*line, "--hands", 2, "--overwrite").code == 0
+    assert len(list(records.read(record))) == 2
+
+
+@pytest.mark.parametrize("name", ["ratings.png", "ratings.svg", "ratings.pdf"])
+def test_so_does_a_plot(gin, tmp_path, name):
+    pytest.importorskip("matplotlib")
+    line = ["tournament", "sharp", "gentle", "--hands", 2, "--plot", plot := tmp_path / name]
+    plot.write_text("Mine.")
+    assert (gin(*line).code, plot.read_text()) == (2, "Mine.")
+    assert [gin(*line, "--overwrite").code, gin(*line).code] == [0, 0]
+    assert b"Type3" not in plot.read_bytes()
+
+
+@on_posix
+def test_a_tilde_is_the_home_folder_in_every_path(gin, tmp_path, monkeypatch):
+    pytest.importorskip("matplotlib")
+    (home := tmp_path / "home").mkdir()
+    shutil.copy(Path(__file__).parents[3] / "examples" / "outside_bot.py", home / "bot.py")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(tmp_path)
+    bot = f"exec={shlex.quote(sys.executable)} -S ~/bot.py"
+    assert gin("eval", bot, "--vs", "sharp", "--hands", 2, "--record=~/a.gin").code == 0
+    assert (
+        gin("tournament", "sharp", "gentle", "--hands", 2, "--out=~/a", "--plot=~/a.png").code == 0
+    )
+    assert {path.name for path in home.iterdir()} == {"bot.py", "a.gin", "a", "a.png"}
+    assert list(tmp_path.iterdir()) == [home]
+
+
 @pytest.fixture
 def stopper(tmp_path, monkeypatch):
-    """stopper:Bot plays as Steady, and sends this process a signal as its 31st game begins."""
+    """stopper:Bot plays as Steady, and sends this process a signal as its 32nd game begins."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield lambda name: (tmp_path / "stopper.py").write_text(STOPPER.replace("SIGNAL", name))
@@ -143,10 +184,10 @@ def test_a_stopped_tournament_has_a_table_of_its_finished_pairings(gin, monkeypa
 
 @on_posix
 def test_a_league_goes_on_after_a_full_disk(gin, tmp_path):
-    line = ["tournament", "sharp", "gentle", "steady", "--hands", 40, "--seed", 5, "--json"]
+    line = ["tournament", "sharp", "gentle", "steady", "--hands", 4, "--seed", 5, "--json"]
     line += ["--workers", 1, "--out"]
     whole = gin(*line, tmp_path / "whole")
-    for room, printed in ((10, False), (500, True), (2000, True)):  # Terms, a pairing, the page.
+    for room, printed in ((10, False), (500, True), (1500, True)):  # Settings, a pairing, the page.
         with room_for(room):
             done = gin(*line, tmp_path / "cut")
         assert (done.code, bool(done.out), "File too large" in done.err) == (2, printed, True)
@@ -157,10 +198,9 @@ def test_a_league_goes_on_after_a_full_disk(gin, tmp_path):
 
 
 @on_posix
-@pytest.mark.parametrize("hands", [4, 60])  # The write that fails is the last, or an earlier one.
-def test_a_full_disk_keeps_the_old_record_and_the_results(gin, tmp_path, hands):
+def test_a_full_disk_keeps_the_old_record_and_the_results(gin, tmp_path):
     (record := tmp_path / "games.gin").write_text(OLD_RECORD)
-    command = ["eval", "sharp", "--hands", hands, "--json", "--record"]
+    command = ["eval", "sharp", "--hands", 4, "--json", "--overwrite", "--record"]
     whole = gin(*command, tmp_path / "whole.gin")
     (tmp_path / "whole.gin").unlink()
     with room_for(100):

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -12,9 +13,10 @@ import psutil
 import pytest
 
 import agents
-from agents.arena.standings import Rating
-from gin_app.cli.ratings_plot import plot_ratings
+from agents.arena.leaderboard import plot_ratings
+from agents.arena.ratings import Rating
 
+EXAMPLE = Path(__file__).parents[3] / "examples" / "outside_bot.py"
 FIELD = ["gentle", "sharp", "random"]
 QUICKLY = ["tournament", *FIELD, "--games", 40, "--workers", 1]
 
@@ -56,7 +58,7 @@ def test_a_plot_that_would_fail_is_refused_before_any_game(
 
 
 def test_an_entrant_that_fails_is_listed_and_the_rest_are_rated(gin):
-    line = [*QUICKLY, "[b]\x1b[2J=exec=./not-handed-in"]
+    line = [*QUICKLY, "--seed", 0, "[b]\x1b[2J=exec=./not-handed-in"]
     done, whole = gin(*line, "--json"), json.loads(gin(*QUICKLY, "--json").out)
     printed = json.loads(done.out)
     assert (done.code, printed | {"failed": {}}) == (2, whole)
@@ -64,12 +66,24 @@ def test_an_entrant_that_fails_is_listed_and_the_rest_are_rated(gin):
     assert gin(*line).out.splitlines()[-1].startswith(r"[b]\x1b[2J failed: Cannot start")
 
 
+def test_a_secret_seed_is_printed_at_the_end_and_deals_the_same_cards_again(gin):
+    line = ["tournament", "sharp", f"exec={shlex.join([sys.executable, '-S', str(EXAMPLE)])}"]
+    done = gin(*line, "--hands", 10, "--workers", 1)
+    seed = re.match(r"Seed: (\d{6,})", done.out.splitlines()[-1])[1]
+    assert seed not in done.err
+    assert gin(*line, "--hands", 10, "--workers", 1, "--seed", seed).out == done.out
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="It sends signals to a group.")
 def test_a_league_outlives_ctrl_c_sigterm_and_a_kill(gin, tmp_path):
     bot = tmp_path / "bot.py"
-    wait = "import os, time\nwhile os.path.exists(f'{__file__}.wait'): time.sleep(0.05)\n"
-    bot.write_text(wait + (Path(__file__).parents[3] / "examples" / "outside_bot.py").read_text())
+    # It waits only in a worker, since the league's own process first plays test games with it.
+    bot.write_text(
+        "import os, time\n"
+        "while os.path.exists(f'{__file__}.wait') and os.getpgid(os.getppid()) != os.getppid():\n"
+        f"    time.sleep(0.05)\n{EXAMPLE.read_text()}"
+    )
     line = ["tournament", *FIELD, f"exec={shlex.join([sys.executable, '-S', str(bot)])}"]
     line += ["--hands", "4", "--seed", "12345", "--json", "--out"]
     (tmp_path / "bot.py.wait").touch()

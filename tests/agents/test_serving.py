@@ -8,8 +8,8 @@ import pytest
 
 import agents
 import gin_env
-from agents.external import programs, serving
-from agents.external.serving import observation_of
+from agents import serving
+from agents.external import programs
 from gin_env import View, records
 from tests.custom_agents import Whimsical
 from tests.helpers import Erratic
@@ -36,12 +36,18 @@ def event(mine, move, card=None):
     "rules", ["birch-cove:target=150", "oklahoma:spades_double=yes", "classic:throw_back=yes"]
 )
 def test_a_view_in_words_gives_back_the_very_observation(rules):
-    env, player = gin_env.env(rules=rules, version=1), Erratic(0)
+    env, player = gin_env.env(rules=rules), Erratic(0)
+    retold = {}
+
+    class Witness(Whimsical):
+        def act(self, observation):
+            retold.update(observation)
+            return super().act(observation)
+
     env.reset(seed=3)
     while not any(env.terminations.values()):
         observation = env.observe(env.agent_selection)
-        view = json.loads(programs.line("move", view=View.from_observation(observation)))["view"]
-        retold = observation_of(serving._TOLD.validate_python(view))
+        served(Witness, programs.line("move", view=View.from_observation(observation)).decode())
         assert all(np.array_equal(retold[part], observation[part]) for part in observation)
         env.step(player.act(observation))
 
@@ -76,7 +82,7 @@ def test_a_short_view_will_do_and_rules_may_be_text():
         (request(rules="oklahomer"), "oklahoma"),
         (request(events=[event(False, "pass")]), "Event 1, a pass, is not a legal move"),
         (request(events=[event(True, "knock", "As")]), "Unknown event"),
-        (request(events=[event(False, "draw")] * 40), "more cards than the stock"),
+        (request(events=[event(False, "draw")] * 40), "Event 1, a draw, is not a legal move"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
