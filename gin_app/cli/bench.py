@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from gin_app.cli.output import printing_results
-from gin_app.console import announce_compiling, tell
+from gin_app.console import tell
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -25,16 +25,18 @@ WORK = {
     "threads-1": "16,384 vector envs, one thread",
     "threads-2": "16,384 vector envs, two threads",
     "champion": "champion-1 against itself",
-    "worlds": "Worlds from the belief model",
+    "worlds": "Sampling the hidden cards",
     "rollouts": "Rollouts by champion-2",
     "analyses": "Analyses at the default budget",
-    "first-run": "Empty cache: env, games, analysis",
-    "first-table": "Empty cache: a move in the browser",
+}
+JOBS = {
+    "first-run": "Compiling, then two games and an analysis",
+    "first-table": "Compiling, then a move in the browser",
     "analysis": "An analysis",
     "review": "A game's review",
     "review-again": "The same review again",
-    "mlp": "Training mlp, 500,000 moves",
-    "card-net": "Training card-net, 500,000 moves",
+    "mlp": "Training mlp, 500,000 decisions",
+    "card-net": "Training card-net, 500,000 decisions",
     "self-play": "1,000 games of champion-1",
     "play": "Playing 10,000 hands",
     "export": "Exporting them",
@@ -52,16 +54,20 @@ def command(
     only: Annotated[
         Benchmark | None,
         Option(
-            help="Measure only this part. The waits are whole jobs, such as reviewing a game. "
-            "They take minutes, so they are measured only if you name them here."
+            help="Measure only this part. The part called waits times whole jobs, such as "
+            "reviewing a game. It takes minutes, so it runs only if you name it here."
         ),
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="How long to time each row. [default: 2, or 10 for the trainer]")
+        float | None,
+        Option(help="Seconds to spend on each row. [default: 2, or 10 for the trainer]"),
     ] = None,
     wait: Annotated[
         list[str] | None,
-        Option(help="With --only waits, time only this job, such as review. May be repeated."),
+        Option(
+            metavar="JOB",
+            help=f"With --only waits, time only this job: {', '.join(JOBS)}. May be repeated.",
+        ),
     ] = None,
     rounds: Annotated[int, Option(help="With --only waits, run each job this many times.")] = 1,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
@@ -83,7 +89,6 @@ def command(
             tell(f"Measured {row.name}: {row.seconds:.3g} s")
             yield row
 
-    announce_compiling()
     parts: dict[Benchmark, tuple[Callable[..., Iterable[Any]], Callable[[list[Any]], None]]] = {
         Benchmark.ENGINE: (benchmark.measure_engine, print_engine),
         Benchmark.SEARCH: (benchmark.measure_search, print_search),
@@ -124,9 +129,9 @@ def print_search(rows: "list[SearchRow]") -> None:
 
 def print_trainer(rows: "list[TrainerRow]") -> None:
     tasks = list(dict.fromkeys(task for row in rows for task in row.shares))
-    table = _table("Trainer", "1 rank", "2 ranks")
+    table = _table("Trainer", "1 process", "2 processes")
     table.add_row("Learner decisions a second", *(f"{row.per_second:,.0f}" for row in rows))
-    table.add_row("Ratio to one rank", *(f"{row.ratio:.2f}x" for row in rows))
+    table.add_row("Ratio to one process", *(f"{row.ratio:.2f}x" for row in rows))
     for task in tasks:
         table.add_row(f"Time: {task}", *(f"{row.shares.get(task, 0):.0%}" for row in rows))
     _print(table)
@@ -135,7 +140,7 @@ def print_trainer(rows: "list[TrainerRow]") -> None:
 def print_waits(rows: "list[WaitRow]") -> None:
     table = _table("Waits", "Seconds", "CPU seconds")
     for row in rows:
-        table.add_row(WORK[row.name], f"{row.seconds:.3g}", f"{row.cpu_seconds:.3g}")
+        table.add_row(JOBS[row.name], f"{row.seconds:.3g}", f"{row.cpu_seconds:.3g}")
     _print(table)
     took = {row.name: row.seconds for row in rows}
     if took.keys() >= {"play", "export"}:

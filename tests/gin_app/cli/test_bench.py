@@ -58,7 +58,7 @@ def test_the_trainers_rates_and_shares_leave_out_the_first_updates(gin, monkeypa
 
     monkeypatch.setattr(benchmark, "_train", run)
     out = " ".join(gin("bench", "--only", "trainer", "--seconds", 3).out.split())
-    assert "1,000 1,900 Ratio to one rank 1.00x 1.90x Time: rollouts 60% 60%" in out
+    assert "1,000 1,900 Ratio to one process 1.00x 1.90x Time: rollouts 60% 60%" in out
 
 
 @pytest.mark.slow
