@@ -1,12 +1,14 @@
 """From a name to a player."""
 
+import copy
+import functools
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from agents.external.classes import Custom, import_class
-from agents.external.programs import PREFIX, Program
+from agents.external.classes import ClassPlayer, import_class
+from agents.external.programs import PREFIX, ProgramPlayer
 from agents.networks.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
 from agents.networks.registry import OPTIONS
 from agents.players import Agent, Player
@@ -14,6 +16,7 @@ from agents.scripted.levels import LEVELS, Scripted
 from agents.search.player import with_search
 from agents.shipped import shipped
 from gin_env.common.errors import InputError, find_name, unknown
+from gin_env.common.files import user_path
 
 if TYPE_CHECKING:
     from agents.networks.checkpoint import Checkpoint
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 AgentName: TypeAlias = str | os.PathLike[str] | type[Agent]
 
-SUFFIX = ".safetensors"
+SUFFIX, ONNX_SUFFIX = ".safetensors", ".onnx"
 
 
 def built_in_names() -> list[str]:
@@ -38,13 +41,17 @@ def without_search(name: str) -> str:
     return re.sub(r"(?<=.)\+search(@[^/\\]*)?$", "", name)
 
 
+def is_onnx(name: str) -> bool:
+    return name.lower().endswith(ONNX_SUFFIX)
+
+
 def looks_like_a_path(name: str) -> bool:
     return any(mark in name for mark in "./\\")
 
 
 def find_player(agent: AgentName) -> Player:
     if isinstance(agent, type):
-        return Custom(f"{agent.__module__}:{agent.__qualname__}", agent)
+        return ClassPlayer(f"{agent.__module__}:{agent.__qualname__}", agent)
     if not isinstance(agent, str | os.PathLike):
         raise InputError(f"An agent is a name, a checkpoint's path or a class, not {agent!r}.")
     name = canonical_name(os.fspath(agent))
@@ -57,7 +64,7 @@ def find_player(agent: AgentName) -> Player:
         player.name = name
         return player
     if isinstance(agent, str) and names_a_class(name):
-        return Program(name) if name.startswith(PREFIX) else import_class(name)
+        return ProgramPlayer(name) if name.startswith(PREFIX) else import_class(name)
     return with_search(name, _policy) or _policy(name)
 
 
@@ -69,6 +76,24 @@ def canonical_name(name: str) -> str:
 
 
 def _policy(name: str) -> "Policy":
+    if name in shipped("checkpoints", SUFFIX):
+        return copy.copy(_shipped_policy(name))  # A caller may rename its own.
+    return _load_policy(name)
+
+
+@functools.cache
+def _shipped_policy(name: str) -> "Policy":
+    """Each is loaded once. The champion plays from its ONNX file, which needs no torch."""
+    policy = _load_policy(str(shipped("checkpoints", ONNX_SUFFIX).get(name, name)))
+    policy.name = name
+    return policy
+
+
+def _load_policy(name: str) -> "Policy":
+    if is_onnx(name):
+        from agents.networks.onnx_policy import OnnxPolicy
+
+        return OnnxPolicy(name, find_checkpoint(name))
     checkpoint = read_checkpoint(name)
     if checkpoint.design.name == OPTIONS:
         from agents.networks.engineered.options.player import OptionsPolicy
@@ -93,6 +118,11 @@ def read_checkpoint(name: str) -> "Checkpoint":
         raise InputError(f"{name} is {NETWORK} made to err, and has no checkpoint of its own.")
     if name in UNERRING:
         raise InputError(f"{name} is {UNERRING[name]}, and has no checkpoint of its own.")
+    if is_onnx(name):
+        raise InputError(
+            f"{name} is an ONNX file, which plays but is not a checkpoint. To train on from it, "
+            "make it the teacher of the objective imitate."
+        )
     if not _starts_as_a_checkpoint(path := find_checkpoint(name)):
         raise InputError(f"{path} is not a gin-checkpoint file. {_what_an_agent_is()}")
     return Checkpoint.read(path)
@@ -100,7 +130,7 @@ def read_checkpoint(name: str) -> "Checkpoint":
 
 def find_checkpoint(name: str) -> Path:
     """A shipped checkpoint, a file, or the best checkpoint in a run's folder."""
-    path = shipped("checkpoints", SUFFIX).get(name) or Path(name).expanduser()
+    path = shipped("checkpoints", SUFFIX).get(name) or user_path(name)
     if name and path.is_dir() and (path / f"best{SUFFIX}").exists():
         return path / f"best{SUFFIX}"
     if path.is_file():
@@ -108,6 +138,8 @@ def find_checkpoint(name: str) -> Path:
     if name and path.is_dir():
         raise InputError(f"{path} is a folder with no best{SUFFIX} in it.")
     if looks_like_a_path(name):
+        if is_onnx(name):
+            raise InputError(f"There is no file at {path}.")
         hint = "" if path.suffix in ("", SUFFIX) else f" {_what_an_agent_is()}"
         raise InputError(f"There is no checkpoint at {path}.{hint}")
     raise unknown("agent", name, built_in_names())
@@ -123,6 +155,6 @@ def _starts_as_a_checkpoint(path: Path) -> bool:
 def _what_an_agent_is() -> str:
     return (
         f"An agent is a built-in name ({', '.join(built_in_names())}), a {SUFFIX} checkpoint or a "
-        "run's folder from `gin train`, a Python class named as my_module:MyAgent, or a program "
-        "named as exec=COMMAND. To play another library's model, call it from such a class."
+        "run's folder from `gin train`, an .onnx file, a Python class named as my_module:MyAgent, "
+        "or a program named as exec=COMMAND. agents.to_onnx converts a torch or SB3 model."
     )

@@ -1,34 +1,35 @@
-"""Torch modules in and out of checkpoints. Torch is imported only when one is asked for."""
+"""Torch modules in and out of checkpoints and ONNX files. Torch is imported only when needed."""
 
 import importlib.metadata
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING
+import shlex
+from typing import TYPE_CHECKING, Any
 
-from agents.loading import read_checkpoint
+from agents.loading import find_player, names_a_class, read_checkpoint
 from agents.networks.registry import MADE_AS
 from gin_env.common.errors import InputError
+from gin_env.common.files import PathLike, contains, output_path, user_path, write_atomically
 
 if TYPE_CHECKING:
     from torch import nn
 
-_TRAINED = "_gin_trained"  # Which of a loaded module's optional outputs were.
+_TRAINED = "_gin_trained"  # Where a loaded module notes which of its outputs were trained.
 
 
-def load_model(checkpoint: str | os.PathLike[str]) -> "nn.Module":
+def load_model(checkpoint: PathLike) -> "nn.Module":
     """The module in a checkpoint or a run's folder, with its weights, in eval mode."""
     stored = read_checkpoint(os.fspath(checkpoint))
     stored.require_model()
+    from agents.networks.adapter import ModuleAdapter
     from agents.networks.building import StoredPolicy
-    from agents.networks.plain import Plain
 
     model = StoredPolicy(str(checkpoint), stored).model
-    module = model.module if isinstance(model, Plain) else model
+    module = model.module if isinstance(model, ModuleAdapter) else model
     vars(module)[_TRAINED] = {"win_chance": stored.knows_win_chance, "values": stored.knows_values}
     return module
 
 
-def save_model(module: "nn.Module", path: str | os.PathLike[str]) -> None:
+def save_model(module: "nn.Module", path: PathLike) -> None:
     """Write an instance of a registered model as a checkpoint, which plays and can be trained."""
     from pydantic import ValidationError
 
@@ -54,6 +55,46 @@ def save_model(module: "nn.Module", path: str | os.PathLike[str]) -> None:
     arrays = stored_weights(module, POLICY if isinstance(module, Model) else f"{POLICY}module.")
     notes = {"win_chance": False, **getattr(module, _TRAINED, {})}
     notes["release"] = importlib.metadata.version("gin-rummy-lab")
-    file = Path(path).expanduser()
+    file = user_path(path)
     StoredPolicy(design.name, Checkpoint(file, notes, design, arrays))  # It must load again.
     save_checkpoint(file, arrays, design, notes)
+
+
+def to_onnx(source: Any, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write an agent's name, a torch module or a Stable-Baselines3 model as one ONNX file.
+
+    The file has the input "observation", float32 [batch, 877], and the output "logits", which is
+    [batch, 108] and unmasked. It also has "values" if the network gives them.
+    """
+    from agents.networks.onnx_policy import PRODUCER
+
+    file = output_path(path, overwrite=overwrite, is_ours=contains(PRODUCER.encode()))
+    if isinstance(source, str | os.PathLike):
+        write_atomically(file, _agent_as_onnx(os.fspath(source)))
+    else:
+        write_atomically(file, _module_as_onnx(source))
+
+
+def _agent_as_onnx(name: str) -> bytes:
+    import onnx
+
+    from agents.networks.onnx_policy import OnnxPolicy
+
+    player = None if names_a_class(name) else find_player(name)
+    if isinstance(player, OnnxPolicy):
+        return onnx.load(player.path).SerializeToString()  # With any weights kept beside it.
+    module = getattr(getattr(player, "model", None), "module", None)
+    if module is None or hasattr(module, "make_features"):
+        raise InputError(
+            f"{name} does part of its work outside a network's graph, so it has no ONNX form. "
+            "Teach it to a network that has one: gin train card-net --set objective=imitate "
+            f"--set {shlex.quote(f'objective.teacher={name}')}"
+        )
+    return _module_as_onnx(load_model(name))
+
+
+def _module_as_onnx(module: Any) -> bytes:
+    from agents.networks.onnx_export import export
+
+    trained = getattr(module, _TRAINED, {})
+    return export(module, untrained=[name for name in trained if not trained[name]])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from agents.analysis import analyse
-from agents.external.classes import Instance
-from agents.external.programs import Program
+from agents.external.classes import ClassAgent
+from agents.external.programs import ProgramPlayer
 from agents.loading import AgentName, find_player
 from agents.networks.policy import Policy
 from agents.players import Agent, Player
@@ -21,10 +21,10 @@ def load(agent: AgentName, seed: int = 0) -> Agent:
     A class gives its own instance, so that the caller can reach all of its attributes.
     """
     player, seed = find_player(agent), whole_number("seed", seed, 0)
-    if isinstance(player, Program):
+    if isinstance(player, ProgramPlayer):
         return player.alone(seed)
     seated = player.agent(seed)
-    return seated.unguarded if isinstance(seated, Instance) else BuiltIn(player, seated)
+    return seated.unguarded if isinstance(seated, ClassAgent) else BuiltIn(player, seated)
 
 
 class BuiltIn:

@@ -1,4 +1,4 @@
-"""From a design to a model, and between a model and a checkpoint's weights."""
+"""From a model config to a model, and between a model and a checkpoint's weights."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +7,10 @@ import torch
 from torch import nn
 
 from agents.external.boundary import guarded
+from agents.networks.adapter import ModuleAdapter
 from agents.networks.checkpoint import POLICY, Arrays, Checkpoint, require_finite
 from agents.networks.config import ModelConfig
 from agents.networks.model import Model, ModelPolicy, seeded
-from agents.networks.plain import Plain
 from agents.networks.registry import MODELS
 from gin_env.envs.observation import OBSERVATION_SIZE
 
@@ -22,7 +22,7 @@ def build(design: ModelConfig) -> Model:
         return model.eval()
     with guarded(make.__module__, f"Cannot build the model {design.name!r}"):
         module = make(observation_size=OBSERVATION_SIZE, **design.settings)
-    return Plain(design.name, module)
+    return ModuleAdapter(design.name, module)
 
 
 def spelt_out(design: ModelConfig) -> ModelConfig:

@@ -49,6 +49,8 @@ class CardNet(nn.Module):
         suit: int = 0,
     ) -> None:
         super().__init__()
+        if min(width, table) < 1 or max(width, table, suit) > 4096 or not 0 <= blocks <= 64:
+            raise ValueError("A width is from 1 to 4096, and blocks is from 0 to 64.")
         self.past = mlp(ENDINGS, STYLE, STYLE)
         self.table = mlp(NUMBERS + STYLE, table, table)
         self.reader = SuitReader(table, suit) if suit else None

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
-from agents.networks.config import ModelConfig, OptionsConfig
-from agents.networks.engineered.options.versions import FEATURES
+from agents.networks.config import FEATURE_VERSIONS, ModelConfig, OptionsConfig
 from agents.networks.registry import MODELS, OPTIONS
 from gin_env.common.errors import InputError, brief
 from gin_env.common.files import check_format, write_atomically
@@ -131,10 +130,10 @@ def require_finite(arrays: Arrays, path: Path) -> None:
 def _design(header: dict[str, Any], path: Path) -> ModelConfig:
     if "model" in header:
         return ModelConfig.model_validate(header["model"])
-    if (features := header.get("features")) not in FEATURES:
+    if (features := header.get("features")) not in FEATURE_VERSIONS:
         raise InputError(
             f"{path} needs version {brief(features)} of the network's features, and this "
-            f"release has up to version {max(FEATURES)}. Upgrade gin-rummy-lab."
+            f"release has up to version {max(FEATURE_VERSIONS)}. Upgrade gin-rummy-lab."
         )
     shape: Any = header.get("shape")
     return ModelConfig.of(OptionsConfig.model_validate({**shape, "features": features}))

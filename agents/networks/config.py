@@ -4,8 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
 
-from agents.networks.engineered.options.versions import FEATURES
 from agents.networks.registry import NAME, OPTIONS
+
+FEATURE_VERSIONS = (1, 2)  # Those that the model `options` can read.
 
 
 def _whole(value: Any) -> Any:
@@ -36,8 +37,9 @@ class OptionsConfig(Section):
     @field_validator("features")
     @classmethod
     def _is_known(cls, version: int) -> int:
-        if version not in FEATURES:
-            raise ValueError(f"this release has versions 1 to {max(FEATURES)}, not {version}")
+        if version not in FEATURE_VERSIONS:
+            latest = max(FEATURE_VERSIONS)
+            raise ValueError(f"this release has versions 1 to {latest}, not {version}")
         return version
 
 

@@ -1,4 +1,4 @@
-"""All that the trainer asks of a model. `plain` makes one of a user's module."""
+"""All that the trainer asks of a model. `adapter` makes one of any torch module."""
 
 import abc
 import itertools
@@ -49,7 +49,7 @@ class Model(nn.Module, abc.ABC):
 
     position_size: int
     gives_win_chance, gives_values = True, False
-    in_bfloat16 = False  # Whether a plain model's updates multiply in it. Weights stay float32.
+    in_bfloat16 = False  # Whether it multiplies in bfloat16 in training. Weights stay float32.
     _anchor: Tensor  # It moves with the model, which may have no weights to say where it is.
 
     def __init__(self) -> None:
@@ -94,6 +94,11 @@ class ModelPolicy(Policy):
 
     def predict(self, sights: Records, tables: Ints) -> Prediction:
         return self.model.predict(self.model.read(sights, tables))
+
+
+def as_planes(hands: Ints) -> Floats:
+    """[hands, 52]: 1 for each card held."""
+    return (hands[:, None] >> np.arange(52) & 1).astype(np.float32)
 
 
 def mlp(*widths: int) -> nn.Sequential:

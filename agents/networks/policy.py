@@ -2,17 +2,18 @@
 
 import abc
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.players import Player
 from agents.scripted.heuristics import best_layoff
 from gin_env.common.errors import InputError
 from gin_env.core.actions import ACTIONS
 from gin_env.core.engine import LAYING_OFF
-from gin_env.envs.observation import Observation, decode
-from gin_env.jit import Floats, Ints, Records
+from gin_env.envs.observation import Observation, decode, encode_mask
+from gin_env.jit import Bytes, Floats, Ints, Records, kernel
 
 IMPOSSIBLE = -1e9  # As a logit. Infinity would make 0 * log(0) a NaN.
 
@@ -44,6 +45,12 @@ class Policy(Player):
     @abc.abstractmethod
     def predict(self, sights: Records, tables: Ints) -> Prediction:
         """The decisions at `tables`, none of which is a layoff."""
+
+    def __copy__(self) -> Self:
+        """A policy has no memory, so a copy shares the network, where pickling would rebuild it."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def best_actions(self, sights: Records, tables: Ints) -> Ints:
         prediction = self.predict(sights, tables)
@@ -80,3 +87,27 @@ class Policy(Player):
         elif wins is not None and self.knows_win_chance:
             win_chance = float(np.tanh(wins[0] / 2) + 1) / 2  # The sigmoid, with no overflow.
         return Advice(sorted(moves, key=lambda move: -move[1]), win_chance)
+
+
+def masked_prediction(
+    sights: Records, tables: Ints, logits: Floats, values: Floats | None
+) -> Prediction:
+    """From a network's outputs for every action id, legal or not."""
+    # A legal move stays above the rest, even if the network gives it minus infinity.
+    logits = np.where(masks(sights, tables), logits.clip(min=IMPOSSIBLE / 10), IMPOSSIBLE)
+    logits -= logits.max(1, keepdims=True)
+    log_probs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
+    return Prediction(log_probs, np.broadcast_to(np.arange(ACTIONS), logits.shape), values=values)
+
+
+def masks(sights: Records, tables: Ints) -> NDArray[np.bool_]:
+    """[tables, ACTIONS]: which moves are legal."""
+    legal = np.empty((len(tables), ACTIONS), np.int8)
+    _encode_masks(sights, tables, legal)
+    return legal.view(np.bool_)
+
+
+@kernel
+def _encode_masks(sights: Records, tables: Ints, legal: Bytes) -> None:
+    for row in range(len(tables)):
+        encode_mask(sights[tables[row]], legal[row])

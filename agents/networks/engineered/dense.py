@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.networks.engineered.simd import (
-    LANES,
-    aligned,
-    in_lanes,
+    SIMD_WIDTH,
+    aligned_copy,
+    aligned_empty,
     larger,
     load,
     padded,
@@ -50,9 +50,9 @@ class Linear(NamedTuple):
 
 
 class Dense(NamedTuple):
-    """Layers as `apply_each` reads them. Outputs end in zeros, to fill their lanes."""
+    """Layers as `apply_each` reads them. Outputs end in zeros, to fill their last vector."""
 
-    weights: Floats  # For each lane's width of a layer's outputs: the biases, then a row an input.
+    weights: Floats  # For each vector of a layer's outputs: the biases, then a row an input.
     plan: Ints  # By layer: its first row of weights, inputs, outputs, and whether it has a ReLU.
     widest: int
 
@@ -60,16 +60,17 @@ class Dense(NamedTuple):
     def of(layers: Sequence[Linear]) -> "Dense":
         panels, plan, start = [], [], 0
         for weight, bias, relu in layers:
-            rows = in_lanes(np.vstack([np.zeros(len(weight)) if bias is None else bias, weight.T]))
-            panels += np.hsplit(rows, rows.shape[1] // LANES)
+            biases = np.zeros(len(weight)) if bias is None else bias
+            rows = aligned_copy(np.vstack([biases, weight.T]))
+            panels += np.hsplit(rows, rows.shape[1] // SIMD_WIDTH)
             plan.append((start, weight.shape[1], padded(len(weight)), relu))
-            start += rows.size // LANES
-        return Dense(in_lanes(np.vstack(panels)), np.array(plan), max(row[2] for row in plan))
+            start += rows.size // SIMD_WIDTH
+        return Dense(aligned_copy(np.vstack(panels)), np.array(plan), max(row[2] for row in plan))
 
     def in_turn(self, inputs: Floats) -> Floats:
         """The last layer's outputs, where each layer reads the one before."""
         outputs = np.empty((len(inputs), self.plan[-1, 2]), np.float32)
-        scratch = aligned(2 * _CHUNK, self.widest).reshape(2, _CHUNK, -1)
+        scratch = aligned_empty(2 * _CHUNK, self.widest).reshape(2, _CHUNK, -1)
         _in_turn(self.weights, self.plan, inputs, scratch, outputs)
         return outputs
 
@@ -80,7 +81,7 @@ def _in_turn(weights: Floats, plan: Ints, inputs: Floats, scratch: Floats, outpu
         chunk = inputs[start : start + _CHUNK]
         found = scratch[apply_each(weights, plan, chunk, scratch, False)]
         for row in range(len(chunk)):
-            for column in range(0, outputs.shape[1], LANES):
+            for column in range(0, outputs.shape[1], SIMD_WIDTH):
                 store(outputs, start + row, column, load(found, row, column))
 
 
@@ -100,8 +101,8 @@ def apply_each(weights: Floats, plan: Ints, inputs: Floats, outputs: Floats, add
 @kernel
 def _apply(weights: Floats, layer: Ints, inputs: Floats, outputs: Floats, adding: bool) -> None:
     last, width, least = len(inputs) - 1, layer[1], repeat(0.0 if layer[3] else -np.inf)
-    for at in range(0, layer[2], LANES):
-        panel = weights[layer[0] + at // LANES * (width + 1) :]
+    for at in range(0, layer[2], SIMD_WIDTH):
+        panel = weights[layer[0] + at // SIMD_WIDTH * (width + 1) :]
         for start in range(0, len(inputs), _AT_ONCE):
             # A block that is short of rows works on its last one again.
             a, b, c = start, min(start + 1, last), min(start + 2, last)

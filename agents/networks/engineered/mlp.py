@@ -6,7 +6,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from agents.gym.features import FEATURES, features_v0
+from agents.features import FEATURES, features_v0
 from agents.networks.model import mlp
 from agents.networks.registry import register_model
 from gin_env.core.actions import ACTIONS, TAKE

@@ -1,9 +1,8 @@
-"""A row of float32 numbers handled as one, in two of the processor's vector registers.
+"""SIMD for kernels: a vector of float32 numbers, in two of the processor's vector registers.
 
 Numba vectorises a loop, but cannot keep its sums in registers from one loop to the next, and a
-small network is little else. As in `gin_env.core.bits`, each function is plain Python, which is its
-definition, and has an instruction or two in its place in kernels. Arrays have two dimensions, and
-contiguous rows.
+small network is little else. Each function here is defined in plain Python, and kernels use an
+instruction or two in its place. Arrays have two dimensions, and contiguous rows.
 """
 
 import math
@@ -19,57 +18,57 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from gin_env.jit import Floats
 
-Lanes: TypeAlias = Floats
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+Vector: TypeAlias = Floats
+SIMD_WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
 
 
 def padded(width: int) -> int:
-    return -(-width // LANES) * LANES
+    return -(-width // SIMD_WIDTH) * SIMD_WIDTH
 
 
-def aligned(rows: int, width: int) -> Floats:
-    """An empty array of whole lanes, none of which straddles two of the cache's lines."""
+def aligned_empty(rows: int, width: int) -> Floats:
+    """An empty array of whole vectors, none of which straddles two of the cache's lines."""
     shape = rows, padded(width)
-    memory = np.empty(math.prod(shape) + LANES, np.float32)
-    start = -memory.__array_interface__["data"][0] // memory.itemsize % LANES
+    memory = np.empty(math.prod(shape) + SIMD_WIDTH, np.float32)
+    start = -memory.__array_interface__["data"][0] // memory.itemsize % SIMD_WIDTH
     return memory[start : start + math.prod(shape)].reshape(shape)
 
 
-def in_lanes(matrix: Floats) -> Floats:
-    """An aligned copy, with zeros to fill each row's last lanes."""
-    copy = aligned(*matrix.shape)
+def aligned_copy(matrix: Floats) -> Floats:
+    """An aligned copy, with zeros to fill each row's last vector."""
+    copy = aligned_empty(*matrix.shape)
     copy[:, : matrix.shape[1]], copy[:, matrix.shape[1] :] = matrix, 0
     return copy
 
 
-def load(array: Floats, row: int, column: int) -> Lanes:
-    return array[row, column : column + LANES].copy()
+def load(array: Floats, row: int, column: int) -> Vector:
+    return array[row, column : column + SIMD_WIDTH].copy()
 
 
-def store(array: Floats, row: int, column: int, lanes: Lanes) -> None:
-    array[row, column : column + LANES] = lanes
+def store(array: Floats, row: int, column: int, vector: Vector) -> None:
+    array[row, column : column + SIMD_WIDTH] = vector
 
 
-def repeat(number: float) -> Lanes:
-    return np.full(LANES, number, np.float32)
+def repeat(number: float) -> Vector:
+    return np.full(SIMD_WIDTH, number, np.float32)
 
 
-def larger(one: Lanes, other: Lanes) -> Lanes:
+def larger(one: Vector, other: Vector) -> Vector:
     return np.maximum(one, other)
 
 
-def add_up(lanes: Lanes) -> float:
-    return float(lanes.sum())
+def add_up(vector: Vector) -> float:
+    return float(vector.sum())
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):  # type: ignore[misc]
     pass
 
 
-_TYPE, _VECTOR = _LanesType("Lanes"), ir.VectorType(ir.FloatType(), LANES)
+_TYPE, _VECTOR = _VectorType("Vector"), ir.VectorType(ir.FloatType(), SIMD_WIDTH)
 _FAST = ("reassoc", "contract")
 _PLACE = types.Array, types.Integer, types.Integer
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _stands_for(function: Any, result: Any, *arguments: Any) -> Callable[[Any], Any]:
@@ -93,8 +92,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(start, _VECTOR.as_pointer())
 
 
-def _shuffle(builder: Any, lanes: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), LANES)(order))
+def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), SIMD_WIDTH)(order))
 
 
 @_stands_for(load, _TYPE, *_PLACE)
@@ -102,7 +101,7 @@ def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(_address(context, builder, signature, args), align=4)
 
 
-@_stands_for(store, types.none, *_PLACE, _LanesType)
+@_stands_for(store, types.none, *_PLACE, _VectorType)
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     builder.store(args[3], _address(context, builder, signature, args), align=4)
     return context.get_dummy_value()
@@ -111,28 +110,30 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @_stands_for(repeat, _TYPE, types.Number)
 def _repeat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     number = context.cast(builder, args[0], signature.args[0], types.float32)
-    lanes = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-    return _shuffle(builder, lanes, [0] * LANES)
+    vector = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+    return _shuffle(builder, vector, [0] * SIMD_WIDTH)
 
 
-@_stands_for(larger, _TYPE, _LanesType, _LanesType)
+@_stands_for(larger, _TYPE, _VectorType, _VectorType)
 def _larger(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", *args), *args)
 
 
-@_stands_for(add_up, types.float32, _LanesType)
+@_stands_for(add_up, types.float32, _VectorType)
 def _add_up(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-    lanes = args[0]
-    for half in (LANES >> times for times in range(1, LANES.bit_length())):
-        lanes = builder.fadd(lanes, _shuffle(builder, lanes, [i ^ half for i in range(LANES)]))
-    return builder.extract_element(lanes, ir.IntType(32)(0))
+    vector = args[0]
+    for half in (SIMD_WIDTH >> times for times in range(1, SIMD_WIDTH.bit_length())):
+        vector = builder.fadd(
+            vector, _shuffle(builder, vector, [i ^ half for i in range(SIMD_WIDTH)])
+        )
+    return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-@_stands_for(operator.add, _TYPE, _LanesType, _LanesType)
+@_stands_for(operator.add, _TYPE, _VectorType, _VectorType)
 def _add(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.fadd(*args, flags=_FAST)
 
 
-@_stands_for(operator.mul, _TYPE, _LanesType, _LanesType)
+@_stands_for(operator.mul, _TYPE, _VectorType, _VectorType)
 def _multiply(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.fmul(*args, flags=_FAST)

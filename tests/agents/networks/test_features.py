@@ -66,7 +66,7 @@ def sights_of_a_game(opponent, seed=0, rules="birch-cove"):
 
 @pytest.mark.parametrize("rules", ["birch-cove", "oklahoma:spades_double=yes,gin_bonus=1000"])
 def test_version_2_begins_with_version_1_and_fills_every_column(rules):
-    belief = find_player("champion-1").forward._belief
+    belief = find_player("champion-1")._belief
     for sights in sights_of_a_game("sharp", rules=rules):
         found = []
         for version in FEATURES.values():

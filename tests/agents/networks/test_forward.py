@@ -42,24 +42,25 @@ def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
     torch.nn.init.normal_(network.score.weight)
     weights = stored_weights(network, "network.")
     save_checkpoint(tmp_path / "saved", weights, ModelConfig.of(shape), {})
-    forward = find_player(tmp_path / "saved").forward
+    player = find_player(tmp_path / "saved")
     seen = [decode(env.observe(env.agent_selection)) for env in every_position(6)]
     sights = np.concatenate(seen).view(seen[0].dtype)
     tables = np.flatnonzero(sights["runs"] | sights["sets"] == 0)
 
-    features = forward.describe(sights, tables)
+    features = player.describe(sights, tables)
     with torch.no_grad():
         expected = network(Packed.of(*features[:3], torch.device("cpu")))
-    compiled = forward.log_probs(features), forward.win_logits(features)
+    prediction = player.predict(sights, tables)
+    compiled = prediction.log_probs, prediction.win_logits
     for found, wanted in zip(compiled, expected, strict=True):
         assert found == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-6)
     likeliest = features.actions_for(compiled[0].argmax(1))
-    assert (forward.best_actions(sights, tables) == likeliest).all()
+    assert (player.best_actions(sights, tables) == likeliest).all()
 
 
 @pytest.mark.parametrize("sizes", [None, {"width": 21, "context": 40, "blocks": 3}, {"blocks": 0}])
 def test_cards_without_torch_equals_cards_with_it(sizes, tmp_path):
-    name = "champion"
+    name = "champion-3"
     if sizes:
         torch.manual_seed(0)
         network, name = Cards(0, **sizes), tmp_path / "saved"
@@ -82,6 +83,6 @@ def test_cards_without_torch_equals_cards_with_it(sizes, tmp_path):
 
 @pytest.mark.parametrize("sizes", [{"width": 63}, {"blocks": 10**12}, {"blocks": "2"}, {"x": 1}])
 def test_cards_whose_weights_do_not_fit_is_refused(sizes):
-    checkpoint = replace(read_checkpoint("champion"), design=ModelConfig(name="cards", **sizes))
+    checkpoint = replace(read_checkpoint("champion-3"), design=ModelConfig(name="cards", **sizes))
     with pytest.raises(InputError, match="do not fit"):
         CardsPolicy("damaged", checkpoint)

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 import agents
 import gin_env
 from agents.arena.matches import Match, play_batch
-from agents.external.classes import Custom
+from agents.external.classes import ClassPlayer as Custom
 from agents.loading import find_player
 from agents.networks.engineered.options import belief, outlook
 from gin_env.core.notation import each, parse_cards

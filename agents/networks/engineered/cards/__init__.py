@@ -1,1 +1,1 @@
-"""`cards`: the champion's model. It reads each card in the hand, and values every move."""
+"""`cards`: the model of `champion-3`. It reads each card in the hand, and values every move."""

@@ -22,7 +22,7 @@ from agents.networks.engineered.options.features import (
     write,
 )
 from agents.networks.engineered.options.foresight import shown_by_me
-from agents.networks.engineered.options.forward import Forward
+from agents.networks.engineered.options.player import OptionsPolicy
 from agents.networks.engineered.options.versions import FEATURES
 from agents.shipped import shipped
 from gin_env.core.actions import KNOCK
@@ -32,7 +32,6 @@ from gin_env.core.melds import arrange, deadwood
 from gin_env.core.sight import Sight, is_my_turn, unseen
 from gin_env.jit import Floats, Ints, Records, inlined, kernel
 
-TEACHER = "champion-2"  # Its guesses about the other hand, and its opinion of each move, are read.
 CARDS = 11
 
 _MARKS = 8  # Of each card in the deck: see `_mark_deck`.
@@ -57,20 +56,21 @@ _BATCH = 256  # Decisions whose workings stay in the cache.
 
 def describe(sights: Records, tables: Ints) -> Floats:
     """[tables, SIZE]. None may be laying off."""
-    teacher, rows = _teacher(), np.zeros((len(tables), SIZE), np.float32)
+    network, rows = _champion_2(), np.zeros((len(tables), SIZE), np.float32)
     workings = np.zeros(min(len(tables), _BATCH), WORKING_SPACE)
     deck = np.zeros((5, 13 + 2 * _EDGE, _MARKS), np.float32)
     for start in range(0, len(tables), _BATCH):
         some = tables[start : start + _BATCH]
-        old = teacher.describe(sights, some, workings)
-        _describe(sights, some, workings, *old, teacher.log_probs(old), deck, rows[start:])
+        old = network.describe(sights, some, workings)
+        _describe(sights, some, workings, *old, network.log_probs(old), deck, rows[start:])
     return rows
 
 
 @functools.cache
-def _teacher() -> Forward:
-    checkpoint = Checkpoint.read(shipped("checkpoints", ".safetensors")[TEACHER])
-    return Forward(checkpoint.policy_weights, checkpoint.design.shape)
+def _champion_2() -> OptionsPolicy:
+    """`cards` reads its guesses about the other hand, and its opinion of each move."""
+    path = shipped("checkpoints", ".safetensors")["champion-2"]
+    return OptionsPolicy("champion-2", Checkpoint.read(path))
 
 
 @kernel

@@ -29,8 +29,8 @@ WIDTH, CONTEXT, BLOCKS = 64, 128, 2
 POINTS = 3.0  # In a unit of gain.
 A_POINT = 0.02  # What one usually adds to the logit of winning the game.
 TEMPERATURE = 0.7  # Points. A move that is so much worse is e times less likely.
-TRUST = 0.3  # In the teacher's opinion, at first: an untrained network plays its moves.
-# The labels share the value network's errors, and the teacher does not, so a close call goes its
+TRUST = 0.3  # In the opinion of champion-2, so that an untrained network plays its moves.
+# The labels share the value network's errors, and champion-2 does not, so a close call goes its
 # way. This many points for each unit of its liking over DISLIKED, which is a chance of 1%.
 PULL, DISLIKED = 1.0, 1.85
 CERTAIN = 100.0  # Points, for gin.
@@ -53,7 +53,7 @@ def layers_of(width: int = WIDTH, context: int = CONTEXT, blocks: int = BLOCKS) 
         "own": Layer(width, width, has_bias=False),
     }
     return {
-        "haste.0": Layer(POSITION_FEATURES, 32),
+        "haste.0": Layer(POSITION_FEATURES, 32),  # Guesses whether the opponent knocks at once.
         "haste.2": Layer(32, 1),
         "position.0": Layer(POSITION_FEATURES + 1, context),
         "position.2": Layer(context, context),
@@ -72,8 +72,8 @@ def forward(
     xp, relu, sigmoid, detach = library
     ids = xp.asarray(rows[:, :CARDS], dtype=xp.int64)
     by_card = rows[:, BY_CARD].reshape(-1, CARDS, CARD_FEATURES)
-    haste = layer("haste.2", relu(layer("haste.0", rows[:, POSITION])))
-    leaning = xp.tanh(detach(haste) / 2)  # From -1, for one who surely waits, to 1.
+    knocks_at_once = layer("haste.2", relu(layer("haste.0", rows[:, POSITION])))
+    leaning = xp.tanh(detach(knocks_at_once) / 2)  # From -1, for one who surely waits, to 1.
     position = relu(layer("position.0", xp.hstack([rows[:, POSITION], 2 * leaning])))
     position = relu(layer("position.2", position))
     cards = relu(_add_to_each(layer("card", by_card), layer("context", position)))
@@ -106,7 +106,7 @@ def forward(
     return {
         "logits": (gains + pulls) / TEMPERATURE,
         "values": sigmoid(chance + A_POINT * gains),
-        "haste": haste[:, 0],
+        "haste": knocks_at_once[:, 0],
     }
 
 

@@ -1,4 +1,8 @@
-"""A checkpoint of `cards` as a player. It needs no torch, which is slow to import."""
+"""A checkpoint of `cards` as a player.
+
+Rounding decides between two throws that are alike but for their suits. Torch rounds differently,
+and would change about three moves in 100,000, so checkpoints keep their moves by playing here.
+"""
 
 import numpy as np
 
@@ -6,8 +10,7 @@ from agents.networks.checkpoint import POLICY, Checkpoint, require_finite
 from agents.networks.engineered.cards import features
 from agents.networks.engineered.cards.forward import BLOCKS, ArrayLibrary, forward, layers_of
 from agents.networks.engineered.dense import Dense, Linear, arrays_of
-from agents.networks.plain_inputs import masks
-from agents.networks.policy import IMPOSSIBLE, Policy, Prediction
+from agents.networks.policy import Policy, Prediction, masked_prediction
 from gin_env.core.actions import ACTIONS
 from gin_env.jit import Floats, Ints, Records
 
@@ -44,11 +47,7 @@ class CardsPolicy(Policy):
             rows = features.describe(sights, tables[some])
             outputs = forward(rows, self._apply, self._blocks, _NUMPY)
             logits[some], values[some] = outputs["logits"], outputs["values"]
-        logits[~masks(sights, tables)] = IMPOSSIBLE
-        logits -= logits.max(1, keepdims=True)
-        log_probs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
-        actions = np.broadcast_to(np.arange(ACTIONS), logits.shape)
-        return Prediction(log_probs, actions, None, values)
+        return masked_prediction(sights, tables, logits, values)
 
     def _apply(self, name: str, inputs: Floats) -> Floats:
         rows = np.ascontiguousarray(inputs).reshape(-1, inputs.shape[-1])

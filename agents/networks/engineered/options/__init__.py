@@ -1,1 +1,1 @@
-"""The built-in network, which scores a few options by their compiled features."""
+"""`options`: the model of `champion-2` and the levels. It scores a few moves by their features."""

@@ -13,11 +13,13 @@ from typing import Annotated
 
 import numpy as np
 
-from agents.networks.engineered.simd import LANES, add_up, in_lanes, larger, load, repeat
-from gin_env.core.cards import Cards, count, first, holds
+from agents.networks.engineered.simd import SIMD_WIDTH, add_up, aligned_copy, larger, load, repeat
+from gin_env.core.cards import Cards, any_of, count, first, holds
+from gin_env.core.chance import derive
 from gin_env.core.engine import STOCK_SIZE
+from gin_env.core.melds import deadwood, deadwood_after_throw, loose_cards
 from gin_env.core.sight import Sight, is_my_turn, unseen
-from gin_env.jit import Floats, Shorts, kernel, layout
+from gin_env.jit import Floats, Ints, Records, Shorts, kernel, layout
 
 GONE, UNSEEN, MINE, THEIRS, THROWN_EARLY, THROWN_LATELY = range(6)  # Passed, or off the edge: GONE.
 MARKS = 6
@@ -109,8 +111,8 @@ def _three(a: int, b: int, c: int) -> int:
 
 
 def arrange_weights(embedding: Floats, weight: Floats, bias: Floats) -> tuple[Floats, Floats]:
-    """The embedding and the head as `guess` reads them. The head's last lanes have its bias."""
-    return in_lanes(embedding), in_lanes(np.column_stack([in_lanes(weight), bias]))
+    """The embedding and the head as `guess` reads them. The head's last columns have its bias."""
+    return aligned_copy(embedding), aligned_copy(np.column_stack([aligned_copy(weight), bias]))
 
 
 @kernel
@@ -128,7 +130,7 @@ def guess(
         r = patterns.rows[:, SPOT_OF[card]]
         k = 2 * (mine >> card & 1)
         one, two = load(head, k, width), load(head, k + 1, width)  # The biases.
-        for j in range(0, width, LANES):
+        for j in range(0, width, SIMD_WIDTH):
             units = load(embedding, r[0], j)
             for pattern in range(1, PATTERNS):
                 units = units + load(embedding, r[pattern], j)
@@ -149,3 +151,30 @@ def sigmoid(logit: float) -> float:
     for _ in range(5):
         power *= power
     return 1 / (1 + power)
+
+
+# What the belief net is taught at each decision: two cards, and the truth about each.
+TARGET = np.dtype(
+    [("patterns", np.int16, (2, PATTERNS)), ("answers", np.float32, GUESSES)], align=True
+)
+
+
+@kernel
+def write_targets(
+    sights: Records, tables: Ints, their_hands: Ints, key: int, scratch: Records, targets: Records
+) -> None:
+    """Pick one unseen card and one of the mover's, and note the answers to `guess`."""
+    patterns = scratch[0]
+    for row in range(len(tables)):
+        sight, theirs, target = sights[tables[row]], their_hands[row], targets[row]
+        own_key = derive(key, 2 * row + 1)
+        hidden, own = any_of(unseen(sight), own_key), any_of(sight.hand, own_key >> 20)
+        find_patterns(sight, patterns)
+        for which, card in enumerate((hidden, own)):
+            for place in range(PATTERNS):
+                target.patterns[which, place] = patterns.rows[place, SPOT_OF[card]]
+        saved = deadwood(theirs) - deadwood_after_throw(theirs | 1 << own)
+        wanted = saved > 0 and not holds(loose_cards(theirs | 1 << own), own)
+        answers = target.answers
+        answers[0], answers[1] = holds(theirs, hidden), holds(loose_cards(theirs), hidden)
+        answers[2], answers[3] = wanted, wanted * min(saved, 30) / 30

@@ -1,4 +1,4 @@
-"""The built-in network in torch, for training. `layers` describes it."""
+"""`options` in torch, for training. `player` describes its layers."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,8 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from agents.networks.config import OptionsConfig
 from agents.networks.engineered.options import belief
 from agents.networks.engineered.options.features import DRAWING_COLUMN, MAX_OPTIONS, Features
-from agents.networks.engineered.options.layers import layers_of
-from agents.networks.engineered.options.targets import TARGET, write_targets
+from agents.networks.engineered.options.player import layers_of
 from agents.networks.engineered.options.versions import FEATURES
 from agents.networks.model import Buffer, Model, Outputs
 from agents.networks.policy import IMPOSSIBLE, Prediction
@@ -114,7 +113,8 @@ class _OptionsBuffer(Buffer):
     def __init__(self, network: Network, rows: int) -> None:
         self._network, self._features = network, network.features.empty(rows)
         self._starts = np.empty(rows, np.int64)  # Of each decision's options.
-        self._targets, self._scratch = np.empty(rows, TARGET), np.zeros(1, belief.PATTERN_SPACE)
+        self._targets = np.empty(rows, belief.TARGET)
+        self._scratch = np.zeros(1, belief.PATTERN_SPACE)
         self.clear()
 
     def clear(self) -> None:
@@ -127,7 +127,9 @@ class _OptionsBuffer(Buffer):
         out = Features(position[row:], options[self._options :], counts[row:], actions[row:])
         features = self._network.features.describe(sights, tables, self._belief, out)
         if self._network.shape.reader:
-            write_targets(sights, tables, their_hands, key, self._scratch, self._targets[row:])
+            belief.write_targets(
+                sights, tables, their_hands, key, self._scratch, self._targets[row:]
+            )
         self._rows += len(tables)
         self._starts[row : self._rows] = self._options + features.counts.cumsum() - features.counts
         self._options += len(features.options)

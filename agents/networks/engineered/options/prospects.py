@@ -2,7 +2,7 @@
 
 A meld weighs the product of its missing cards' chances of coming. Melds are grouped by the held
 cards that they use, and two groups go together if they share none. Those that use one card or none
-are many and light, so they are pooled. Each lane has one option at one horizon.
+are many and light, so they are pooled. Each column of a vector has one option at one horizon.
 """
 
 from itertools import combinations
@@ -11,14 +11,14 @@ from typing import Annotated
 import numpy as np
 
 from agents.networks.engineered.options.features import MAX_OPTIONS
-from agents.networks.engineered.simd import Lanes, load, repeat, store
+from agents.networks.engineered.simd import Vector, load, repeat, store
 from gin_env.core.cards import Cards, count, first
 from gin_env.jit import Floats, Ints, inlined, kernel, layout
 
 HORIZONS = (0.05, 0.2)  # The chance that a card in the stock comes to me: soon, and at all.
 TWO_MELDS, THREE_MELDS, GIN = range(3)  # The rows of `Prospects.found`.
 _MOST_GROUPS = 48  # Each of eleven cards is the lowest of at most 3 in runs; sets make 15.
-_WIDEST = 32  # Lanes.
+_WIDEST = 32  # The widest SIMD vector.
 
 _RUNS = [range(c, c + size) for size in (3, 4) for c in range(52) if c % 13 + size <= 13]
 _SETS = [
@@ -29,7 +29,7 @@ _SETS = [
 ]
 _MELDS = np.array([sum(1 << card for card in meld) for meld in (*_RUNS, *_SETS)])
 _CARDS = np.array([[*meld, 52][:4] for meld in (*_RUNS, *_SETS)], np.uint8)  # 52 fills a row.
-_HORIZON = np.resize(np.repeat(HORIZONS, MAX_OPTIONS), _WIDEST)  # By lane.
+_HORIZON = np.resize(np.repeat(HORIZONS, MAX_OPTIONS), _WIDEST)  # By column.
 _POWERS = np.array([_HORIZON**missing for missing in range(5)], np.float32)
 
 
@@ -42,7 +42,7 @@ class Prospects:
     groups: Annotated[Ints, _MOST_GROUPS]
     weights: Annotated[Floats, _MOST_GROUPS, 2]
     singles: Annotated[Floats, 2, 53]  # By the one card held. The last is for none.
-    kept: Annotated[Floats, 52, _WIDEST]  # 0 where the lane's option throws the card, else 1.
+    kept: Annotated[Floats, 52, _WIDEST]  # 0 where the column's option throws the card, else 1.
     own: Annotated[Floats, 2 * _MOST_GROUPS, _WIDEST]  # A group's weights.
     taken: Annotated[Floats, 2 * _MOST_GROUPS, _WIDEST]  # What its cards take out of the pool.
     pool: Annotated[Floats, 2, _WIDEST]
@@ -56,7 +56,7 @@ PROSPECT_SPACE = layout(Prospects)
 def count_prospects(eleven: Cards, thrown: Ints, space: Prospects) -> None:
     """Fill `space.found[kind, MAX_OPTIONS * horizon + option]`, given `space.coming`."""
     groups = _group_melds(eleven, space)
-    _spread_over_lanes(eleven, thrown, groups, space)
+    _fill_columns(eleven, thrown, groups, space)
     _combine(groups, space)
 
 
@@ -86,7 +86,7 @@ def _group_melds(eleven: Cards, space: Prospects) -> int:
 
 
 @kernel
-def _spread_over_lanes(eleven: Cards, thrown: Ints, groups: int, space: Prospects) -> None:
+def _fill_columns(eleven: Cards, thrown: Ints, groups: int, space: Prospects) -> None:
     singles, cards = space.singles, eleven
     while cards:
         store(space.kept, first(cards), 0, repeat(1))
@@ -113,7 +113,7 @@ def _spread_over_lanes(eleven: Cards, thrown: Ints, groups: int, space: Prospect
 
 
 @inlined
-def _pair(rows: Floats, group: int) -> tuple[Lanes, Lanes]:
+def _pair(rows: Floats, group: int) -> tuple[Vector, Vector]:
     return load(rows, 2 * group, 0), load(rows, 2 * group + 1, 0)
 
 

@@ -1,4 +1,4 @@
-"""Every released version of the built-in network's features. A checkpoint names the one it reads.
+"""Every released version of the features of `options`. A checkpoint names the one it reads.
 
 A version is never changed or removed. To change a feature, add one. Version 1 is `features`.
 Version 2 has the same columns, and then those of `foresight` and `habits`.
