@@ -32,7 +32,7 @@ import gin_env
 from agents.arena.matches import BATCH, Match, play_batch
 from agents.loading import find_player
 from agents.scripted.levels import Scripted
-from agents.search.playouts import Playouts
+from agents.search.rollouts import Simulator
 from gin_env.common.errors import InputError, one_of, whole_number
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import count, first
@@ -303,7 +303,7 @@ def _self_play() -> Workload:
     for number, game in enumerate(games):
         start_game(game, number)
     while True:
-        hands, decisions = Playouts(games.copy(), champion), 0
+        hands, decisions = Simulator(games.copy(), champion), 0
         while len(hands.tables):
             decisions += len(hands.tables)
             hands.play(hands.tables, hands.choose())

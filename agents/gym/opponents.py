@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.external.guests import Guest
+from agents.external.player import ExternalPlayer
 from agents.loading import AgentName, find_player
 from agents.players import NOT_SCRIPTED, Player, ask
 from gin_env.common.errors import InputError
@@ -123,7 +123,9 @@ class Opponents:
         """Note what kinds of player there are, so that the commonest envs can skip work."""
         levels = np.concatenate([mix.levels for mix in self._mixes])
         self.varied, self.all_scripted = len(levels) > 1, NOT_SCRIPTED not in levels
-        self.any_external = any(isinstance(p, Guest) for mix in self._mixes for p in mix.players)
+        self.any_external = any(
+            isinstance(player, ExternalPlayer) for mix in self._mixes for player in mix.players
+        )
 
 
 def _closing_all(mixes: Sequence[Mix]) -> contextlib.ExitStack:
