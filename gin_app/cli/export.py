@@ -5,25 +5,34 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gin_app.console import announce_compiling, progress_bar, tell
+from gin_app.cli.options import Overwrite
+from gin_app.console import progress_bar, tell
 
 
 def command(
-    records: Annotated[list[Path], Argument(help="Files of games, as from gin eval --record.")],
+    records: Annotated[
+        list[Path], Argument(help="Files of recorded games, such as gin eval --record writes.")
+    ],
     out: Annotated[Path, Option(help="The .npz file to write.")],
-    player: Annotated[str | None, Option(help="Keep only the moves of this player.")] = None,
-    env_version: Annotated[int, Option(help="Of the observations.")] = 1,
+    player: Annotated[
+        str | None, Option(help="Keep only the moves of the player who has this name in the games.")
+    ] = None,
+    env_version: Annotated[int, Option(hidden=True)] = 1,
+    overwrite: Overwrite = False,
 ) -> None:
-    """Write recorded games as arrays, for imitation and offline learning."""
+    """Turn recorded games into NumPy arrays, for imitation and offline learning.
+
+    Each move becomes a row, with what the player saw, what they did, and how the game ended.
+    """
     from agents import export
 
-    announce_compiling()
     with progress_bar() as show:
         rows = export(
             records,
             out,
             player=player,
             version=env_version,
+            overwrite=overwrite,
             on_progress=lambda share: show(share, "read"),
         )
     tell(f"Wrote {rows:,} moves to {out}.")

@@ -1,20 +1,24 @@
 """A game that keeps its own record."""
 
 import copy
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gin_env.common.errors import IllegalActionError, InputError
+from gin_env.core.actions import ACTIONS
 from gin_env.core.earlier import KEPT
 from gin_env.core.engine import LAYING_OFF, PLAYING, Game, new_games, next_hand
 from gin_env.core.notation import NAMES, names
 from gin_env.core.results import FinalCount, HandResult, ShownHand, final_count_of
-from gin_env.envs.observation import Mask, Vector
+from gin_env.core.rules import Rules
+from gin_env.envs.observation import OBSERVATION_SIZE, Mask, Vector
 from gin_env.envs.options import arranged_fields
 from gin_env.envs.view import View
-from gin_env.jit import Records, kernel
-from gin_env.records.hand import copy_of
+from gin_env.jit import Ints, Records, kernel
 from gin_env.records.model import (
     SEATS,
     UNKNOWN,
@@ -36,13 +40,10 @@ class RecordedGame:
     """
 
     def __init__(self, record: Record) -> None:
-        self.heading = replace(record, hands=())
-        self._start = new_games(1, record.rules, single_hand=record.single_hand)
-        self._start["manual_layoffs"] = True
-        if any(record.scores) or any(record.hands_won):
-            standing = {"scores": record.scores, "hands_won": record.hands_won}
-            for name, value in arranged_fields(standing, record.rules).items():
-                self._start[name] = value
+        # A caller may give NumPy's integers, here or in a move, and JSON cannot hold those.
+        scores, won = _as_ints(record.scores), _as_ints(record.hands_won)
+        self.heading = replace(record, hands=(), scores=scores, hands_won=won)
+        self._start = _before_first_hand(record.rules, record.single_hand, scores, won)
         self._hands: list[PartialHand] = []
         self._results: list[HandResult] = []  # Worked out when first asked for.
         self._vague = False  # Whether a hand that the seats remember has unknown deadwoods.
@@ -101,7 +102,7 @@ class RecordedGame:
     @property
     def next_dealer(self) -> int | None:
         """Of the hand after the one just over. Either seat may deal the first."""
-        return _next_dealer(copy_of(self._games)) if self._hands else None
+        return _next_dealer(self._games.take([0])) if self._hands else None
 
     @property
     def final_count(self) -> FinalCount | None:
@@ -151,7 +152,7 @@ class RecordedGame:
         return not self._vague and self._hands[-1].knows(seat)
 
     def observe(self, seat: int) -> dict[str, Any]:
-        """The env's observation, of the latest version."""
+        """The env's observation."""
         return self._seen_by(seat).observe(seat)
 
     def observe_into(self, seat: int, vector: Vector, mask: Mask) -> None:
@@ -171,7 +172,7 @@ class RecordedGame:
         self, deck: Sequence[str], dealer: int, shown: tuple[CardNames, CardNames] = ((), ())
     ) -> None:
         self.check_deal(dealer)
-        hand, rules = PartialHand(self._games, dealer, deck, shown), self.heading.rules
+        hand, rules = PartialHand(self._games, int(dealer), deck, shown), self.heading.rules
         if hand.deck[UPCARD_PLACE] == UNKNOWN and (rules.oklahoma or rules.spades_double):
             raise InputError("Under these rules the first upcard matters, so give it: 'upcard 7h'.")
         self._vague = any(earlier.is_vague for earlier in self._hands[-KEPT:])
@@ -198,19 +199,21 @@ class RecordedGame:
         """
         if not self._hands:
             raise IllegalActionError("No hand has been dealt.")
-        self._hands[-1].play(move, melds, onto)
+        self._hands[-1].play(Move(int(move.seat), move.kind, move.card), melds, onto)
 
-    def begin(self, hand: HandRecord) -> tuple[Move, ...]:
-        """Deal a recorded hand, and return its moves for `follow`."""
-        self.deal(hand.deck, hand.dealer, hand.shown)
-        return hand.moves
+    def play_many(self, moves: Sequence[Move], seen: tuple[Vector, Mask] | None = None) -> int:
+        """Make as many of `moves` as can be checked in one compiled call, and return how many.
+
+        It raises no error, so pass the rest to `play`. If `seen` is given, it gets a row for each
+        move, with the observation and the mask that the move was made from.
+        """
+        return self._hands[-1].play_many(moves, seen) if self._hands and not self._vague else 0
 
     def follow(self, hand: HandRecord, move: Move) -> None:
         """Make a move of a recorded hand, with the choice of melds that went with it."""
         melds = hand.melds if move.kind in ("knock", "big_gin") else ()
-        self.play(
-            move, melds, "set" if move.kind == "layoff" and move.card in hand.on_sets else None
-        )
+        on_set = move.kind == "layoff" and move.card in hand.on_sets
+        self.play(move, melds, "set" if on_set else None)
 
     def conclude(self, stated: Score) -> None:
         """End a knocked hand, and check its result. Where cards are unknown, it may be trusted."""
@@ -243,10 +246,30 @@ class RecordedGame:
         self._play_hand(hand)
 
     def _play_hand(self, hand: HandRecord) -> None:
-        for move in self.begin(hand):
+        self.deal(hand.deck, hand.dealer, hand.shown)
+        made = self.play_many(hand.moves) if hand.is_automatic else 0
+        for move in hand.moves[made:]:
             self.follow(hand, move)
         if hand.score:
             self.conclude(hand.score)
+
+
+def _as_ints(pair: Sequence[int]) -> tuple[int, int]:
+    return int(pair[0]), int(pair[1])
+
+
+@functools.lru_cache(maxsize=16)  # Every game of a match starts alike, and a hand takes a copy.
+def _before_first_hand(
+    rules: Rules, single_hand: bool, scores: tuple[int, int], hands_won: tuple[int, int]
+) -> Records:
+    games = new_games(1, rules, single_hand=single_hand)
+    games["manual_layoffs"] = True
+    if any(scores) or any(hands_won):
+        for name, value in arranged_fields(
+            {"scores": scores, "hands_won": hands_won}, rules
+        ).items():
+            games[name] = value
+    return games
 
 
 @kernel
@@ -259,8 +282,44 @@ def step_through(record: Record, first_hand: int = 0) -> Iterator[tuple[Recorded
     """Each move from hand `first_hand` on, with the game as it stands just before that move."""
     game = RecordedGame(replace(record, hands=record.hands[:first_hand]))
     for hand in record.hands[first_hand:]:
-        for move in game.begin(hand):
+        game.deal(hand.deck, hand.dealer, hand.shown)
+        for move in hand.moves:
             yield game, move
             game.follow(hand, move)
         if hand.score:
             game.conclude(hand.score)
+
+
+class Decisions(NamedTuple):
+    """A row for each move, as in the env with manual layoffs."""
+
+    observations: Vector
+    masks: Mask
+    actions: Ints
+    seats: Ints
+    hands: Ints  # The place of the move's hand in the record.
+
+
+def decisions(record: Record) -> Decisions:
+    """The moves of a game, leaving out any for which the record lacks what the mover saw."""
+    size = sum(len(hand.moves) for hand in record.hands)
+    vectors, masks = (
+        np.empty((size, OBSERVATION_SIZE), np.int16),
+        np.empty((size, ACTIONS), np.int8),
+    )
+    rows: list[tuple[int, int, int]] = []
+    game = RecordedGame(replace(record, hands=()))
+    for number, hand in enumerate(record.hands):
+        game.deal(hand.deck, hand.dealer, hand.shown)
+        free_rows = vectors[len(rows) :], masks[len(rows) :]
+        made = game.play_many(hand.moves, free_rows) if hand.is_automatic else 0
+        rows += [(move.action, move.seat, number) for move in hand.moves[:made]]
+        for move in hand.moves[made:]:
+            if game.knows(move.seat) and not move.lacks_card:
+                game.observe_into(move.seat, vectors[len(rows)], masks[len(rows)])
+                rows.append((move.action, move.seat, number))
+            game.follow(hand, move)
+        if hand.score:
+            game.conclude(hand.score)
+    actions, seats, hands = np.array(rows, np.int64).reshape(-1, 3).T
+    return Decisions(vectors[: len(rows)], masks[: len(rows)], actions, seats, hands)

@@ -1,4 +1,4 @@
-"""One hand of a record, stepped through the engine."""
+"""One hand of a record, stepped through the engine, and why a move is not allowed in it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,23 +6,50 @@ from typing import Any
 import numpy as np
 
 from gin_env.common.errors import IllegalActionError, InputError
-from gin_env.core.actions import ACTIONS
+from gin_env.core.actions import ACTIONS, DRAW, TAKE
 from gin_env.core.arrangements import automatic, read_melds
-from gin_env.core.cards import holds
-from gin_env.core.engine import OVER, PHASES, Game, deal, knock_with, lay_off_on_set, play
+from gin_env.core.cards import NO_CARD, holds
+from gin_env.core.engine import (
+    LAYING_OFF,
+    OVER,
+    PHASES,
+    Game,
+    deal,
+    knock_with,
+    lay_off_on_set,
+    play,
+)
 from gin_env.core.melds import fitting, fitting_both
 from gin_env.core.notation import NAMES, parse_cards
 from gin_env.core.results import HandResult, result_of
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.core.sight import SIGHT, is_legal, look
-from gin_env.envs.layout import LATEST, SIZES
-from gin_env.envs.observation import Mask, Vector, observe_seat
+from gin_env.envs.observation import OBSERVATION_SIZE, Mask, Vector, observe_seat
 from gin_env.envs.view import View, view_of
-from gin_env.jit import Records, kernel
-from gin_env.records.model import SEATS, CardNames, HandRecord, Melds, Move, Score
-from gin_env.records.refusals import kinds_due, why_not
+from gin_env.jit import Ints, Records, kernel
+from gin_env.records.model import IDS, SEATS, WITH_A_CARD, CardNames, HandRecord, Melds, Move, Score
 
-_DUE = [kinds_due(phase) for phase in PHASES[:OVER]]
+# By phase: the kinds of move that belong to it, and what to say of any other.
+_DUE = {
+    "offer": (("take", "pass"), "The first upcard is on offer: take it or pass."),
+    "draw": (("take", "draw"), "A turn starts with a draw from the stock or the discard pile."),
+    "discard": (("discard", "knock", "big_gin"), "A card has been drawn, so one must be thrown."),
+    "layoff": (("layoff", "done"), "After a knock, cards may only be laid off until done."),
+}
+
+# Every move that names its card, if it has one. A kernel knows a move by its place in this list.
+_MOVES = [
+    *(Move(seat, kind) for seat in range(2) for kind in ("pass", "done", "big_gin")),
+    *(Move(seat, kind, card) for seat in range(2) for kind in WITH_A_CARD for card in NAMES),
+]
+_PLACES = {move: place for place, move in enumerate(_MOVES)}
+_MOVE_FIELDS = np.array(
+    [
+        (move.seat, move.action, IDS.get(str(move.card), NO_CARD), move.kind in ("layoff", "done"))
+        for move in _MOVES
+    ]
+)
+_NO_VECTORS, _NO_MASKS = np.empty((0, OBSERVATION_SIZE), np.int16), np.empty((0, ACTIONS), np.int8)
 
 
 class CheckedHand:
@@ -30,7 +57,7 @@ class CheckedHand:
 
     def __init__(self, before: Records, dealer: int, deck: Sequence[int]) -> None:
         """Deal at a copy of the game `before`, an array of one."""
-        self.games, self._sights = copy_of(before), np.zeros(1, SIGHT)
+        self.games, self._sights = before.take([0]), np.zeros(1, SIGHT)
         self.game: Game = self.games[0]
         self.dealer, self.deck = dealer, tuple([NAMES[card] for card in deck])
         self.moves: list[Move] = []
@@ -56,7 +83,7 @@ class CheckedHand:
         _observe(self.games, self._sights, seat, vector, mask)
 
     def observe(self, seat: int) -> dict[str, Any]:
-        vector, mask = np.empty(SIZES[LATEST], np.int16), np.empty(ACTIONS, np.int8)
+        vector, mask = np.empty(OBSERVATION_SIZE, np.int16), np.empty(ACTIONS, np.int8)
         self.observe_into(seat, vector, mask)
         return {"observation": vector, "action_mask": mask}
 
@@ -87,6 +114,18 @@ class CheckedHand:
         self.moves.append(move)
         self._follow_engine()
 
+    def play_many(self, moves: Sequence[Move], seen: tuple[Vector, Mask] | None = None) -> int:
+        """Make moves in one compiled call, and return how many. `play` must take over from there.
+
+        It stops at the first move that is illegal or does not name its card.
+        """
+        places = [_PLACES.get(move, -1) for move in moves]
+        vectors, masks = seen or (_NO_VECTORS, _NO_MASKS)
+        made = _play_many(self.games, self._sights, np.array(places, np.int64), vectors, masks)
+        self.moves += [_MOVES[place] for place in places[:made]]
+        self._follow_engine()
+        return made
+
     def _check_legal(self, move: Move, action: int) -> None:
         if not _allows(self.games, self._sights, action):
             raise IllegalActionError(why_not(self.view(move.seat), move))
@@ -96,7 +135,7 @@ class CheckedHand:
             raise IllegalActionError("The hand is over.")
         if move.seat != self.mover:
             raise IllegalActionError(f"It is {SEATS[self.mover]}'s move.")
-        if move.kind not in _DUE[self.phase]:
+        if move.kind not in kinds_due(PHASES[self.phase]):
             raise IllegalActionError(why_not(self.view(move.seat), move))
 
     def _with_card(self, move: Move) -> Move:
@@ -126,6 +165,7 @@ class CheckedHand:
             _play(self.games, card)
 
     def _follow_engine(self) -> None:
+        """Copy out the fields that Python reads at every move."""
         mover, self.phase, self._upcard, self._top_of_stock = _state(self.games)
         self.mover: int | None = mover
         if self.phase == OVER:
@@ -134,9 +174,33 @@ class CheckedHand:
             self.score = Score(OUTCOMES[outcome], None if winner == NOBODY else winner, points)
 
 
-def copy_of(games: Records) -> Records:
-    """NumPy copies bytes many times faster than it copies fields."""
-    return games.view(np.uint8).copy().view(games.dtype)
+def kinds_due(phase: str) -> tuple[str, ...]:
+    """The kinds of move that belong to a phase."""
+    return _DUE[phase][0]
+
+
+def why_not(view: View, move: Move) -> str:
+    """The rule that an illegal `move` breaks, told from the mover's view to give nothing away."""
+    kinds, due = _DUE[view.phase]
+    card = str(move.card)
+    if move.kind not in kinds:
+        return due
+    if move.kind == "take":
+        if move.action in view.legal_actions:
+            return f"The top of the discard pile is {view.upcard}, not {card}."
+        return "Both players passed the upcard, so this draw must be from the stock."
+    if move.kind == "big_gin":
+        if view.rules.big_gin:
+            return "Big gin needs all eleven cards in melds."
+        return "These rules have no big gin."
+    if card not in view.hand:
+        return f"{card} is not in the hand."
+    if move.kind == "layoff":
+        return f"{card} fits none of the knocker's melds."
+    if View.discard(card) not in view.legal_actions:
+        return f"{card} was just taken from the pile, so it cannot go back this turn."
+    limit = f"a knock needs {view.knock_limit} or less" if view.knock_limit else "only gin will do"
+    return f"Throwing {card} leaves {view.deadwood_if_thrown(card)} deadwood, and {limit}."
 
 
 # A call from Python is several times cheaper with an array of one than with a lone record.
@@ -156,6 +220,27 @@ def _allows(games: Records, sights: Records, action: int) -> bool:
 @kernel
 def _play(games: Records, action: int) -> None:
     play(games[0], action)
+
+
+@kernel
+def _play_many(games: Records, sights: Records, places: Ints, vectors: Vector, masks: Mask) -> int:
+    game, sight = games[0], sights[0]
+    for row, place in enumerate(places):
+        seat, action, card, is_layoff = _MOVE_FIELDS[place]
+        if place < 0 or seat != game.mover or is_layoff != (game.phase == LAYING_OFF):
+            return row
+        if len(vectors):
+            observe_seat(game, seat, sight, vectors[row], masks[row])
+        else:
+            look(game, seat, sight)
+        if not is_legal(sight, action):
+            return row
+        if action == TAKE and card != game.upcard:
+            return row
+        if action == DRAW and card != game.deck[52 - game.stock]:
+            return row
+        play(game, action)
+    return len(places)
 
 
 @kernel

@@ -20,6 +20,7 @@ SEATS = "AB"
 IDS = {name: card for card, name in enumerate(NAMES)}
 THROWS = {"discard": 0, "layoff": 0, "knock": KNOCK}  # The action, less the card's id.
 OTHER_MOVES = {"take": TAKE, "draw": DRAW, "pass": PASS, "done": PASS, "big_gin": BIG_GIN}
+WITH_A_CARD = (*THROWS, "take", "draw")
 
 CardNames: TypeAlias = tuple[str, ...]
 Melds: TypeAlias = tuple[CardNames, ...]
@@ -48,6 +49,7 @@ class Move(NamedTuple):
     @staticmethod
     def of(seat: int, action: int, *, laying_off: bool) -> "Move":
         """The move for an action. The action alone does not say which card is taken or drawn."""
+        seat = int(seat)
         if action < KNOCK:
             return Move(seat, "layoff" if laying_off else "discard", NAMES[action])
         if action < TAKE:
@@ -66,6 +68,8 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class HandRecord:
+    """One hand, finished or not."""
+
     dealer: int
     deck: tuple[str, ...]  # Top first, with "?" for each card that the deal does not give.
     moves: tuple[Move, ...] = ()
@@ -76,6 +80,11 @@ class HandRecord:
 
     def dealt(self, seat: int) -> CardNames:
         return self.deck[dealt_places(seat, self.dealer)]
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether its melds were laid down, and cards laid off on them, as the env would do it."""
+        return not self.melds and not self.on_sets
 
     @property
     def named_cards(self) -> set[str]:

@@ -17,6 +17,7 @@ from gin_env.core.engine import LAYING_OFF, lay_down, lay_off_on_set, score_hand
 from gin_env.core.notation import NAMES, parse_card, parse_cards
 from gin_env.core.results import HandResult
 from gin_env.core.rules import MAX_DEADWOOD
+from gin_env.envs.observation import Mask, Vector
 from gin_env.jit import Records
 from gin_env.records.hand import CheckedHand
 from gin_env.records.model import (
@@ -109,8 +110,14 @@ class PartialHand(CheckedHand):
                 super().play(move, melds, onto)
         return None
 
+    def play_many(self, moves: Sequence[Move], seen: tuple[Vector, Mask] | None = None) -> int:
+        return 0 if self.partial or any(self._shown) else super().play_many(moves, seen)
+
     def _pick_up(self, move: Move, card: Card) -> None:
-        (self._unseen.take if move.kind == "take" else self._unseen.draw)(move.seat, card)
+        if move.kind == "take":
+            self._unseen.take(move.seat, card)
+        else:
+            self._unseen.draw(move.seat, card)
         self._follow_engine()
         super().play(move)
         if not self.is_known(self.game.drawn):
@@ -118,11 +125,13 @@ class PartialHand(CheckedHand):
 
     def _discard(self, move: Move, card: Card) -> None:
         if card == NO_CARD:
-            card, self._unseen.blind = self._unseen.pick_throw(move.seat, 0), [True, True]
+            card = self._unseen.pick_throw(move.seat, 0)
+            self._unseen.blind = [True, True]
         super().play(move._replace(card=NAMES[card]))
         self.moves[-1] = move
-        for seat in range(2) if self.score else ():
-            self._unseen.reveal(seat, parse_cards(self._shown[seat]))
+        if self.score:  # The hand is drawn.
+            for seat in range(2):
+                self._unseen.reveal(seat, parse_cards(self._shown[seat]))
 
     def _knock(self, move: Move, card: Card, melds: Melds) -> None:
         seat, big_gin = move.seat, move.kind == "big_gin"
@@ -131,9 +140,12 @@ class PartialHand(CheckedHand):
         action, thrown = (BIG_GIN, 0) if big_gin else (KNOCK + card, 1 << card)
         kept, named = self.cards(seat) & ~thrown, move._replace(card=move.card or NAMES[card])
         all_known = count(kept) == 10 + big_gin
-        if (all_known and move.card) or (big_gin and (all_known or not self.game.rules.big_gin)):
+        if big_gin:
+            if all_known or not self.game.rules.big_gin:
+                self._check_legal(move, action)
+        elif all_known and move.card:
             self._check_legal(move, action)
-        elif not big_gin:
+        else:
             self._check_legal(named, card)  # As a discard: it may be the card just taken.
         if melds:
             self._laid = read_melds(kept, melds, self._limit(move) if all_known else _ANY)
@@ -145,9 +157,9 @@ class PartialHand(CheckedHand):
         self.moves.append(move)
         self._follow_engine()
         if (least := min(self._knockers_deadwoods())) > (limit := self._limit(move)):
+            amount = least if all_known else f"at least {least}"
             raise IllegalActionError(
-                f"{SEATS[seat]}'s cards leave {'at least ' * (not all_known)}{least} deadwood, "
-                f"and the limit is {limit}."
+                f"{SEATS[seat]}'s cards leave {amount} deadwood, and the limit is {limit}."
             )
         if self._knockers_deadwoods() == {0} or limit == 0:  # Gin takes no layoffs.
             self.mover = None
@@ -173,7 +185,8 @@ class PartialHand(CheckedHand):
         if not holds(may_fit(possible, onto), card):
             raise IllegalActionError(f"{move.card} fits no meld that {SEATS[knocker]} can hold.")
         lay_off_on_set(self.game, card)
-        self.on_sets += (NAMES[card],) * (onto == "set")
+        if onto == "set":
+            self.on_sets += (NAMES[card],)
         self.moves.append(move)
 
     def conclude(self, stated: Score) -> None:
@@ -208,6 +221,7 @@ class PartialHand(CheckedHand):
         self._follow_engine()
 
     def _knockers_deadwoods(self) -> set[int]:
+        """Each count that the knocker's cards may have."""
         seat = int(self.game.knocker)
         known, unknown = self.cards(seat), (self._unseen.maybe(seat), self.missing(seat))
         if self._laid:

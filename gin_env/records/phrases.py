@@ -1,35 +1,84 @@
 """A record's line, as people type it and spreadsheets save it: its words, and what they mean."""
 
 import csv
+import functools
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gin_env.common.errors import InputError, one_of
+from gin_env.common.errors import InputError, one_of, unknown
 from gin_env.common.text import read_number, visible, words_in
 from gin_env.core.notation import NAMES, parse_sequence
 from gin_env.core.scoring import OUTCOMES, WALL
 from gin_env.records.model import (
-    OTHER_MOVES,
     SEATS,
     THROWS,
     UNKNOWN,
+    WITH_A_CARD,
     CardNames,
     Melds,
     Move,
     Score,
 )
+from gin_env.records.model import known_in as known_in  # MOVED
 
 MAX_LINE = 10_000
 
-_TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin)|lay(?=[ _-]off))[ _-]")
+_TWO_WORDS = re.compile(r"\b(gin(?=[ _-]record)|big(?=[ _-]gin))[ _-]")
 _KEYWORD = re.compile(r"[\s:=,;]*\w+")
 _JSON = r'"(?:[^"\\\x00-\x08\x0a-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _CELL = r'"(?:[^"]|"")*"'  # A spreadsheet doubles the quotes within a cell.
 _QUOTED = re.compile(rf"(?:(?P<json>{_JSON})|(?P<cell>{_CELL}))[\s,;]*(?:#.*)?")
 
-WITH_A_CARD = (*THROWS, "take", "draw")
 _NAMES = {name.lower(): name for name in NAMES}
+
+# The ways that people write each verb.
+_VERBS = {
+    "pass": r"pass(es|ed)?",
+    "take": r"takes?|took|pick(s|ed)?[ _-]?up",
+    "draw": r"draws?|drew",
+    "discard": r"discard(s|ed)?|(throws?|threw)( away)?|drop(s|ped)?|toss(es|ed)?",
+    "knock": r"knock(s|ed)?",
+    "gin": r"((go|goes|went) )?gin|gins",
+    "big_gin": r"((go|goes|went) )?big_gin",
+    "layoff": r"(lays?|laid)[ _-]?off|layoffs",
+    "done": r"(is )?done|finish(es|ed)?",
+    "show": r"show(s|ed)?",
+}
+_VERB = re.compile(
+    "(" + "|".join(f"(?P<{verb}>{ways})" for verb, ways in _VERBS.items()) + ")( |$)"
+)
+_SMALL_WORDS = {"the", "from", "with", "on", "onto", "throwing", "discarding"}
+# Where a card came from settles the move, since people "draw" and "take" from either place.
+_SOURCES = {
+    "stock": "draw",
+    "deck": "draw",
+    "pile": "take",
+    "discard": "take",
+    "discards": "take",
+    "upcard": "take",
+}
+
+
+class Line(NamedTuple):
+    text: str  # As it was written, less what a spreadsheet or an editor added.
+    keyword: str  # Its first word, or "" if it is blank or a comment.
+    words: tuple[str, ...]  # The rest, in lower case, without the punctuation between them.
+    move: Move | None  # If it is a move and its card, and says nothing more.
+
+
+@functools.lru_cache(maxsize=4096)  # A long file is a few hundred different lines, but for decks.
+def read_line(raw: str) -> Line:
+    text = _tidy(raw)
+    keyword, *words = _words_of(text) or [""]
+    move = None
+    if keyword in ("a", "b"):
+        verb, rest = read_verb(words)
+        if verb not in ("show", "gin"):
+            written = read_move(read_seat(keyword), verb, rest)
+            move = None if written.melds or written.onto else written.move
+    return Line(text, keyword, tuple(words), move)
 
 
 def check_length(line: str) -> str:
@@ -38,7 +87,7 @@ def check_length(line: str) -> str:
     return line
 
 
-def tidy(raw: str) -> str:
+def _tidy(raw: str) -> str:
     """A line without what cannot be seen, or the quotes that a spreadsheet puts round it."""
     line = visible(check_length(raw)).strip()
     if quoted := re.match(rf"{_CELL}(.?)", line):
@@ -47,10 +96,10 @@ def tidy(raw: str) -> str:
     return line
 
 
-def words_of(line: str) -> list[str]:
+def _words_of(line: str) -> list[str]:
     """A line's words in lower case, without its comment or any punctuation between them."""
-    joined = _TWO_WORDS.sub(r"\1_", " ".join(words_in(line.partition("#")[0])))
-    return joined.replace("lay_off", "layoff").split()
+    words = words_in(line.partition("#")[0])
+    return _TWO_WORDS.sub(r"\1_", " ".join(words)).split()
 
 
 def after_keyword(line: str) -> str:
@@ -105,15 +154,15 @@ def _unquoted(text: str) -> str:
 
 class WrittenMove(NamedTuple):
     move: Move
-    melds: Melds
-    onto: str | None
+    melds: Melds  # Those that a knock lays down, if they are given.
+    onto: str | None  # "set" or "run", if a layoff says which it joins.
 
 
 def read_seat(word: str) -> int:
     return SEATS.index(one_of("player", word.upper(), SEATS))
 
 
-def read_cards(words: list[str]) -> CardNames:
+def read_cards(words: Sequence[str]) -> CardNames:
     """Cards in the order written, with "?" for an unknown one."""
     if len(_NAMES.keys() & words) == len(words):
         return tuple([_NAMES[word] for word in words])
@@ -124,23 +173,36 @@ def read_cards(words: list[str]) -> CardNames:
     return tuple(cards[:-1])
 
 
-def known_in(cards: CardNames | list[str]) -> CardNames:
-    return tuple(card for card in cards if card != UNKNOWN)
-
-
-def check_once_each(cards: CardNames | list[str]) -> None:
+def check_once_each(cards: Sequence[str]) -> None:
     parse_sequence(known_in(cards))
 
 
-def read_move(seat: int, words: list[str]) -> WrittenMove:
-    verb = one_of("move", words[0] if words else "", (*THROWS, "gin", *OTHER_MOVES, "shows"))
-    kind, words = "knock" if verb == "gin" else verb, words[1:]
+def read_verb(words: Sequence[str]) -> tuple[str, list[str]]:
+    """The one of `_VERBS` that the words start with, and the words after it that matter."""
+    text = " ".join(words)
+    found = _VERB.match(text)
+    if found is None:
+        raise unknown("move", words[0] if words else "", [*_VERBS, "throw"])
+    verb = next(verb for verb in _VERBS if found[verb])
+    rest = [word for word in text[found.end() :].split() if word not in _SMALL_WORDS]
+    if verb in ("take", "draw", "pass"):
+        sources = {_SOURCES[word] for word in rest if word in _SOURCES}
+        if len(sources) > 1:
+            raise InputError("A card comes from the stock or from the discard pile, not from both.")
+        if sources and verb != "pass":
+            verb = sources.pop()
+        rest = [word for word in rest if word not in _SOURCES]
+    return verb, rest
+
+
+def read_move(seat: int, verb: str, words: list[str]) -> WrittenMove:
+    kind = "knock" if verb == "gin" else verb
     words, melds, onto = part_from_melds(words)
     check_melds(kind, melds, onto)
     cards = read_cards(words)
     if (kind in THROWS and len(cards) > 1) or (kind == "layoff" and not known_in(cards)):
         raise InputError(f"'{verb}' takes one card.")
-    if len(cards) > (kind in WITH_A_CARD):
+    if len(cards) > (1 if kind in WITH_A_CARD else 0):
         raise InputError(f"Too many cards for '{verb}'.")
     return WrittenMove(Move(seat, kind, *known_in(cards)), melds, onto)
 
@@ -165,7 +227,7 @@ def check_melds(kind: str, melds: Melds, onto: str | None) -> None:
         raise InputError(f"Only a layoff goes on a {onto}.")
 
 
-def read_result(words: list[str]) -> Score:
+def read_result(words: Sequence[str]) -> Score:
     match " ".join(words).replace("turn cap", "turn_cap").split():
         case [outcome] if outcome in OUTCOMES[WALL:]:
             return Score(outcome, None, 0)
@@ -177,7 +239,7 @@ def read_result(words: list[str]) -> Score:
     )
 
 
-def read_pair(keyword: str, words: list[str]) -> tuple[int, int]:
+def read_pair(keyword: str, words: Sequence[str]) -> tuple[int, int]:
     if len(words) != 4 or {words[0], words[2]} != {"a", "b"}:
         raise InputError(f"'{keyword}' takes a number for each seat, as in '{keyword} A 4 B 0'.")
     numbers = {seat: read_number(word) for seat, word in (words[:2], words[2:])}

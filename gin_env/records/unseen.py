@@ -173,8 +173,9 @@ def _meldable(cards: Cards) -> Cards:
 
 def may_fit(cards: Cards, onto: str | None) -> Cards:
     """The cards that could be laid off on some meld made from `cards`."""
-    on_runs, on_sets = fitting(runs_in(cards), 0), fitting(0, cards)
-    return on_runs * (onto != "set") | on_sets * (onto != "run")
+    on_runs = 0 if onto == "set" else fitting(runs_in(cards), 0)
+    on_sets = 0 if onto == "run" else fitting(0, cards)
+    return on_runs | on_sets
 
 
 def counts_for(

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from gin_env.common.errors import InputError
-from gin_env.core.rules import departures, later_rules, nearest_preset, value_text
+from gin_env.core.rules import departures, nearest_preset, value_text
 from gin_env.records.model import (
     MAX_NOTES,
     SEATS,
     THROWS,
     UNKNOWN,
     UPCARD_PLACE,
+    VERSION,
+    WITH_A_CARD,
     HandRecord,
     Move,
     Record,
@@ -19,26 +21,16 @@ from gin_env.records.phrases import check_length, written_label, written_text
 
 
 def to_text(record: Record) -> str:
-    """The text of one game, in the oldest format that holds it. Games may follow each other."""
+    """The text of one game. A file may hold any number of these, one after another."""
     if len(record.notes) > MAX_NOTES:
         raise InputError(f"A game has at most {MAX_NOTES} notes.")
     return "".join(check_length(f"{line}\n") for line in _lines(record))
 
 
-def _version(record: Record) -> int:
-    under_way = any(record.scores) or any(record.hands_won)
-    return 2 if under_way or later_rules(record.rules) or any(map(_is_new, record.hands)) else 1
-
-
-def _is_new(hand: HandRecord) -> bool:
-    unseen = UNKNOWN in hand.deck or any(move.lacks_card for move in hand.moves)
-    return bool(unseen or hand.melds or hand.on_sets or any(hand.shown))
-
-
 def _lines(record: Record) -> Iterator[str]:
-    yield f"gin-record {_version(record)}"
+    yield f"gin-record {VERSION}"
     for seat, name in zip(SEATS, record.players, strict=True):
-        yield f"player {seat} {written_text(name)}"
+        yield f"player {seat} {written_text(str(name))}"
     preset = nearest_preset(record.rules)
     yield f"rules {preset}"
     for name, value in departures(record.rules, preset).items():
@@ -48,9 +40,9 @@ def _lines(record: Record) -> Iterator[str]:
         if a or b:
             yield f"{keyword} A {a} B {b}"
     for name, text in record.notes.items():
-        yield f"note {written_label(str(name))} {written_text(text)}"
+        yield f"note {written_label(str(name))} {written_text(str(text))}"
     for number, hand in enumerate(record.hands, start=1):
-        yield from ("", f"hand {number}", f"dealer {SEATS[hand.dealer]}")
+        yield from ("", f"hand {number}", f"dealer {SEATS[int(hand.dealer)]}")
         yield from _deal(hand)
         yield from _play(hand)
     yield from ("", "end")
@@ -72,9 +64,9 @@ def _play(hand: HandRecord) -> Iterator[str]:
         for seat, cards in zip(SEATS, hand.shown, strict=True)
         if cards
     ]
-    may_lack = (*THROWS, "take", "draw") if UNKNOWN in hand.deck else tuple(THROWS)
+    may_lack = WITH_A_CARD if UNKNOWN in hand.deck else tuple(THROWS)
     for move in hand.moves:
-        line = move_text(move)
+        line = _move_text(move)
         if move.card is None and move.kind in may_lack:
             line += f" {UNKNOWN}"
         if move.kind in ("knock", "big_gin"):
@@ -88,10 +80,12 @@ def _play(hand: HandRecord) -> Iterator[str]:
         yield f"result {score_text(hand.score)}"
 
 
-def move_text(move: Move) -> str:
-    return f"{SEATS[move.seat]} {move.kind.replace('_', ' ')} {move.card or ''}".rstrip()
+def _move_text(move: Move) -> str:
+    return f"{SEATS[int(move.seat)]} {move.kind.replace('_', ' ')} {move.card or ''}".rstrip()
 
 
 def score_text(score: Score) -> str:
     outcome = score.outcome.replace("_", " ")
-    return outcome if score.winner is None else f"{outcome} {SEATS[score.winner]} {score.points}"
+    if score.winner is None:
+        return outcome
+    return f"{outcome} {SEATS[int(score.winner)]} {score.points}"

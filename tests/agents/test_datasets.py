@@ -28,13 +28,12 @@ def match(gin, tmp_path):
     return tmp_path / "match.gin"
 
 
-@pytest.mark.parametrize("version", [0, 1])
-def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, match, version):
+def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, match):
     out = match.with_suffix(".npz")
-    assert gin("export", match, "--out", out, "--env-version", version).code == 0
+    assert gin("export", match, "--out", out).code == 0
     data, row = dict(np.load(out)), 0
     for number, game in enumerate(records.read(match)):
-        env = gin_env.env(layoffs="manual", version=version)
+        env = gin_env.env(layoffs="manual")
         options = {}
         for place, hand in enumerate(game.hands):
             env.reset(options={"deck": hand.deck, "dealer": hand.dealer, **options})
@@ -55,7 +54,7 @@ def test_the_rows_are_what_the_env_shows_when_the_games_are_played_in_it(gin, ma
         own = data["games"] == number
         expected = np.where(data["seats"][own] == env.final_count.winner, 1, -1)
         assert np.array_equal(data["results"][own], expected)
-    assert (len(data["actions"]), data["env_version"]) == (row, version)
+    assert (len(data["actions"]), data["env_version"]) == (row, 1)
 
 
 def test_one_players_moves_are_those_that_it_would_make(match):
@@ -104,10 +103,34 @@ def test_a_mistake_keeps_the_old_file(match, tail, settings, message):
     match.write_text(match.read_text() + tail)
     (out := match.with_suffix(".npz")).write_text("old")
     with pytest.raises(InputError, match=message):
-        agents.export(match, out, **settings)
+        agents.export(match, out, overwrite=True, **settings)
     assert (out.read_text(), len(list(match.parent.iterdir()))) == ("old", 2)
 
 
 def test_a_record_is_never_written_over(match):
     with pytest.raises(InputError, match=r"ends in \.npz"):
         agents.export(match, match)
+
+
+def test_only_its_own_earlier_result_is_replaced_unless_told(gin, match):
+    out = match.with_suffix(".npz")
+    assert [gin("export", match, "--out", out).code for _ in range(2)] == [0, 0]
+    data = dict(np.load(out))
+    np.savez_compressed(out, **data | {"results": -data["results"]})
+    edited = out.read_bytes()
+    refused = gin("export", match, "--out", out)
+    assert (refused.code, "--overwrite" in refused.err, out.read_bytes()) == (2, True, edited)
+    assert gin("export", match, "--out", out, "--overwrite").code == 0
+    assert np.array_equal(np.load(out)["results"], data["results"])
+
+
+def test_paths_may_start_with_a_tilde(match, monkeypatch):
+    monkeypatch.setenv("HOME", str(match.parent))
+    monkeypatch.setenv("USERPROFILE", str(match.parent))
+    rows = agents.export("~/match.gin", "~/data.npz")
+    assert len(np.load(match.parent / "data.npz")["actions"]) == rows
+
+
+def test_version_0_is_refused_with_the_upgrade_step(gin, match):
+    refused = gin("export", match, "--out", match.with_suffix(".npz"), "--env-version", 0)
+    assert (refused.code, "observation[:813]" in refused.err) == (2, True)

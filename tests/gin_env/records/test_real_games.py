@@ -1,4 +1,4 @@
-"""Format 2: games written from one seat, from a score, and with the players' own melds."""
+"""Games written from one seat, from a score, and with the players' own melds."""
 
 import random
 import re
@@ -11,8 +11,7 @@ import pytest
 import gin_env
 from gin_env import InputError, records
 from gin_env.records import HandRecord, Move, Record, Score
-from gin_env.records.decisions import decisions
-from gin_env.records.game import RecordedGame, step_through
+from gin_env.records.game import RecordedGame, decisions, step_through
 from gin_env.records.model import dealt_places, hand_record
 from tests.helpers import Erratic, is_over, stacked
 
@@ -189,9 +188,9 @@ def test_a_forgotten_discard_may_be_any_card_held_and_no_other():
         read(edited(text, "B draw ?", "B take Kc"))
 
 
-def test_format_1_has_none_of_this():
-    with pytest.raises(InputError, match="line 2: 'score' needs format 2"):
-        read(edited(TEXT, "gin-record 2", "gin-record 1"))
+@pytest.mark.parametrize("verb", ["show", "showed"])
+def test_shows_has_other_forms(verb):
+    assert read(edited(TEXT, "shows", verb)) == read(TEXT)
 
 
 def whole_deck(moves, heading=""):
@@ -201,20 +200,20 @@ def whole_deck(moves, heading=""):
 
 
 @pytest.mark.parametrize(
-    ("moves", "heading", "version", "points"),
+    ("moves", "heading", "points"),
     [
-        ("A knock Kd;B layoff 8s;B layoff 9s;B done", "", 1, 65),
-        ("A knock Kd melds 8c 8d 8h/5s 6s 7s/2c 3c 4c;B shows 9s;B done", "score A 0 B 0", 1, 82),
-        ("A knock Kd;B layoff 8s set;B done", "", 2, 74),
-        ("A knock Kd melds 8c 8d 8h / 5s 6s 7s;B done", "", 2, 73),
-        ("A knock Kd;B done", "rules birch-cove:spades_double=yes,target=1,000", 2, 164),
-        ("A knock Kd;B done", "score A 1 B 0", 2, 82),
+        ("A knock Kd;B layoff 8s;B layoff 9s;B done", "", 65),
+        ("A knock Kd melds 8c 8d 8h/5s 6s 7s/2c 3c 4c;B shows 9s;B done", "score A 0 B 0", 82),
+        ("A knock Kd;B layoff 8s set;B done", "", 74),
+        ("A knock Kd melds 8c 8d 8h / 5s 6s 7s;B done", "", 73),
+        ("A knock Kd;B done", "rules birch-cove:spades_double=yes,target=1,000", 164),
+        ("A knock Kd;B done", "score A 1 B 0", 82),
     ],
 )
-def test_a_record_is_format_2_only_if_it_needs_to_be(moves, heading, version, points):
+def test_a_hand_is_scored_by_the_melds_and_layoffs_that_were_chosen(moves, heading, points):
     record = whole_deck(moves, heading)
     assert record.hands[0].score.points == points
-    assert records.to_text(record).startswith(f"gin-record {version}\n")
+    assert len(decisions(record).actions) == len(record.hands[0].moves)
 
 
 def test_a_card_put_on_the_set_opens_no_way_along_the_run():
@@ -227,7 +226,7 @@ def test_a_card_put_on_the_set_opens_no_way_along_the_run():
 
 def played(rules, seed):
     """A game's record, and what the env showed the mover at each move."""
-    env, bot = gin_env.env(rules, layoffs="manual", version=1), Erratic(seed)
+    env, bot = gin_env.env(rules, layoffs="manual"), Erratic(seed)
     env.reset(seed=seed)
     hands, seen = [], []
     while not is_over(env):
@@ -271,7 +270,7 @@ def test_hiding_a_seat_changes_neither_the_result_nor_the_other_seats_views(rule
         assert set(game.cards(1 - me)) <= {"?", *truth.cards(1 - me)}
         if move.seat == me and (shown or not game.laying_off):
             mine.append(observation["observation"])
-    rows = decisions(hidden, 1)
+    rows = decisions(hidden)
     assert np.array_equal(rows.observations[rows.seats == me], mine)
     assert set(rows.seats) == {me}
 
@@ -299,12 +298,10 @@ def test_a_true_record_is_accepted_whatever_it_leaves_out_and_claims_nothing_fal
             assert (game.observe(move.seat)["observation"] == observation["observation"]).all()
 
 
-@pytest.mark.parametrize("version", range(2))
-def test_decisions_are_what_the_env_showed(version):
+def test_decisions_are_what_the_env_showed():
     record, seen = played("birch-cove", 5)
-    rows = decisions(record, version)
-    size = gin_env.env(version=version).observation_space("player_0")["observation"].shape[0]
-    assert np.array_equal(rows.observations, [each["observation"][:size] for each in seen])
+    rows = decisions(record)
+    assert np.array_equal(rows.observations, [each["observation"] for each in seen])
     assert np.array_equal(rows.masks, [each["action_mask"] for each in seen])
     moves = [(at, m.seat, m.action) for at, hand in enumerate(record.hands) for m in hand.moves]
     assert list(zip(rows.hands, rows.seats, rows.actions, strict=True)) == moves

@@ -4,9 +4,11 @@ import csv
 import dataclasses
 import io
 import itertools
+import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,6 +19,7 @@ from gin_env.core.notation import NAMES
 from gin_env.records import HandRecord, Move, Record, Score
 from gin_env.records.game import RecordedGame
 from gin_env.records.model import hand_record
+from gin_env.records.reading import games_in
 from tests.helpers import PRESETS, Erratic, action, dealt, deck_of, is_over
 
 FIXTURE = Path(__file__).parent / "version-1.gin"
@@ -37,13 +40,13 @@ def test_version_1_reads_for_ever():
     assert record.hands[0].moves[:2] == (Move(1, "take", "9h"), Move(1, "knock", "Kd"))
     assert [hand.score for hand in record.hands] == [Score("knock", 1, 33), Score("gin", 0, 92)]
     assert RecordedGame(record).final_count.totals == (217, 58)
-    assert records.to_text(record) == TEXT
+    assert records.to_text(record) == TEXT.replace("gin-record 1", "gin-record 2")
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_record_follows_the_env_and_survives_as_text(preset):
     rules = dataclasses.replace(Rules.preset(preset), target=60, throw_back=preset == "classic")
-    env, bot = gin_env.env(rules, layoffs="manual", version=1), Erratic(1)
+    env, bot = gin_env.env(rules, layoffs="manual"), Erratic(1)
     game = RecordedGame(Record(rules=rules))
     env.reset(seed=3)
     while not is_over(env):
@@ -115,6 +118,58 @@ def as_sheet(columns, **dialect):
 def test_a_record_as_people_save_it_reads_the_same(tmp_path, data):
     (tmp_path / "game.gin").write_bytes(data)
     assert only(records.read(tmp_path / "game.gin")) == only(records.parse(TEXT))
+
+
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("pass", "passes, passed, passes the upcard"),
+        ("take 9h", "takes 9h, took the 9h, picks up 9h, takes the upcard, draws from the pile"),
+        ("draw Th", "draws, drew Th, draws Th from the stock, takes from the deck"),
+        ("knock Kd", "knocks Kd, knocked with Kd, knocks throwing the Kd"),
+        ("knock Kh", "gins Kh, goes gin with Kh, went gin Kh"),
+        (
+            "layoff 5c",
+            "lays off 5c, lay-off 5c, laid off the 5c, layoffs 5c, lays off 5c on the run",
+        ),
+        ("done", "is done, finished"),
+    ],
+)
+def test_a_move_may_be_said_as_people_say_it(written, said):
+    assert f" {written}\n" in TEXT
+    for words in said.split(", "):
+        text = TEXT.replace(f" {written}\n", f" {words}\n")
+        assert only(records.parse(text)) == only(records.parse(TEXT))
+
+
+@pytest.mark.parametrize("verb", ["throw", "throws", "threw", "throws away", "discards", "drops"])
+def test_a_discard_may_be_called_a_throw(verb):
+    text = f"gin-record 2\nhand 1\ndealer B\ndeck {' '.join(NAMES)}\nA take\nA {verb} As\nend"
+    assert only(records.parse(text)).hands[0].moves[-1] == Move(0, "discard", "As")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_numpy_integers_are_written_and_kept_as_plain_ones(named):
+    plain = only(records.parse(TEXT))
+    plain = dataclasses.replace(plain, scores=(1, 2), notes={"seed": "7"})
+
+    def as_numpy(move):
+        return Move(
+            np.int64(move.seat), move.kind, move.card if named or move.action < 104 else None
+        )
+
+    hands = [
+        dataclasses.replace(
+            hand, dealer=np.int8(hand.dealer), moves=tuple(map(as_numpy, hand.moves))
+        )
+        for hand in plain.hands
+    ]
+    given = dataclasses.replace(
+        plain, hands=hands, scores=np.array([1, 2]), notes={"seed": np.int64(7)}
+    )
+    assert only(records.parse(records.to_text(given))) == plain
+    kept = dataclasses.replace(RecordedGame(given).record, notes=plain.notes)
+    assert json.dumps(dataclasses.asdict(kept)) == json.dumps(dataclasses.asdict(plain))
 
 
 @pytest.mark.parametrize(
@@ -215,14 +270,16 @@ def test_a_file_that_is_not_text_is_named(tmp_path):
         ("B knock Kd", "B knock 2c", "leaves 21 deadwood, and a knock needs 10 or less"),
         ("B knock Kd", "B discard 9h", "just taken"),
         ("B knock Kd", "B discard As", "As is not in the hand"),
-        ("B knock Kd", "B knock", "takes one card"),
+        ("B knock Kd", "B knock Kd 2c", "takes one card"),
+        ("B knock Kd", "B thorws Kd", "Did you mean 'throw'"),
+        ("B take 9h", "B takes 9h from the stock", "take it or pass"),
         ("B knock Kd", "B knock 1x", "Unknown card '1x'"),
         ("B knock Kd", "B big gin", "no big gin"),
         ("B knock Kd", "B layoff Kd", "one must be thrown"),
         ("A layoff 5c", "A layoff 6c", "6c fits none"),
         ("A layoff 5c", "A discard 5c", "may only be laid off"),
         ("A done", "hand 2", "Hand 1 is not over"),
-        ("A done", "result knock B 33", "no result yet"),
+        ("B knock Kd", "result knock B 33", "no result yet"),
         ("result knock B 33", "result knock B 34", "another result: knock B 33"),
         ("result knock B 33", "A draw", "The hand is over"),
         ("hand 2", "hand 3", "Expected 'hand 2'"),
@@ -252,6 +309,22 @@ def test_games_follow_each_other_and_lines_count_on():
     assert len(list(records.parse(TEXT * 3))) == 3
     with pytest.raises(InputError, match=f"line {len(LINES) + 12}: It is B's move"):
         list(records.parse(TEXT + TEXT.replace("B take", "A take")))
+
+
+def test_a_bad_game_does_not_hide_the_games_after_it():
+    unended = TEXT.replace("end", "")
+    text = "hello\n" + TEXT.replace("B take", "A take") + unended + TEXT + "bye\n" + TEXT
+    found = [str(each).partition(": ")[0] for each in games_in(text, "It")]
+    lines = [1, 13, 2 * len(LINES) + 2, None, 3 * len(LINES) + 2, None]
+    for each, line in zip(found, lines, strict=True):
+        assert each == f"It, line {line}" if line else "RecordedGame" in each
+
+
+def test_a_path_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "game.gin").write_text(TEXT)
+    assert only(records.read("~/game.gin")) == only(records.parse(TEXT))
 
 
 def test_a_file_over_the_limit_is_refused_before_any_game_is_read(tmp_path):
