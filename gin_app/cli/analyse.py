@@ -6,31 +6,71 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from gin_app.cli.console import announce_compiling
+from gin_app.cli.options import AsJson, RulesText
 from gin_app.cli.output import printing_results
+from gin_app.console import announce_compiling
 
 
 def command(
-    hand: Annotated[str, Option(help="Eleven cards ask for a throw, and ten for a draw.")],
-    pile: Annotated[str, Option(help="The discard pile, bottom first.")] = "",
-    they_took: Annotated[str, Option(help="Cards that they picked up, and still hold.")] = "",
-    stock: Annotated[int | None, Option(help="The cards left in the stock.")] = None,
-    scores: Annotated[str | None, Option(metavar="A-B", help="Yours, then theirs.")] = None,
-    first_upcard: Annotated[
-        str | None, Option(metavar="CARD", help="The hand's first. It sets Oklahoma's limit.")
+    hand: Annotated[
+        str,
+        Option(
+            help='Your cards, as in "5s 6s 7s Kd". Give ten to ask about the draw. Give eleven, '
+            "with the card that you have just drawn last, to ask about the throw."
+        ),
+    ],
+    pile: Annotated[
+        str,
+        Option(help="The discard pile, from the bottom to the top. Leave out cards you forget."),
+    ] = "",
+    they_took: Annotated[
+        str, Option(help="The cards that your opponent took from the pile and still holds.")
+    ] = "",
+    stock: Annotated[
+        int | None,
+        Option(help="How many cards are left in the stock. [default: what the pile leaves]"),
     ] = None,
-    took: Annotated[bool, Option("--took", help="The last card came from the pile.")] = False,
-    rules: Annotated[str, Option(help="A preset, or PRESET:rule=value,...")] = "birch-cove",
-    single_hand: Annotated[bool, Option("--single-hand", help="Price in points.")] = False,
-    budget: Annotated[int | None, Option(help="The work to do. More thinks longer.")] = None,
-    cards: Annotated[bool, Option("--cards", help="Show where the cards may be.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    play: Annotated[bool, Option("--play", help="Then play on from it, for no count.")] = False,
+    scores: Annotated[
+        str | None, Option(metavar="A-B", help="The game's score, yours first, as in 40-62.")
+    ] = None,
+    first_upcard: Annotated[
+        str | None,
+        Option(
+            metavar="CARD",
+            help="The card turned up at the deal. Under Oklahoma rules it sets the knock limit.",
+        ),
+    ] = None,
+    took: Annotated[
+        bool, Option("--took", help="You took your eleventh card from the pile, not the stock.")
+    ] = False,
+    rules: RulesText = "birch-cove",
+    single_hand: Annotated[
+        bool,
+        Option("--single-hand", help="Only this hand counts, so moves are valued in points."),
+    ] = False,
+    budget: Annotated[
+        int | None,
+        Option(
+            help="How many moves search may try out. More is slower and surer. [default: 12000]"
+        ),
+    ] = None,
+    cards: Annotated[
+        bool, Option("--cards", help="Also show the chance that your opponent holds each card.")
+    ] = False,
+    as_json: AsJson = False,
+    play: Annotated[
+        bool,
+        Option(
+            "--play",
+            help="Then play on from the position, in a game that stays out of your statistics.",
+        ),
+    ] = False,
 ) -> None:
-    """Price every move of a position, typed from memory."""
-    from gin_app.coach.positions import analyse_position, set_up
+    """Find the best move in a position that you type in, and what each other move gives up."""
+    from gin_app.coach.positions import set_up
     from gin_app.session import Session
-    from gin_app.terminal.pricing import draw_position
+    from gin_app.study import analyse_position
+    from gin_app.terminal.prices import draw_cards, draw_options
     from gin_app.terminal.screen import Screen
     from gin_app.terminal.table import TerminalTable
     from gin_env.common.text import read_numbers
@@ -45,14 +85,19 @@ def command(
         "first_upcard": first_upcard,
         "took": took,
     }
-    position = analyse_position(hand, pile, budget=budget, **given)
+    position, screen = analyse_position(hand, pile, budget=budget, **given), Screen()
     with printing_results():
         if as_json:
             print(json.dumps(dataclasses.asdict(position)))
         else:
-            draw_position(Screen(), position, cards=cards)
+            draw_options(screen, position.moves, position.in_points)
+            screen.say(position.reason)
+            if cards:
+                draw_cards(screen, position.cards, position.cards_note)
+            screen.say("\nAssumed:", "bold")
+            screen.say("\n".join(position.assumed))
     if play:
         with Session() as session:
             session.play_from(set_up(hand, pile, **given))
             session.think_ahead()
-            TerminalTable(session, Screen()).run()
+            TerminalTable(session, screen).run()

@@ -26,13 +26,13 @@ def command(
     from gin_app.session.folder import DataFolder
     from gin_app.study import Tutor
     from gin_app.terminal.drawing import draw_statistics
-    from gin_app.terminal.pricing import catch_up, draw_weeks
+    from gin_app.terminal.prices import catch_up, draw_weeks
     from gin_app.terminal.screen import Screen
     from gin_app.text.words import counted
 
     announce_compiling()
     folder = DataFolder(notify=tell)
-    tutor = Tutor(folder.home, tell)
+    tutor = Tutor(folder, tell)
     unpriced = catch_up(tutor, price)
     standings, weeks, past = folder.standings(), tutor.weeks(), tutor.past_games(games)
     with printing_results():
@@ -42,7 +42,7 @@ def command(
             return
         screen = Screen()
         draw_statistics(screen, standings, folder.statistics_remark())
-        draw_weeks(screen, weeks)
+        draw_weeks(screen, tutor)
         if unpriced:
             older = counted(unpriced, "older game")
             screen.say(f"The coach has not judged {older}. A larger --price adds them.")

@@ -1,6 +1,6 @@
-"""All of the coaching. The tables only draw what is made here.
+"""The coach. It reads no saved file, and the tables only draw what is made here.
 
-A judge (`search`, or an adviser from `judges`) looks at a `Situation` and gives a `Verdict`, which
-`reasons` puts into words. A hint is one verdict, and a `Study` gathers a game's for its reviews.
-The `Tutor` keeps a person's studies, and `practice` deals their mistakes again.
+`prices` looks at one of the `situations` by search, and gives a `Verdict` on its moves, which
+`reasons` puts into words. One verdict makes one of the `hints`. A `Study` in `reviews` gathers the
+verdicts on a whole game, and `summaries` adds them up. `habits` adds up many games, without search.
 """

@@ -1,69 +1,24 @@
-"""A position given from memory. Search needs the moves that led to it, so they are made up."""
+"""Setting up a position from memory, and making a game that plays on from any position."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from gin_app.coach.grid import Whereabouts, grid_of
-from gin_app.coach.made_up import ME, made_up_hand
-from gin_app.coach.prices import PricedMove
-from gin_app.coach.reasons import reason
-from gin_app.coach.search import Search
+from gin_app.coach.hidden_cards import worlds
 from gin_app.coach.situations import Situation
-from gin_app.text.rulebook import idle_notices
-from gin_app.text.words import counted, pretty
+from gin_app.text.names import PERSON
+from gin_app.text.rulebook import idle_notices, rules_title
+from gin_app.text.words import counted
 from gin_env.common.errors import InputError, brief, whole_number
 from gin_env.core.engine import STOCK_SIZE, WALL_SIZE
 from gin_env.core.notation import NAMES, CardText, parse_card, parse_sequence
 from gin_env.core.rules import Rules, as_rules
+from gin_env.reconstruction import made_up_hand
 from gin_env.records import Record
 from gin_env.records.game import RecordedGame
-from gin_env.records.model import UNKNOWN
-from gin_env.view import View
+from gin_env.records.model import UNKNOWN, hand_record
 
-POINTS_A_HAND = 25
-
-
-@dataclass(frozen=True, kw_only=True)
-class PricedPosition:
-    in_points: bool
-    moves: tuple[PricedMove, ...]  # Best first.
-    reason: str
-    assumed: tuple[str, ...]
-    cards: tuple[Whereabouts, ...]
-    cards_note: str
-    judge: str
-
-
-def analyse_position(
-    hand: CardText,
-    pile: CardText = "",
-    *,
-    they_took: CardText = "",
-    stock: int | None = None,
-    scores: Sequence[int] | None = None,
-    rules: Rules | str = "birch-cove",
-    single_hand: bool = False,
-    budget: int | None = None,
-    seed: int = 0,
-    first_upcard: str | None = None,
-    took: bool = False,
-) -> PricedPosition:
-    """Eleven cards ask for a throw, and ten for a draw. `pile` is bottom first."""
-    judge = Search(budget, seed)
-    situation = set_up(hand, pile, they_took, stock, scores, rules, single_hand, first_upcard, took)
-    verdict, grid, view = judge.advise(situation), grid_of(situation), situation.view
-    # No reason may rest on who threw which card, since that is made up.
-    events = tuple(event._replace(card=None) for event in view.events)
-    return PricedPosition(
-        in_points=single_hand,
-        moves=verdict.options,
-        reason=reason(replace(view, events=events), verdict),
-        assumed=tuple(map(pretty, _assumed(view, stock is None, first_upcard is None))),
-        cards=grid.cards,
-        cards_note=grid.note,
-        judge=judge.name,
-    )
+POINTS_A_HAND = 25  # To guess from a score how many hands have been won.
 
 
 def set_up(
@@ -77,6 +32,10 @@ def set_up(
     first_upcard: str | None = None,
     took: bool = False,
 ) -> Situation:
+    """The arguments are those of `analyse_position`.
+
+    Search needs the moves that led to a position, so a legal series of them is made up.
+    """
     mine, thrown, taken = _distinct(hand, pile, they_took)
     heading = _heading(as_rules(rules), scores, single_hand)
     first = None if first_upcard is None else NAMES[parse_card(first_upcard)]
@@ -103,7 +62,8 @@ def set_up(
     under = int(len(thrown) > 1 or (thrown == [first] and drawn is not None))
     whole = [*thrown[:under], *[UNKNOWN] * (size - len(thrown)), *thrown[under:]]
     made_up = made_up_hand(mine, whole, taken, first or whole[0], drawn, took=took)
-    return Situation.recalled(RecordedGame(heading), made_up, ME)
+    situation = Situation.recalled(RecordedGame(heading), made_up, PERSON)
+    return replace(situation, opponent=None, made_up=len(made_up.moves))
 
 
 def _upcard_matters(rules: Rules) -> bool:
@@ -142,7 +102,7 @@ def _size_of_pile(
     drawn: bool,
     elsewhere: bool,
 ) -> int:
-    """As this turn began."""
+    """How many cards the pile had as this turn began."""
     outside = 32 - drawn  # The pile and the stock together.
     least_stock = WALL_SIZE + (not drawn)
     if len(thrown) > outside - least_stock:
@@ -156,30 +116,54 @@ def _size_of_pile(
     return outside - stock
 
 
-def _assumed(view: View, stock: bool, first_upcard: bool) -> Iterator[str]:
-    """`stock` and `first_upcard` say whether those were left out."""
+def assumptions(situation: Situation, *, stock_given: bool, upcard_given: bool) -> Iterator[str]:
+    """What `set_up` had to assume, in sentences."""
+    view = situation.view
     if view.drawn:
         how = "taken" if view.events[-1].move == "take" else "drawn"
-        yield f"You have just {how} the {view.drawn}, named last."
+        yield f"You have just {how} the {view.drawn}, the last card that you gave."
     if forgotten := view.pile.count(UNKNOWN):
         cards = counted(forgotten, "card")
         yield f"The pile also holds {cards}, which may be any that you have not named."
-    if stock:
+    if not stock_given:
         yield f"The stock has {view.stock} cards, which is what the pile leaves."
-    if throws := [event.card for event in view.events if event[:2] == (False, "discard")]:
+    throws = [move.card for move in situation.hand.moves if move[:2] == (1 - PERSON, "discard")]
+    if not throws:
+        yield "It is the first turn of the hand, and they dealt."
+    else:
         if named := " ".join(filter(None, throws)):
             yield f"They threw {named}."
-        yield (
-            "Their pickups came last."
-            if view.opponent_holds
-            else "They hold nothing from the pile."
-        )
-    else:
-        yield "It is the first turn of the hand, and they dealt."
-    if first_upcard and _upcard_matters(view.rules):
+        if view.opponent_holds:
+            yield "They took their cards from the pile on their latest turns."
+        else:
+            yield "They hold nothing from the pile."
+    if not upcard_given and _upcard_matters(view.rules):
         yield f"The first upcard was the {view.first_upcard}."
+    yield f"The rules are {rules_title(view.rules)}."
     yield from idle_notices(view.rules)
     if not view.single_hand:
         (a, b), (won, lost) = view.scores, view.hands_won
         yield f"The score is {a}-{b} in a game to {view.rules.target}, in hands {won}-{lost}."
     yield "From here, both of you play like the champion."
+
+
+def playable(situation: Situation, seed: int) -> Record:
+    """A game that stands at this position, with its seat as A.
+
+    It has the real cards if all are known, and otherwise one way that they may lie.
+    """
+    hand, view = situation.hand, situation.view
+    if UNKNOWN in hand.deck:
+        world = hand_record(worlds(situation, 1, seed)[0])
+        hand = replace(world, melds=hand.melds, on_sets=hand.on_sets)
+    elif situation.seat != PERSON:
+        moves = tuple(move._replace(seat=1 - move.seat) for move in hand.moves)
+        hand = replace(hand, dealer=1 - hand.dealer, moves=moves, shown=hand.shown[::-1])
+    mine, theirs = (max(view.hands_won[at], min(view.scores[at], 1)) for at in range(2))
+    return Record(
+        rules=view.rules,
+        single_hand=view.single_hand,
+        scores=view.scores,
+        hands_won=(mine, theirs),
+        hands=(hand,),
+    )

@@ -2,17 +2,17 @@
 
 import functools
 import hashlib
-import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gin_app.text.names import made_up_moves
 from gin_env.common.errors import InputError
-from gin_env.core.notation import NAMES
+from gin_env.envs.view import View
+from gin_env.reconstruction import fill_in_forgotten
 from gin_env.records import HandRecord, Move, Record
 from gin_env.records.game import RecordedGame, step_through
 from gin_env.records.model import UNKNOWN, UPCARD_PLACE, dealt_places
-from gin_env.view import View
 
 _AT_THE_UPCARD = ("take", "draw", "pass")
 
@@ -28,59 +28,51 @@ class Situation:
     seat: int
     hand: HandRecord
     observation: dict[str, Any]
+    opponent: str | None = None  # The other player's name, if the position is from a game.
+    made_up: int = 0  # So many of the first moves only lead to a position that was set up.
     forgetful: RecordedGame | None = None  # The game before this hand, if cards are forgotten.
 
     @staticmethod
     def of(game: RecordedGame, seat: int) -> "Situation":
-        return Situation(seat, game.hand, game.observe(seat))
+        return Situation(seat, game.hand, game.observe(seat), *_context(game, seat))
 
     @staticmethod
     def recalled(before: RecordedGame, hand: HandRecord, seat: int) -> "Situation":
         """From a `hand` that has only what the seat saw, less any cards of the pile."""
-        guessed = _guessed(hand, seat, 0)
-        observation = before.with_hand(guessed).observe(seat)
-        return Situation(seat, hand, observation, None if guessed == hand else before)
+        guessed = fill_in_forgotten(hand, seat, 0)
+        observation, forgetful = before.with_hand(guessed).observe(seat), guessed != hand
+        context = _context(before, seat)
+        return Situation(seat, hand, observation, *context, before if forgetful else None)
 
-    def guess(self, number: int) -> dict[str, Any]:
+    def guess(self, seed: int) -> dict[str, Any]:
         if self.forgetful is None:
             return self.observation
-        return self.forgetful.with_hand(_guessed(self.hand, self.seat, number)).observe(self.seat)
+        return self.forgetful.with_hand(fill_in_forgotten(self.hand, self.seat, seed)).observe(
+            self.seat
+        )
 
     @functools.cached_property
     def view(self) -> View:
+        """Without the cards that were guessed or made up, so that no reason can rest on them."""
         view = View.from_observation(self.observation)
-        if self.forgetful is None:
+        if self.forgetful is None and not self.made_up:
             return view
-        known = _named(self.hand)
+        known = self.hand.named_cards
         return replace(
             view,
             pile=tuple(card if card in known else UNKNOWN for card in view.pile),
             opponent_holds=tuple(card for card in view.opponent_holds if card in known),
-            events=tuple(e if e.card in known else e._replace(card=None) for e in view.events),
+            events=tuple(
+                event if at >= self.made_up and event.card in known else event._replace(card=None)
+                for at, event in enumerate(view.events)
+            ),
         )
 
 
-def _named(hand: HandRecord) -> set[str | None]:
-    return {*hand.deck, *hand.shown[0], *hand.shown[1], *(move.card for move in hand.moves)}
-
-
-def _guessed(hand: HandRecord, seat: int, number: int) -> HandRecord:
-    """With cards that the seat has not seen elsewhere, at random, for those that are forgotten."""
-    named = _named(hand)
-    spare = [card for card in NAMES if card not in named]
-    random.Random(number).shuffle(spare)
-    deck, moves = list(hand.deck), list(hand.moves)
-    if deck[UPCARD_PLACE] == UNKNOWN:
-        deck[UPCARD_PLACE] = spare.pop()
-    for at, move in enumerate(hand.moves):
-        if move.kind == "discard" and move.card is None:
-            moves[at] = move._replace(card=spare.pop())
-            if moves[at - 1] == (seat, "draw", None):  # It was drawn, and thrown at once.
-                moves[at - 1] = Move(seat, "draw", moves[at].card)
-            elif move.seat == seat:  # Or else it was dealt.
-                own = range(52)[dealt_places(seat, hand.dealer)]
-                deck[next(place for place in own if deck[place] == UNKNOWN)] = str(moves[at].card)
-    return replace(hand, deck=tuple(deck), moves=tuple(moves))
+def _context(game: RecordedGame, seat: int) -> tuple[str, int]:
+    """A situation's `opponent` and `made_up`."""
+    made_up = 0 if game.hands_played else made_up_moves(game.heading)
+    return game.heading.players[1 - seat], made_up
 
 
 def situation_in(game: RecordedGame, seat: int) -> Situation | None:
@@ -104,11 +96,15 @@ def situation_in(game: RecordedGame, seat: int) -> Situation | None:
 
 
 def moves_of(record: Record, first: int = 1) -> Iterator[tuple[RecordedGame, Move]]:
-    """As `step_through`, from hand `first`. A forgotten card is named by its pickup, if any."""
-    return step_through(replace(record, hands=tuple(map(_with_pickups, record.hands))), first - 1)
+    """Each move from hand `first` on that was really played, with the game just before it."""
+    named = replace(record, hands=tuple(map(_with_pickups, record.hands)))
+    for game, move in step_through(named, first - 1):
+        if game.hands_played or len(game.hand.moves) >= made_up_moves(record):
+            yield game, move
 
 
 def _with_pickups(hand: HandRecord) -> HandRecord:
+    """A forgotten card of the pile is known after all, if the next move names it in taking it."""
     deck, moves = list(hand.deck), list(hand.moves)
     for at, (_, kind, card) in enumerate(hand.moves):
         if kind == "take" and card and at and moves[at - 1].kind == "discard":
@@ -120,6 +116,8 @@ def _with_pickups(hand: HandRecord) -> HandRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Moment:
+    """A move of a game, and the situation in which it was made."""
+
     hand: int  # Counted from 1.
     number: int  # Its place among the hand's moves, from 0.
     move: Move
@@ -128,13 +126,13 @@ class Moment:
 
     @functools.cached_property
     def key(self) -> str:
-        """The same for any two moments that must get the same verdict."""
+        """What a verdict is stored under. Any change here would lose every stored price."""
         facts = self.situation.observation["observation"].tobytes() + repr(self.move[1:]).encode()
         return hashlib.blake2b(facts, digest_size=12).hexdigest()
 
 
 def moments(record: Record, first: int = 1, last: int | None = None) -> Iterator[Moment]:
-    """Of hands `first` to `last`, less any move for which the record lacks what decides it."""
+    """Those of hands `first` to `last`, less any move whose view or card the record lacks."""
     dealt: dict[int, Situation | None] = {}
     for game, move in moves_of(replace(record, hands=record.hands[:last]), first):
         number = len(game.hand.moves)

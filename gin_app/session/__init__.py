@@ -1,7 +1,7 @@
 """A person's game against a bot, without any front end. docs/play.md shows its use from Python."""
 
 from gin_app.coach.hints import Hint
-from gin_app.coach.review import Step
+from gin_app.coach.reviews import Step
 from gin_app.session.bot import BotError
 from gin_app.session.position import Position
 from gin_app.session.session import Session

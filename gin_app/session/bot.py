@@ -8,7 +8,7 @@ from agents.external.boundary import AgentError
 from agents.external.guests import Seat, hand_end
 from agents.players import Player
 from agents.search.player import Searcher
-from gin_app.coach.judges import best_layoff, odds_of
+from gin_app.coach.hints import best_layoff, odds_of
 from gin_app.session.saves import Save
 from gin_app.text.choices import Odds
 from gin_app.text.names import BOT, title_of

@@ -1,30 +1,32 @@
-"""Practising mistakes: the person's own worst positions, dealt again."""
+"""Practice: the positions in which the person made their worst moves, dealt again."""
 
+import contextlib
+import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from gin_app.coach.prices import PricedMove, remark_on
+from gin_app.coach.prices import PricedMove, Search, Verdict, remark_on
 from gin_app.coach.reasons import reason
-from gin_app.coach.search import Search
 from gin_app.coach.situations import Situation
-from gin_app.session.history import History
-from gin_app.store.position import Position, position_of
-from gin_app.store.saves import Save
-from gin_app.text.choices import choice_for
+from gin_app.session.position import Position, position_of
+from gin_app.session.saves import Save
+from gin_app.session.tutor import Tutor
+from gin_app.text.choices import choice_for, meant_move
 from gin_app.text.names import PERSON, title_of
-from gin_app.text.typed import meant_move
 from gin_app.text.words import pretty, pretty_refusals
 from gin_env.common.errors import InputError, whole_number
 from gin_env.records import parse
 from gin_env.records.game import RecordedGame
 
+AFTER_A_MISS, AFTER_A_SUCCESS = 120, 7 * 24 * 60 * 60  # Seconds before a position comes back.
 NOTHING_DUE = "No mistake is waiting. Those marked in your games come here, once they are priced."
 
 
 @dataclass(frozen=True)
 class Puzzle:
     number: int
-    waiting: int  # With this one.
+    waiting: int  # How many are due, this one included.
     position: Position
     seen: str  # What the person had to remember: the pile, and the opponent's pickups.
 
@@ -39,70 +41,115 @@ class Answer:
     in_points: bool
 
 
+class _Mistake(NamedTuple):
+    game: str
+    hand: int
+    number: int
+    action: int
+    save: Save  # The game as it stood.
+
+
 class _DamagedError(InputError):
     """A stored mistake that cannot be dealt."""
 
 
 class Practice:
-    def __init__(self, history: History) -> None:
-        self._history = history
+    def __init__(self, tutor: Tutor) -> None:
+        self._tutor, self._database = tutor, tutor.folder.database
 
     def next(self) -> Puzzle | None:
-        due = self._history.mistakes_due(time.time())
-        for passed, number in enumerate(due):
+        """Those that have come round again go first, then new ones, then those just missed."""
+        rows = self._database.read(
+            "SELECT rowid FROM mistakes WHERE due <= ?1 OR streak = 0"
+            " ORDER BY due > ?1, due = 0, due, chance_lost DESC",
+            time.time(),
+        )
+        for passed, (number,) in enumerate(rows):
             try:
-                save, _ = self._recall(number)
+                save = self._mistake(number).save
             except _DamagedError as error:
-                self._history.set_aside(number, str(error))
+                self._update(number, "due = ?, streak = 1", math.inf)
+                self._database.notify(f"A damaged position is left out of practice. {error}")
                 continue
             view, opponent = save.game.view(PERSON), title_of(save.settings.opponent)
-            took = f" They took {' '.join(view.opponent_holds)}." * bool(view.opponent_holds)
-            seen = pretty(f"The pile: {' '.join(view.pile) or 'empty'}.{took}")
-            return Puzzle(number, len(due) - passed, position_of(save, opponent), seen)
+            seen = f"The pile: {' '.join(view.pile) or 'empty'}."
+            if view.opponent_holds:
+                seen += f" They took {' '.join(view.opponent_holds)}."
+            return Puzzle(number, len(rows) - passed, position_of(save, opponent), pretty(seen))
         return None
 
     def situation(self, number: int) -> Situation:
-        return Situation.of(self._recall(number)[0].game, PERSON)
+        return Situation.of(self._mistake(number).save.game, PERSON)
 
     def answer(self, number: int, move: int | str) -> Answer:
-        """Any move that a review would not mark is right. A miss comes back."""
-        save, first_try = self._recall(number)
-        situation = Situation.of(save.game, PERSON)
+        """Any move that a review would not mark is right. A position that is missed comes back."""
+        mistake = self._mistake(number)
+        situation = Situation.of(mistake.save.game, PERSON)
         view, in_points = situation.view, situation.view.single_hand
         with pretty_refusals():
             meant = meant_move(move, view)
-            save.game.play(*meant)  # Which refuses an illegal one, with the reason.
+            mistake.save.game.play(*meant)  # This refuses an illegal move, and says why.
         played = choice_for(view, meant.move)
         assert played
-        verdict = Search().weigh(situation, played.action)
-        tried, before = verdict.option(played.action), verdict.option(first_try)
-        right = tried.grade is None
-        self._history.note_try(number, time.time(), right=right)
+
+        verdict = _with_price_of(played.action, self._verdict_on(mistake, situation), situation)
+        tried, before = verdict.option(played.action), verdict.option(mistake.action)
         words = f"{tried.label}. {remark_on(tried, verdict.options[0], in_points)}"
-        if not right:
-            words += " This position will come back."
-        elif not before.grade:
-            words += f" The coach no longer marks your move in the game: {before.label}."
-        else:
+        if right := tried.grade is None:
             words += f" In the game you chose: {before.label}."
+            # Each success in a row puts the position away for longer.
+            later = f"due = ? + {AFTER_A_SUCCESS} * (streak + 1) * (streak + 1)"
+            self._update(number, f"{later}, streak = streak + 1", time.time())
+        else:
+            words += " This position will come back."
+            self._update(number, "due = ?, streak = 0", time.time() + AFTER_A_MISS)
         rival = before if right else tried
         return Answer(
             right=right,
             verdict=words,
             reason=reason(view, verdict, None if rival.action == verdict.best else rival.action),
             action=tried.action,
-            options=verdict.leading(tried.action, first_try),
+            options=verdict.leading(tried.action, before.action),
             in_points=in_points,
         )
 
-    def _recall(self, number: int) -> tuple[Save, int]:
-        mistake = self._history.mistake(whole_number("A mistake's number", number, 1, 2**62))
-        if mistake is None:
+    def _verdict_on(self, mistake: _Mistake, situation: Situation) -> Verdict:
+        """The review's own verdict, so that the move in the game has one price everywhere."""
+        with contextlib.suppress(InputError):  # The game's file may have been removed.
+            verdict = self._tutor.study(mistake.game).known_verdict(mistake.hand, mistake.number)
+            if verdict and mistake.action in (each.action for each in verdict.options):
+                return verdict
+        return Search().weigh(situation, mistake.action)
+
+    def _mistake(self, number: int) -> _Mistake:
+        query = "SELECT game, hand, number, action, save FROM mistakes WHERE rowid = ?"
+        rows = self._database.read(query, whole_number("A mistake's number", number, 1, 2**62))
+        if not rows:
             raise InputError("That mistake is not among those to practise.")
+        game, hand, place, action, text = rows[0]
         try:
-            save = Save.of(RecordedGame(next(parse(str(mistake.save)))), "Its game")
+            save = Save.of(RecordedGame(next(parse(str(text)))), "Its game")
         except InputError as error:
             raise _DamagedError(str(error)) from None
-        if save.game.mover != PERSON or mistake.action not in save.game.view(PERSON).legal_actions:
+        if save.game.mover != PERSON or action not in save.game.view(PERSON).legal_actions:
             raise _DamagedError("Its move does not fit its game.")
-        return save, int(mistake.action)
+        return _Mistake(game, hand, place, int(action), save)
+
+    def _update(self, number: int, change: str, due: float) -> None:
+        self._database.write((f"UPDATE mistakes SET {change} WHERE rowid = ?", [(due, number)]))
+
+
+def _with_price_of(action: int, verdict: Verdict, situation: Situation) -> Verdict:
+    """Search again for a move that the verdict leaves out or in doubt. No other price changes."""
+    in_points, known = situation.view.single_hand, {each.action: each for each in verdict.options}
+    if (move := known.pop(action, None)) and (move.trails(in_points) or move.is_close(in_points)):
+        return verdict
+    own = Search().weigh(situation, action)
+    best, own_best, move = verdict.options[0], own.options[0], own.option(action)
+    move = replace(
+        move,
+        win_chance=min(max(best.win_chance - (own_best.win_chance - move.win_chance), 0), 1),
+        points=best.points - (own_best.points - move.points),
+    )
+    options = sorted([*known.values(), move], key=lambda each: each.price)
+    return replace(verdict, options=tuple(options))

@@ -7,13 +7,11 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from agents.loading import AgentName, built_in_names
-from gin_app.coach.grid import Whereabouts
-from gin_app.coach.hints import Hint
-from gin_app.coach.judges import best_layoff
-from gin_app.coach.review import Step
+from gin_app.coach.hidden_cards import Whereabouts
+from gin_app.coach.hints import Hint, best_layoff
+from gin_app.coach.positions import playable
+from gin_app.coach.reviews import Step, Study
 from gin_app.coach.situations import Situation
-from gin_app.coach.study import Study
-from gin_app.coach.worlds import playable
 from gin_app.session.bot import Bot, BotError
 from gin_app.session.folder import DataFolder, ListedGame
 from gin_app.session.lobby import Lobby, OpenGame
@@ -54,8 +52,8 @@ class Session:
         self._notices: list[str] = []
         self.folder = DataFolder(home, self._notify)
         self._lobby = Lobby(self.folder, seed, reveal=reveal)
-        self.tutor = Tutor(self.folder.home, self._notify, adviser)
-        self.practice = Practice(self.tutor.history)
+        self.tutor = Tutor(self.folder, self._notify, adviser)
+        self.practice = Practice(self.tutor)
         if opponent is not None:
             settings["opponent"] = self._lobby.introduce(opponent)
         self._open, self._closed = self._lobby.open(settings, new=new), False
@@ -228,8 +226,8 @@ class Session:
         That game has the position's own rules and opponent. The game after it has the person's.
         """
         old, seed = self.save, self._lobby.seed_after(self.save)
-        opponent = getattr(situation, "opponent", None)  # MOVED
-        game = self._lobby.start_at(playable(situation, seed), opponent, self.own_settings, seed)
+        record = playable(situation, seed)
+        game = self._lobby.start_at(record, situation.opponent, self.own_settings, seed)
         notice = "Playing from that position. It does not count in your statistics."
         if old.under_way:
             notice += " Your last game is kept, to be picked up again."
@@ -266,11 +264,8 @@ class Session:
 
     def cards(self) -> tuple[Whereabouts, ...]:
         """Where each card is, or is likely to be. It counts as a hint."""
-        return self.grid().cards
-
-    def grid(self) -> Any:  # MOVED
         self._require_move_of(PERSON)
-        return self.tutor.grid(self.save)
+        return self.tutor.grid(self.save).cards
 
     def review(self, hand: int | None = None) -> tuple[Step, ...]:
         """The steps of a finished hand of this game, counted from 1: by default the latest."""
@@ -291,10 +286,6 @@ class Session:
     def think_ahead(self) -> None:
         """From now on, have the moves priced in the background as they are made."""
         self.tutor.think_ahead(self.save)
-
-    @property
-    def prices_moves(self) -> bool:  # MOVED
-        return self.tutor.judge.prices_moves
 
     @functools.cached_property
     def _last_save(self) -> Save | None:

@@ -1,36 +1,38 @@
-"""The coach of one person: at their table, and over all of their games."""
+"""The coach of one person: at their table, and over all of the games in their data folder."""
 
+import contextlib
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from itertools import groupby, islice
+
+from pydantic import TypeAdapter, ValidationError
 
 from agents.external.boundary import AgentError
 from agents.loading import AgentName
 from gin_app.coach.background import Background
-from gin_app.coach.grid import Grid, grid_of
-from gin_app.coach.hints import Hint, hint
-from gin_app.coach.judges import Adviser, Judge
-from gin_app.coach.prices import in_unit, kind_of
-from gin_app.coach.review import Judged
-from gin_app.coach.search import Search
+from gin_app.coach.hidden_cards import Grid, grid_of
+from gin_app.coach.hints import Adviser, Hint, Judge, hint
+from gin_app.coach.prices import KINDS, Search, Verdict, in_unit, judge_name, kind_of
+from gin_app.coach.reviews import Study
 from gin_app.coach.situations import Situation
-from gin_app.coach.study import Study
-from gin_app.coach.weeks import Week, weeks_in
-from gin_app.session.history import Decision, History, Mistake
-from gin_app.store.folder import Folder, default_home
-from gin_app.store.saves import Save
-from gin_app.store.shelf import PastGame, past_games, sound, with_more_hands
+from gin_app.coach.summaries import Judged, Rows, played_like, played_like_range, range_in_words
+from gin_app.session.database import Database
+from gin_app.session.folder import DataFolder, ListedGame
+from gin_app.session.saves import Save
 from gin_app.text.choices import Choice
 from gin_app.text.names import PERSON, YOU, names_in, title_of
-from gin_env.common.errors import InputError, whole_number
-from gin_env.records import to_text
+from gin_env.common.errors import IllegalActionError, whole_number
+from gin_env.records import Record, to_text
 from gin_env.records.game import RecordedGame
 
-REMEMBERED = 8  # Studies.
+STUDIES_KEPT = 8
+WEEKS_SHOWN = 12
+WEEKS_TITLE = f"Points lost per decision, without hints: your last {WEEKS_SHOWN} weeks"
 NOT_READY = "Review the hand to see what your moves cost."
+_VERDICTS = TypeAdapter(dict[str, Verdict])
 
 
 @dataclass(frozen=True)
@@ -41,97 +43,115 @@ class Line:
     ready: bool
 
 
-@dataclass(frozen=True)
-class Filing:
-    """Where a person's own game is kept, and whether it counts as theirs."""
+@dataclass(frozen=True, kw_only=True)
+class Week:
+    """Means over one week's decisions, leaving out those made after a hint."""
 
-    history: History
-    name: str
-    played_at: float
-    counts: bool
+    monday: str
+    in_points: bool  # Single hands have weeks of their own.
+    decisions: int
+    loss: float  # In the unit of the prices, which is worth more in a short or a close game.
+    kinds: dict[str, float | None]
+    points: float  # The points lost, which measure skill alike at any score.
+    kinds_points: dict[str, float | None]
+    played_like: str | None
+    played_like_range: tuple[str, str] | None
 
-    def verdicts(self) -> list[tuple[int, int, str]]:
-        return self.history.verdicts(self.name)
 
-    def keep(self, study: Study, hand: int, seat: int, judged: list[Judged], text: str) -> None:
-        in_points, decisions, mistakes = study.record.single_hand, [], []
+@dataclass
+class _Archive:
+    """One game's rows in the database. Only a game that `counts` adds to weeks and practice."""
+
+    database: Database
+    game: str
+    counts: bool = False
+    dates: dict[int, float] = field(default_factory=dict)  # When each finished hand was played.
+
+    def load(self) -> dict[tuple[int, int], dict[str, Verdict]]:
+        found = {}
+        query = "SELECT hand, seat, json FROM verdicts WHERE game = ?"
+        for hand, seat, text in self.database.read(query, self.game):
+            with contextlib.suppress(ValidationError):  # They can be worked out again.
+                found[hand, seat] = _VERDICTS.validate_json(text)
+        return found
+
+    def keep(self, record: Record, hand: int, seat: int, judged: Sequence[Judged]) -> None:
+        in_points, decisions, mistakes = record.single_hand, [], []
         for moment, verdict in judged if seat == PERSON and self.counts else ():
-            if verdict.options:
-                place, move = (self.name, hand, moment.number), verdict.option(moment.move.action)
-                when, kind = study.dates.get(hand, self.played_at), kind_of(moment.situation.view)
-                decisions.append(
-                    Decision(*place, when, kind, in_points, move.loss, verdict.points_lost)
-                )
-                if move.grade:
-                    lost, save = move.loss / in_unit(1, in_points), study.text_before(moment)
-                    mistakes.append(Mistake(*place, lost, move.action, save))
-        self.history.keep((self.name, hand, seat, text), decisions, mistakes)
-
-
-def study_of_file(game: RecordedGame, history: History) -> Study:
-    """Its prices are kept for as long as the game and the judge stay the same."""
-    study = Study(game.record, names_in(game))
-    digest = hashlib.blake2b(to_text(game.record).encode(), digest_size=12).hexdigest()
-    study.follow(game.record, Filing(history, f"{study.judge.name}:{digest}", 0, counts=False))
-    return study
+            if not verdict.options:
+                continue
+            place, move = (self.game, hand, moment.number), verdict.option(moment.move.action)
+            when, kind = self.dates[hand], kind_of(moment.situation.view)
+            decisions.append((*place, when, kind, in_points, move.loss, verdict.points_lost))
+            if move.grade:
+                before = replace(record, hands=(*record.hands[: hand - 1], moment.situation.hand))
+                chance_lost = move.loss / in_unit(1, in_points)
+                mistakes.append((*place, chance_lost, move.action, to_text(before)))
+        verdicts = {moment.key: verdict for moment, verdict in judged}
+        text = _VERDICTS.dump_json(verdicts, exclude_defaults=True).decode()
+        self.database.write(
+            (
+                "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)",
+                [(self.game, hand, seat, text)],
+            ),
+            ("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", decisions),
+            ("INSERT OR IGNORE INTO mistakes VALUES (?, ?, ?, ?, ?, ?, 0, 0)", mistakes),
+        )
 
 
 class Tutor:
     """The coach of whoever plays from the data folder `home`.
 
-    An `adviser` is the judge for hints and for the reviews of hands at the table.
+    An `adviser` takes search's place in hints, and in the reviews of hands at the table.
     """
 
     def __init__(
         self,
-        home: str | os.PathLike[str] | None = None,
+        home: DataFolder | str | os.PathLike[str] | None = None,
         notify: Callable[[str], None] = lambda notice: None,
         adviser: AgentName | None = None,
     ) -> None:
-        self._folder, self._notify = Folder(Path(home or default_home())), notify
-        self.history = History(self._folder.home, notify)
-        self.judge: Judge = Adviser.named(adviser) if adviser else Search()
-        self.hinted: Choice | None = None  # In the position at the table.
-        self.helped = False  # Likewise.
-        self._studies: dict[str, Study] = {}
+        self.folder = home if isinstance(home, DataFolder) else DataFolder(home, notify)
+        self.judge: Judge = Adviser(adviser) if adviser else Search()
+        self.hinted: Choice | None = None  # The move of a hint in the position at the table.
+        self.helped = False  # Whether the person has had any help in that position.
+        self._notify, self._database = notify, self.folder.database
+        self._studies: dict[str, tuple[Study, _Archive]] = {}  # By game, the latest used last.
         self._advised: dict[str, Study] = {}
         self._background: Background | None = None
 
     # All of the person's games.
 
-    def past_games(self, most: int = 30, skip: int = 0) -> list[PastGame]:
-        """Those with a finished hand, the latest first."""
+    def past_games(self, most: int = 30, skip: int = 0) -> list[ListedGame]:
+        """The games that have a finished hand, the latest first."""
         start = min(whole_number("skip", skip, 0), 2**31)
         end = start + min(whole_number("most", most, 0), 2**31)
-        return list(islice(past_games(self._folder), start, end))
+        return list(islice(self.folder.past_games(), start, end))
 
     def study(self, name: str) -> Study:
-        """Of one of `past_games()`."""
-        paths = (path for path in self._folder.all_games() if path.stem == name)
-        for _, save in sound(paths):
-            return self.study_of(save)
-        raise InputError("That game is not among the past ones.")
+        """The study of one of `past_games()`."""
+        return self.study_of(self.folder.game(name))
 
     def study_of(self, save: Save) -> Study:
-        study = self._study(save, self._studies.pop(save.name, None))
-        self._studies = dict([*self._studies.items(), (save.name, study)][-REMEMBERED:])
+        kept = self._studies.pop(save.name, None)
+        study, archive = kept or self._new_study(save)
+        _bring_up_to_date(study, archive, save)
+        self._studies = dict(
+            [*self._studies.items(), (save.name, (study, archive))][-STUDIES_KEPT:]
+        )
         return study
 
-    def _study(self, save: Save, begun: Study | None = None) -> Study:
-        study = begun or Study(save.record, (YOU, title_of(save.settings.opponent)))
-        study.follow(save.record, Filing(self.history, save.name, save.played_at, save.counts))
-        return study
-
-    def unpriced(self) -> Iterator[Save]:
-        """The games that count, and have a finished hand not yet priced. The latest first."""
-        saves = with_more_hands(self._folder.all_games(), self.history.hands_priced())
-        return (save for save in saves if save.counts)
+    def study_of_record(self, game: RecordedGame) -> Study:
+        """Of a game from any file. Its prices are kept until the game or the judge changes."""
+        digest = hashlib.blake2b(to_text(game.record).encode(), digest_size=12).hexdigest()
+        archive = _Archive(self._database, f"{judge_name()}:{digest}")
+        return Study(game.record, names_in(game), archive=archive)
 
     def catch_up(
         self, games: int, on_progress: Callable[[float], object] = lambda share: None
     ) -> int:
-        """Price the person's moves in so many latest games. Returns how many more are left."""
-        names, waiting = {game.name for game in self.past_games(games)}, list(self.unpriced())
+        """Price the person's moves in so many latest games. Returns how many more are unpriced."""
+        names, waiting = {game.name for game in self.past_games(games)}, list(self._unpriced())
         latest = [save for save in waiting if save.name in names]
         for done, save in enumerate(latest):
 
@@ -143,7 +163,47 @@ class Tutor:
 
     def weeks(self) -> list[Week]:
         """The oldest first."""
-        return weeks_in(self.history.weeks())
+        rows = self._database.read(
+            "SELECT date(played_at, 'unixepoch', 'localtime', '-6 days', 'weekday 1') AS monday,"
+            " in_points, kind, count(*), total(loss), total(points_lost)"
+            " FROM decisions LEFT JOIN hints USING (game, hand, number)"
+            " WHERE hints.game IS NULL"
+            " AND monday >= '1970' AND kind IN ('draw', 'throw', 'knock')"  # Or the row is damaged.
+            " GROUP BY 1, 2, 3 ORDER BY 1, 2"
+        )
+        return [
+            _week(monday, bool(in_points), {row[2]: row[3:] for row in group})
+            for (monday, in_points), group in groupby(rows, lambda row: row[:2])
+        ]
+
+    def week_rows(self) -> Rows:
+        """The latest weeks as a table of text, or no rows if there are none."""
+        rows: Rows = []
+        for week in self.weeks()[-WEEKS_SHOWN:]:
+            start = date.fromisoformat(week.monday).strftime("%d %b")
+            means = (week.points, *week.kinds_points.values())
+            rows.append(
+                (
+                    f"{start}, single hands" if week.in_points else start,
+                    str(week.decisions),
+                    *("-" if mean is None else f"{mean:.2f}" for mean in means),
+                    range_in_words(week.played_like_range),
+                )
+            )
+        headings = "Week of", "Moves", "All", *(f"{kind.title()}s" for kind in KINDS), "Like"
+        return [headings, *rows] if rows else []
+
+    def _new_study(self, save: Save) -> tuple[Study, _Archive]:
+        archive = _Archive(self._database, save.name)
+        study = Study(save.record, _names(save), archive=archive, name=save.name)
+        _bring_up_to_date(study, archive, save)
+        return study, archive
+
+    def _unpriced(self) -> Iterator[Save]:
+        """The games that count and have a finished hand with no prices, the latest first."""
+        query = "SELECT game, count(*) FROM verdicts WHERE seat = ? GROUP BY game"
+        priced = dict(self._database.read(query, PERSON))
+        return (save for save in self.folder.with_more_hands(priced) if save.counts)
 
     # The game at the table.
 
@@ -152,25 +212,27 @@ class Tutor:
         if not isinstance(self.judge, Adviser):
             return self.study_of(save)
         if save.name not in self._advised:
-            names = YOU, title_of(save.settings.opponent)
-            self._advised[save.name] = Study(save.record, names, self.judge.for_another_game())
-        self._advised[save.name].follow(save.record, None)
+            adviser = self.judge.for_another_game()
+            self._advised[save.name] = Study(save.record, _names(save), adviser, name=save.name)
+        self._advised[save.name].record = save.record
         return self._advised[save.name]
 
     def hint(self, save: Save, *, longer: bool) -> Hint:
-        found = hint(self.advised(save).judge, Situation.of(save.game, PERSON), longer=longer)
+        found = hint(self.advised(save).judge, _situation(save), longer=longer)
         self.hinted = found.move
         self.note_help(save)
         return found
 
     def grid(self, save: Save) -> Grid:
+        grid = grid_of(_situation(save))
         self.note_help(save)
-        return grid_of(Situation.of(save.game, PERSON))
+        return grid
 
     def note_help(self, save: Save) -> None:
-        """The person's next move is not their own work."""
+        """The person's next move is not their own work, so it stays out of their weeks."""
         self.helped, game = True, save.game
-        self.history.note_hint(save.name, game.hands_played + 1, len(game.hand.moves))
+        place = save.name, game.hands_played + 1, len(game.hand.moves)
+        self._database.write(("INSERT OR IGNORE INTO hints VALUES (?, ?, ?)", [place]))
 
     def line(self, save: Save) -> Line | None:
         if save.game.in_hand or not self.judge.prices_moves:
@@ -184,10 +246,10 @@ class Tutor:
             self._background.follow(self.study_of(save))
 
     def think_ahead(self, save: Save) -> None:
-        """Price the moves as they are made, and with time to spare those of earlier games."""
+        """Price the moves as they are made and, with time to spare, those of earlier games."""
         if self.judge.prices_moves and not self._background:
-            earlier = (self._study(each) for each in self.unpriced() if each.name != save.name)
-            self._background = Background(earlier)
+            earlier = (each for each in self._unpriced() if each.name != save.name)
+            self._background = Background(self._new_study(each)[0] for each in earlier)
             self._background.follow(self.study_of(save))
 
     @property
@@ -211,5 +273,40 @@ class Tutor:
     def _dismiss(self, closing: Callable[[], None]) -> None:
         try:
             closing()
-        except AgentError as error:  # Nothing waits on it.
+        except AgentError as error:  # Nothing waits on the answer, so it is only reported.
             self._notify(str(error))
+
+
+def _names(save: Save) -> tuple[str, str]:
+    return YOU, title_of(save.settings.opponent)
+
+
+def _situation(save: Save) -> Situation:
+    if save.game.mover != PERSON:
+        raise IllegalActionError("The coach helps only when it is your move.")
+    made_up = 0 if save.game.hands_played else save.made_up
+    return replace(Situation.of(save.game, PERSON), made_up=made_up)
+
+
+def _bring_up_to_date(study: Study, archive: _Archive, save: Save) -> None:
+    """A hand may be priced long after it was played, so its date is noted when it is first seen."""
+    for hand in range(1, save.game.hands_played + 1):
+        archive.dates.setdefault(hand, save.played_at)
+    archive.counts, study.record = save.counts, save.record
+
+
+def _week(monday: str, in_points: bool, kinds: dict[str, tuple[int, float, float]]) -> Week:
+    """`kinds` has each kind's number of decisions, summed loss and summed points lost."""
+    decisions, loss, points = (sum(column) for column in zip(*kinds.values(), strict=True))
+    none: dict[str, float | None] = dict.fromkeys(KINDS)
+    return Week(
+        monday=monday,
+        in_points=in_points,
+        decisions=decisions,
+        loss=loss / decisions,
+        kinds=none | {kind: lost / number for kind, (number, lost, _) in kinds.items()},
+        points=points / decisions,
+        kinds_points=none | {kind: lost / number for kind, (number, _, lost) in kinds.items()},
+        played_like=played_like(points / decisions, decisions),
+        played_like_range=played_like_range(points / decisions, decisions),
+    )

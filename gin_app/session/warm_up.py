@@ -1,8 +1,7 @@
 """Loading the kernels before a table opens, since each would delay the first move to use it."""
 
 from agents.scripted.levels import Scripted
-from gin_app.coach.hints import hint
-from gin_app.coach.judges import Adviser, is_stateless, odds_of
+from gin_app.coach.hints import Adviser, hint, is_stateless, odds_of
 from gin_app.coach.situations import Situation
 from gin_app.session.position import position_of
 from gin_app.session.saves import Save
@@ -27,7 +26,7 @@ def warm_up(session: Session) -> None:
     sharp = Scripted("sharp").agent(0)
     adviser = judge.for_another_game() if isinstance(judge, Adviser) else None
     if not (adviser and is_stateless(adviser.player())):  # A user's class sees only real games.
-        adviser = Adviser.named("sharp")
+        adviser = Adviser("sharp")
     while (seat := game.mover) is not None:
         observation = game.observe(seat)
         position_of(save, "")

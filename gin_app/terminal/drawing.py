@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from gin_app.session import Hint, Position
 from gin_app.session.folder import ListedGame
 from gin_app.session.statistics import Standing
-from gin_app.terminal.pricing import draw_options
+from gin_app.terminal.prices import draw_options
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_app.text.choices import Choice, Odds
 from gin_app.text.hands import Hand

@@ -7,7 +7,7 @@ from typing import Any
 from agents.loading import canonical_name
 from gin_app.session import BotError, Session
 from gin_app.session.settings import DISPLAY_SETTINGS, PACES
-from gin_app.terminal import drawing, practising, pricing, reviewing
+from gin_app.terminal import drawing, practice, prices, review
 from gin_app.terminal.screen import Screen
 from gin_app.text.lessons import lessons
 from gin_app.text.prompts import Question, Ways
@@ -88,17 +88,18 @@ class TerminalTable:
             case ["think"] | ["think", "longer"]:
                 drawing.draw_hint(screen, session.hint(longer=True))
             case ["cards"]:
-                pricing.draw_cards(screen, (grid := session.grid()).cards, grid.note)
+                grid = session.tutor.grid(session.save)
+                prices.draw_cards(screen, grid.cards, grid.note)
             case ["opponents"] | ["opponents", "more" | "all"] as words:
                 drawing.draw_opponents(screen, session.opponents, more=len(words) > 1)
             case ["past"] | ["past", "all"] as words:
-                reviewing.list_past_games(screen, session, all_of_them=len(words) > 1)
+                review.list_past_games(screen, session, all_of_them=len(words) > 1)
             case ["stats" | "statistics"]:
                 if session.tutor.judge.prices_moves:
-                    pricing.catch_up(session.tutor)
+                    prices.catch_up(session.tutor)
                 remark = session.folder.statistics_remark()
                 drawing.draw_statistics(screen, session.statistics(), remark)
-                pricing.draw_weeks(screen, session.tutor.weeks())
+                prices.draw_weeks(screen, session.tutor)
             case ["remove", number]:
                 session.remove_game(self._unfinished(_number(number)))
                 screen.say("That game is removed. Its finished hands still count.")
@@ -131,15 +132,15 @@ class TerminalTable:
             case ["s" | "sort"]:
                 session.adjust(sort="sets" if session.settings.sort == "runs" else "runs")
             case ["r" | "review", "last", *hand]:
-                reviewing.review(self._screen, session, _number(*hand), last_game=True)
+                review.review(self._screen, session, _number(*hand), last_game=True)
             case ["r" | "review", *hand]:
-                reviewing.review(self._screen, session, _number(*hand), last_game=False)
+                review.review(self._screen, session, _number(*hand), last_game=False)
             case ["summary"]:
-                reviewing.review_game(self._screen, session, session.study())
+                review.review_game(self._screen, session, session.study())
             case ["past", number]:
-                reviewing.review_past_game(self._screen, session, _number(number))
+                review.review_past_game(self._screen, session, _number(number))
             case ["practise" | "practice"]:
-                practising.practise(self._screen, session)
+                practice.practise(self._screen, session)
             case ["resume", number]:
                 session.resume(self._unfinished(_number(number)))
             case ["replace"]:
@@ -220,7 +221,7 @@ class TerminalTable:
         else:
             self._stuck, position = False, session.position()
             just_after = not position.hands_finished and session.last_game() is not None
-            verdict = pricing.score_card_line(screen, session)
+            verdict = prices.score_card_line(screen, session)
             drawing.draw_position(screen, position, offer_last_game=just_after, verdict=verdict)
 
     def _let_bot_play(self) -> None:

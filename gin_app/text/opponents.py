@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gin_app.text.names import title_of
 
-LEAST_DECISIONS = 20  # Fewer say next to nothing of a level.
 MURRAYS = ("gentle", "steady", "sharp")
 
 MEASURED = Path(__file__).with_name("ratings.json")  # `measurements.levels` and `.skill` write it.
@@ -58,10 +57,3 @@ def described(name: str) -> Opponent:
 def by_rating(names: Iterable[str]) -> list[Opponent]:
     """The weakest first, and any without a rating last."""
     return sorted(map(described, names), key=lambda each: each.rating or math.inf)
-
-
-def played_like(points_per_decision: float, decisions: int) -> str | None:
-    """The level that loses most nearly as many."""
-    if decisions < LEAST_DECISIONS:
-        return None
-    return min(POINTS_LOST, key=lambda level: abs(POINTS_LOST[level] - points_per_decision))

@@ -17,9 +17,9 @@ from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from gin_app.coach.rows import WEEKS_TITLE, week_rows
 from gin_app.session import Session
 from gin_app.session.settings import PACES
+from gin_app.session.tutor import WEEKS_TITLE
 from gin_app.text.lessons import lessons
 from gin_app.text.opponents import by_rating
 from gin_app.text.rulebook import (
@@ -30,15 +30,15 @@ from gin_app.text.rulebook import (
     rules_title,
 )
 from gin_app.web.bodies import MAX_BODY, json_reply, read_body
+from gin_app.web.coach import CoachRoutes, GivenGames
 from gin_app.web.commands import COMMAND
-from gin_app.web.studies import Studies
 from gin_env.common.errors import InputError
 from gin_env.core.rules import MAX_TARGET, PRESETS, Rules, nearest_preset
 
 
 class _Api:
-    def __init__(self, session: Session) -> None:
-        self._session, self.studies = session, Studies(session)
+    def __init__(self, session: Session, games: GivenGames) -> None:
+        self._session, self.coach = session, CoachRoutes(session, games)
         self._revision = secrets.token_hex(8)
 
     async def state(self, _request: Request) -> Response:
@@ -49,7 +49,7 @@ class _Api:
         command = await read_body(request, COMMAND)
         if command.revision != self._revision:
             return json_reply(self._state(), 409)
-        if objection := command.carry_out(self._session, self.studies):
+        if objection := command.carry_out(self._session, self.coach):
             return json_reply(self._state() | objection)
         self._revision = secrets.token_hex(8)
         return json_reply(self._state())
@@ -73,7 +73,7 @@ class _Api:
         return json_reply(
             {
                 "about": {each.name: asdict(each) for each in by_rating(session.opponents)},
-                "weeks": week_rows(session.tutor.weeks()),
+                "weeks": session.tutor.week_rows(),
                 "weeks_title": WEEKS_TITLE,
                 "presets": presets,
                 "house_rules": [asdict(rule) for rule in house_rules()],
@@ -130,14 +130,14 @@ async def _apologise(_request: Request, _error: Exception) -> Response:
     return json_reply({"error": message}, 500)
 
 
-def create_app(session: Session) -> Starlette:
+def create_app(session: Session, games: GivenGames = ()) -> Starlette:
     """The table's routes. They check nobody, so serve them only behind a `Guard`."""
     # Windows may have these types down as plain text.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("text/html", ".html")
     mimetypes.add_type("image/svg+xml", ".svg")
-    api = _Api(session)
+    api = _Api(session, games)
     return Starlette(
         routes=[
             Route("/api/state", api.state),
@@ -148,7 +148,7 @@ def create_app(session: Session) -> Starlette:
             Route("/api/menu", api.menu),
             Route("/api/rules", api.rules),
             Route("/api/rules-in-words", api.rules_in_words),
-            *api.studies.routes(),
+            *api.coach.routes(),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
         exception_handlers={

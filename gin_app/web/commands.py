@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from gin_app.coach.positions import set_up
 from gin_app.session import Session
 from gin_app.text.prompts import Question
-from gin_app.web.studies import SetUp, Studies
+from gin_app.web.coach import CoachRoutes, Where
 from gin_env.common.errors import InputError, one_of
 
 
@@ -16,7 +15,7 @@ class Command(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
     revision: str  # Of the position that the page was showing.
 
-    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> dict[str, Any] | None:
         """None once it is done. Otherwise a `question`, `ways` or a `refusal`: nothing changed."""
         raise NotImplementedError
 
@@ -27,7 +26,7 @@ class Command(BaseModel):
 class _Plain(Command):
     do: Literal["bot_move", "replace_bot", "lay_off_all", "undo", "next_hand"]
 
-    def carry_out(self, session: Session, studies: Studies) -> None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> None:
         getattr(session, self.do)()
 
 
@@ -35,7 +34,7 @@ class _Play(Command):
     do: Literal["play"]
     action: int
 
-    def carry_out(self, session: Session, studies: Studies) -> None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> None:
         session.play(self.action)
 
 
@@ -46,7 +45,7 @@ class _Attempt(Command):
     move: int | str
     ask_first: bool
 
-    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> dict[str, Any] | None:
         try:
             if self.ask_first and (question := session.question_before(self.move)):
                 return {"question": asdict(question)}
@@ -63,7 +62,7 @@ class _Adjust(Command):
     pace: float | None = None
     sort: str | None = None
 
-    def carry_out(self, session: Session, studies: Studies) -> None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> None:
         session.adjust(**self._details())
 
 
@@ -78,7 +77,7 @@ class _NewGame(Command):
     sort: str | None = None
     ask_first: bool = False
 
-    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> dict[str, Any] | None:
         one_of("opponent", self.opponent, session.opponents)
         if self.ask_first and (question := session.question_before_new_game()):
             return {"question": asdict(question)}
@@ -90,7 +89,7 @@ class _Resume(Command):
     do: Literal["resume"]
     name: str
 
-    def carry_out(self, session: Session, studies: Studies) -> None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> None:
         session.resume(self.name)
 
 
@@ -99,7 +98,7 @@ class _Remove(Command):
     name: str
     ask_first: bool = False
 
-    def carry_out(self, session: Session, studies: Studies) -> dict[str, Any] | None:
+    def carry_out(self, session: Session, coach: CoachRoutes) -> dict[str, Any] | None:
         if self.ask_first:
             text = "You will not be able to go on with that game. Its finished hands still count."
             return {"question": asdict(Question(text, "Remove the game"))}
@@ -107,22 +106,11 @@ class _Remove(Command):
         return None
 
 
-class _PlayFrom(Command):
-    """From a move of a review, a mistake in practice, or a position that was set up."""
-
+class _PlayFrom(Command, Where):
     do: Literal["play_from"]
-    move: tuple[str, int, int] | None = None  # The game, the hand, and the move's place in it.
-    mistake: int | None = None
-    set_up: SetUp | None = None
 
-    def carry_out(self, session: Session, studies: Studies) -> None:
-        if self.move:
-            situation = studies.study(self.move[0], advised=True).situation(*self.move[1:])
-        elif self.set_up:
-            situation = set_up(**self.set_up.under(session.own_settings))
-        else:
-            situation = session.practice.situation(self.mistake or 0)
-        session.play_from(situation)
+    def carry_out(self, session: Session, coach: CoachRoutes) -> None:
+        session.play_from(coach.situation(self))
 
 
 COMMAND: TypeAdapter[Command] = TypeAdapter(

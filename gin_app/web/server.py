@@ -19,6 +19,7 @@ from gin_app.session import Session
 from gin_app.session.database import Database
 from gin_app.session.warm_up import warm_up
 from gin_app.web.app import create_app
+from gin_app.web.coach import GivenGames
 from gin_app.web.guard import Guard, Secrets, new_secret
 from gin_env.common.errors import InputError
 
@@ -66,10 +67,10 @@ def secret_for(database: Database, port: int) -> str:
     return secret
 
 
-def server_for(session: Session, secrets: Secrets) -> uvicorn.Server:
+def server_for(session: Session, secrets: Secrets, games: GivenGames = ()) -> uvicorn.Server:
     """A server that has loaded all that play needs, so that no move waits for that."""
     warm_up(session)
-    app = Guard(create_app(session), secrets)
+    app = Guard(create_app(session, games), secrets)
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
@@ -78,15 +79,23 @@ def server_for(session: Session, secrets: Secrets) -> uvicorn.Server:
 
 
 def serve(
-    session: Session, port: int | None = None, *, open_browser: bool = True, lan: bool = False
+    session: Session,
+    port: int | None = None,
+    *,
+    open_browser: bool = True,
+    lan: bool = False,
+    games: GivenGames = (),
 ) -> None:
-    """Serve the table until interrupted: to this computer or, with `lan`, to its network too."""
+    """Serve the table until interrupted: to this computer or, with `lan`, to its network too.
+
+    If any `games` are given, the page opens on their reviews.
+    """
     host, database = EVERY_HOST if lan else HOST, session.folder.database
     with listen_as_before(database, host) if port is None else listen(port, host) as listener:
         port = listener.getsockname()[1]
         # A secret that crosses the network does so unencrypted, so it is not kept.
         secrets = Secrets(secret_for(database, port), network=new_secret() if lan else None)
-        server = server_for(session, secrets)
+        server = server_for(session, secrets, games)
         print(f"The table is at http://{HOST}:{port}/{secrets.local}/")
         if lan:
             _invite([f"http://{each}:{port}/{secrets.network}/" for each in _own_addresses()])

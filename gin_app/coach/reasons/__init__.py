@@ -1,110 +1,216 @@
-"""Why one move is better than another, as a teacher would say it.
+"""Why a move is the best one, as a teacher would say it.
 
-The judge says which is better. Each idea in `throws`, `knocks`, `draws` and `layoffs` then looks at
-the cards in view, and speaks only if what it finds is in that move's favour. The weightiest leads.
-A sentence has `$you` for the mover and `$they` for the other player: see `display.names.spoken`.
+A judge says which move is best. Each idea in `draws`, `throws` and `knocks` then looks at the cards
+in view, and speaks only if what it finds favours that move over a rival. The heaviest idea is the
+reason. A sentence has `$you` for the mover and `$they` for the other player, which `spoken` fills.
 """
 
+import math
 from collections.abc import Sequence
 
-from gin_app.coach.prices import Verdict, kind_of
-from gin_app.coach.reasons import draws, knocks, layoffs, throws
-from gin_app.coach.reasons.facts import Idea, Pair, doing, outs_of
-from gin_app.coach.reasons.figures import figure
-from gin_app.text.choices import Choice, choice, choices
+from gin_app.coach.prices import Verdict
+from gin_app.coach.reasons import draws, knocks, throws
+from gin_app.coach.reasons.facts import Habit, Idea, Pair, Seen, doing, meld_with, rank
+from gin_app.text.choices import Choice, choice, choices, turns_left, with_upcard
 from gin_app.text.names import YOU, spoken
-from gin_env.view import View
+from gin_env.envs.view import View
 
-SECOND = 0.6  # Of the first idea's weight, for another to be worth saying too.
-ROOM = 190  # Characters. A longer reason is not read.
+SECOND_IDEA = 0.6  # A second idea is said if it has this share of the first one's weight.
+LONGEST = 190  # Nothing is added to a reason that would take it past so many characters.
+LEAST_GAP = 0.03  # Two shares of search's trials must differ by this much to be worth a sentence.
+_TRIALS = {  # For each field of `Trials`: what happened, and whether more of it is better.
+    "won": ("$you won the hand", True),
+    "gin": ("$you went gin", True),
+    "undercut": ("$they won by an undercut", False),
+    "taken": ("$they took", False),
+}
 
 
 def reason(
     view: View, verdict: Verdict, played: int | None = None, names: Sequence[str] = (YOU, "")
 ) -> str:
-    """For the verdict's best move: against the one `played`, or else against its nearest rival.
+    """Why the verdict's best move is better than the one `played`.
 
+    For a hint, nothing has been played, and the rival is the move that a casual player would make.
     `names` are the mover's and the other player's.
     """
     return spoken(" ".join(idea.text for idea in argument(view, verdict, played)), *names)
 
 
 def argument(view: View, verdict: Verdict, played: int | None = None) -> list[Idea]:
+    """The parts of a reason, in order."""
     assert verdict.best is not None
     best = choice(view, verdict.best)
-    if not (rivals := _rivals(view, verdict, best) if played is None else [choice(view, played)]):
-        return [_plain(view, best)]
-    pair = Pair(view, best, rivals[0], verdict)
-    if verdict.options and not verdict.option(pair.rival.action).trails(view.single_hand):
-        return _tie(pair)
-    said = _clear(pair)
-    if verdict.options and not verdict.option(rivals[-1].action).trails(view.single_hand):
-        said[1:] = [Idea(0, "tie", f"{doing(rivals[-1], capital=True)} is about as good.")]
+    rivals = _rivals_of_a_hint(view, verdict, best) if played is None else [choice(view, played)]
+    if not turns_left(view) and all(each.kind == "discard" for each in (best, *rivals)):
+        return [Idea("This is the last turn, so the hand ends either way, and nobody scores.")]
+
+    pairs = [Pair(view, best, rival, verdict) for rival in rivals]
+    pair = next((each for each in pairs if ideas(each)), pairs[0] if pairs else None)
+    close = _about_as_good(view, verdict, best, rivals, any_move=played is None)
+    if pair and (found := ideas(pair)):
+        said = found[:1] if played is None or close else [found[0], *_support(pair, found)]
+    elif pair and pair.rival != close and (figure := _any_figure(pair)):
+        said = [figure]
+    else:
+        said, pair = [_merits(view, best)], None
+
+    if best.leaves and (regrouped := throws.regrouping(Seen(view), best)):
+        said = [regrouped, said[0].first_sentence()]
+    if close and pair and close == pair.rival:
+        said.append(Idea(f"Even so, {doing(close)} is about as good."))
+    elif close and close.kind == best.kind == "discard":
+        said.append(Idea(f"The {close.card} is about as good."))
+    elif close:
+        said.append(Idea(f"{doing(close, capital=True)} is about as good."))
     return said
 
 
-def _rivals(view: View, verdict: Verdict, best: Choice) -> list[Choice]:
-    """The one to explain the move by, and the runner-up. Whether to knock is the first question."""
-    ranked = [choice(view, each.action) for each in verdict.options] or sorted(
-        choices(view), key=lambda each: (each.kind != "done", each.leaves or 0)
-    )
-    others = [each for each in ranked if each != best and not (each.is_gin and best.is_gin)]
-    if kind_of(view) == "knock" and view.phase == "discard":
-        across = [each for each in others if (each.kind == "discard") != (best.kind == "discard")]
-        return [*across[:1], *others[:1]]
-    return others[:1]
+def ideas(pair: Pair) -> list[Idea]:
+    """All that speaks for the move against the rival, the heaviest first."""
+    module = {"draw": draws, "throw": throws, "knock": knocks}[kind_at_stake(pair)]
+    return sorted(module.ideas(pair), key=lambda idea: -idea.weight)
 
 
-def _clear(pair: Pair) -> list[Idea]:
-    if not (found := _ideas(pair)):
-        return [figure(pair, None) or _plain(pair.view, pair.move)]
+def kind_at_stake(pair: Pair) -> str:
+    """Whether the two moves differ over a "draw", a "throw", or a "knock" or its layoffs."""
+    if pair.view.phase in ("offer", "draw"):
+        return "draw"
+    return "throw" if pair.move.kind == pair.rival.kind == "discard" else "knock"
+
+
+def habit_behind(pair: Pair) -> Habit | None:
+    """The habit that playing the rival shows. None for a throw that no idea speaks against."""
+    kind = kind_at_stake(pair)
+    if kind == "knock":
+        return knocks.habit(pair)
+    if found := ideas(pair):
+        return found[0].habit
+    if kind == "draw":
+        return Habit.LEAVES_UPCARDS if pair.move.kind == "take" else Habit.TAKES_UPCARDS
+    return None
+
+
+def casual_move(view: View) -> Choice:
+    """Take the upcard if it melds, knock at once, and otherwise throw the highest loose card."""
+    legal = choices(view)
+    if view.phase == "layoff":
+        return min(legal, key=lambda move: move.kind == "done")
+    if view.phase != "discard":
+        melds = bool(meld_with(view.upcard, with_upcard(view)))
+        return min(legal, key=lambda move: (move.kind == "take") != melds)
+    if endings := [move for move in legal if move.kind != "discard"]:
+        return min(endings, key=lambda move: -1 if move.kind == "big_gin" else move.leaves or 0)
+    return max(legal, key=lambda move: (move.card in view.loose, rank(move.card)))
+
+
+def _rivals_of_a_hint(view: View, verdict: Verdict, best: Choice) -> list[Choice]:
+    """The moves to explain `best` against. The first against which an idea speaks is used.
+
+    After the casual move comes the plainest alternative of another kind, such as waiting instead of
+    knocking. A throw has none, so the casual throw is explained by its own merits.
+    """
+    casual = casual_move(view)
+    rivals = [] if _alike(casual, best) else [casual]
+    if view.phase == "layoff":  # The order of two layoffs seldom matters.
+        rivals = []
+    if best.kind != "discard":
+        ranked = [choice(view, each.action) for each in verdict.options]
+        ranked = ranked or sorted(choices(view), key=lambda move: move.leaves or 0)
+        others = [move for move in ranked if move.kind != best.kind]
+        rivals += [move for move in others if move.kind not in ("knock", "big_gin")][:1]
+    return rivals
+
+
+def _alike(one: Choice, other: Choice) -> bool:
+    return one == other or (one.is_gin and other.is_gin)
+
+
+def _about_as_good(
+    view: View, verdict: Verdict, best: Choice, rivals: Sequence[Choice], *, any_move: bool
+) -> Choice | None:
+    """A rival that search cannot tell from the best move or, with `any_move`, the runner-up."""
+    if not verdict.options:
+        return None
+    others = [choice(view, each.action) for each in verdict.options] if any_move else []
+    for move in (*rivals, *others):
+        if not _alike(move, best) and verdict.option(move.action).is_close(view.single_hand):
+            return move
+    return None
+
+
+def _support(pair: Pair, found: Sequence[Idea]) -> list[Idea]:
+    """For a marked move, a second idea or a figure that bears out the first, if there is room."""
     first, *others = found
-    worthy = (each.brief() for each in others if each.weight >= SECOND * first.weight)
-    second = next(worthy, None) if first == first.brief() else None  # Two sentences are enough.
-    after = (each for each in (second, figure(pair, first.topic)) if each)
-    fitting = (each for each in after if len(first.text) + len(each.text) <= ROOM)
-    return [first, *[each for each in fitting if each.topic != first.topic][:1]]
+    extras = [
+        idea.first_sentence()
+        for idea in others
+        if idea.weight >= SECOND_IDEA * first.weight
+        and (idea.habit, idea.figure) != (first.habit, first.figure)
+        and first == first.first_sentence()
+    ]
+    extras += filter(None, [_figure(pair, first.figure)])
+    return [idea for idea in extras if len(first.text) + len(idea.text) <= LONGEST][:1]
 
 
-def _tie(pair: Pair) -> list[Idea]:
-    view, move, rival = pair.view, pair.move, pair.rival
-    opening = Idea(0, "tie", f"It is too close to call between {doing(move)} and {doing(rival)}.")
-    sides = [_ideas(pair), _ideas(Pair(view, rival, move, pair.verdict))]
-    if not any(sides) and move.kind == rival.kind and move.leaves == rival.leaves is not None:
-        outs = (
-            outs_of(a.card, pair.kept(b), pair.unseen) for a, b in ((move, rival), (rival, move))
-        )
-        barren = ", and neither card has an out" * (move.kind == "discard" and not any(outs))
-        return [opening, Idea(0, "plain", f"Either leaves {move.leaves} deadwood{barren}.")]
-    each_has = zip(sides, (move, rival), strict=True)
-    return [opening, *(ideas[0].brief() if ideas else _plain(view, m) for ideas, m in each_has)]
-
-
-def _ideas(pair: Pair) -> list[Idea]:
-    """The weightiest first."""
-    if pair.view.phase != "discard":
-        found = (layoffs if pair.view.phase == "layoff" else draws).ideas(pair)
-    elif pair.move.kind == pair.rival.kind == "discard":
-        found = throws.ideas(pair)
-    else:
-        found = knocks.ideas(pair)
-    return sorted(found, key=lambda idea: -idea.weight)
-
-
-def _plain(view: View, move: Choice) -> Idea:
-    """What can be said of a move when nothing in view sets it above the other."""
+def _merits(view: View, move: Choice) -> Idea:
+    """What can be said for a move without comparing it with another."""
+    if move.kind == "discard":
+        return throws.merits(Seen(view), move)
     forced = len(view.legal_actions) == 1
+    if forced and move.kind == "draw":
+        return Idea("Both players passed the upcard, so the stock is the only choice.")
+    if forced and move.kind == "done":
+        return Idea("None of $your cards fits $their melds.")
     texts = {
-        "draw": "Both players passed the upcard, so the stock is the only choice."
-        if forced
-        else "Drawing keeps $your new card hidden.",
+        "draw": "Drawing keeps $your new card hidden.",
         "pass": "Passing shows nothing of $your hand.",
         "take": f"The {view.upcard} is a sure card, and the stock a gamble.",
+        "knock": f"{doing(move, capital=True)} leaves {move.leaves} deadwood.",
         "big_gin": "All eleven cards meld.",
         "layoff": f"The {move.card} fits $their melds.",
-        "done": "None of $your cards fits $their melds."
-        if forced
-        else f"Stopping leaves {view.deadwood} deadwood.",
+        "done": f"Stopping leaves {view.deadwood} deadwood.",
     }
-    leaves = f"{doing(move, capital=True)} leaves {move.leaves} deadwood."
-    return Idea(0, "plain", texts.get(move.kind, leaves))
+    return Idea(texts[move.kind])
+
+
+# Figures from the games that search played out. Like ideas, they speak only for the better move.
+
+
+def _any_figure(pair: Pair) -> Idea | None:
+    """Whatever tells the two moves apart, for when no idea does."""
+    if not pair.verdict.options:
+        return None
+    if found := next(filter(None, (_figure(pair, name) for name in _TRIALS)), None):
+        return found
+    move, rival = doing(pair.move), doing(pair.rival)
+    best, other = (pair.verdict.option(each.action) for each in (pair.move, pair.rival))
+    if (points := best.points - other.points) >= 0.05:
+        return Idea(f"In the coach's trials, {move} did {points:.1f} points better than {rival}.")
+    more, less = f"{best.win_chance:.1%}", f"{other.win_chance:.1%}"
+    if pair.view.single_hand or more == less:
+        return None
+    often = f"{more} of the time after {move}, and {less} after {rival}"
+    return Idea(f"In the coach's trials, $you won the game {often}.")
+
+
+def _figure(pair: Pair, name: str) -> Idea | None:
+    """One field of the two moves' `Trials`, if it is surely in the better move's favour."""
+    if pair.move.is_gin or not pair.trials:
+        return None
+    ours, theirs = (getattr(each, name) for each in pair.trials)
+    if ours is None or theirs is None:
+        return None
+    what, more_is_better = _TRIALS[name]
+    pooled = (ours + theirs) / 2
+    variance = max(pooled * (1 - pooled), 0) * sum(1 / each.worlds for each in pair.trials)
+    gap = ours - theirs if more_is_better else theirs - ours
+    if gap <= max(2 * math.sqrt(variance), LEAST_GAP):
+        return None
+    if name == "taken":
+        often = f"the {pair.rival.card} in {theirs:.0%} of hands, and the {pair.move.card} in "
+        often += f"{ours:.0%}"
+    else:
+        often = f"{ours:.0%} of the time after {doing(pair.move)}, and {theirs:.0%} after "
+        often += doing(pair.rival)
+    return Idea(f"In the coach's trials, {what} {often}.")

@@ -1,8 +1,9 @@
-"""Two moves side by side, and what their player can work out from the cards in view."""
+"""What a player can work out from the cards in view, and the words that reasons share."""
 
 import functools
 import itertools
 from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
 from gin_app.coach.prices import Trials, Verdict
@@ -11,10 +12,10 @@ from gin_app.text.words import listed
 from gin_env.core.cards import DECK, VALUES, Cards, count
 from gin_env.core.melds import arrange, deadwood, deadwood_after_throw
 from gin_env.core.notation import each, meld_names, names, parse_card, parse_cards
-from gin_env.records.phrases import known_in
-from gin_env.view import View
+from gin_env.envs.view import View
+from gin_env.records.model import UNKNOWN
 
-MOST_NAMED = 5  # Cards in a list. More are counted.
+MOST_NAMED = 5  # A longer list of cards is counted instead.
 _DOING = {
     "pass": "passing",
     "take": "taking the {}",
@@ -27,26 +28,46 @@ _DOING = {
 }
 _SETS = (itertools.combinations(range(rank, 52, 13), 3) for rank in range(13))
 _RUNS = (range(low, low + 3) for low in range(52) if low % 13 < 11)
-_MELDS = [sum(1 << card for card in meld) for meld in itertools.chain(_RUNS, *_SETS)]
+_MELDS_OF_THREE = [sum(1 << card for card in meld) for meld in itertools.chain(_RUNS, *_SETS)]
+
+
+class Habit(Enum):
+    """What a player does who keeps missing an idea: the kind of decision, and the words for it."""
+
+    LEAVES_MELDS = "draw", "leaves upcards that make a meld"
+    LEAVES_UPCARDS = "draw", "leaves upcards that would improve the hand"
+    TAKES_UPCARDS = "draw", "takes upcards that help too little"
+    BREAKS_MELDS = "throw", "breaks up melds"
+    KEEPS_DEADWOOD = "throw", "keeps high deadwood"
+    THROWS_OUTS = "throw", "throws cards that could soon meld"
+    THROWS_UNSAFELY = "throw", "throws cards that the opponent can use"
+    PASSES_GIN = "knock", "passes up gin"
+    KNOCKS_LATE = "knock", "knocks too late"
+    KNOCKS_EARLY = "knock", "knocks too early"
+    KNOCKS_BADLY = "knock", "throws the wrong card when knocking"
+    LAYS_OFF_BADLY = "knock", "misses the best layoffs"
+
+    def __init__(self, kind: str, words: str) -> None:
+        self.kind, self.words = kind, words
 
 
 class Idea(NamedTuple):
-    weight: float  # About the points that it is worth.
-    topic: str
-    text: str  # A sentence that can stand alone, and perhaps a second.
+    """Something that speaks for a move."""
 
-    def brief(self) -> "Idea":
+    text: str  # A sentence that can stand alone, and perhaps a second.
+    habit: Habit | None = None  # None for a plain fact, which corrects no habit.
+    weight: float = 0.0  # Roughly the points that it is worth. The heaviest idea is the one said.
+    figure: str = "won"  # The field of `Trials` that bears it out.
+
+    def first_sentence(self) -> "Idea":
         return self._replace(text=self.text.partition(". ")[0].removesuffix(".") + ".")
 
 
 @dataclass(frozen=True)
-class Pair:
-    """`move` is to be argued for, against `rival`."""
+class Seen:
+    """A view, with its cards as sets."""
 
     view: View
-    move: Choice
-    rival: Choice
-    verdict: Verdict
 
     @functools.cached_property
     def hand(self) -> Cards:
@@ -54,11 +75,11 @@ class Pair:
 
     @functools.cached_property
     def pile(self) -> Cards:
-        return parse_cards(known_in(self.view.pile))
+        return parse_cards(card for card in self.view.pile if card != UNKNOWN)
 
     @functools.cached_property
     def theirs(self) -> Cards:
-        """The cards that they took and still hold."""
+        """The cards that the opponent took from the pile and still holds."""
         return parse_cards(self.view.opponent_holds)
 
     @property
@@ -70,8 +91,30 @@ class Pair:
         """Whether the mover can count on another turn, if nobody knocks."""
         return turns_left(self.view) >= 2 and not one_draw_left(self.view)
 
+    def kept(self, move: Choice) -> Cards:
+        return self.hand & ~bit(move.card)
+
+    def leaving(self, cards: Cards, most: int) -> Cards:
+        """The unseen cards that, drawn to these ten, would leave at most so much deadwood."""
+        draws = (1 << card for card in each(self.unseen))
+        return sum(card for card in draws if deadwood_after_throw(cards | card) <= most)
+
+    def their_ways(self, card: str | None) -> list[Cards]:
+        """Each pair of cards with which the opponent might meld `card`."""
+        return ways_to_meld(card, self.unseen | self.theirs)
+
+
+@dataclass(frozen=True)
+class Pair(Seen):
+    """Two moves side by side. `move` is to be argued for, against `rival`."""
+
+    move: Choice
+    rival: Choice
+    verdict: Verdict
+
     @property
     def trials(self) -> tuple[Trials, Trials] | None:
+        """The move's and the rival's, if search played out both."""
         found = [self.verdict.trials.get(each.action) for each in (self.move, self.rival)]
         return (found[0], found[1]) if found[0] and found[1] else None
 
@@ -83,13 +126,8 @@ class Pair:
         move, rival = (self.verdict.option(each.action) for each in (self.move, self.rival))
         return move.win_chance > rival.win_chance and move.points < rival.points
 
-    def kept(self, move: Choice) -> Cards:
-        return self.hand & ~bit(move.card)
 
-    def leaving(self, cards: Cards, most: int) -> Cards:
-        """The unseen cards that, drawn to these ten, would leave at most so much deadwood."""
-        draws = (1 << card for card in each(self.unseen))
-        return sum(card for card in draws if deadwood_after_throw(cards | card) <= most)
+# Cards.
 
 
 def bit(card: str | None) -> Cards:
@@ -100,6 +138,10 @@ def value(card: str | None) -> int:
     return int(VALUES[parse_card(str(card))])
 
 
+def rank(card: str | None) -> int:
+    return parse_card(str(card)) % 13
+
+
 def meld_with(card: str | None, cards: Cards) -> tuple[str, ...]:
     """The meld in which `card` lies when `cards` are at their best, if there is one."""
     return next((meld for meld in meld_names(*arrange(cards)) if card in meld), ())
@@ -107,21 +149,25 @@ def meld_with(card: str | None, cards: Cards) -> tuple[str, ...]:
 
 def outs_of(card: str | None, cards: Cards, among: Cards) -> Cards:
     """Those `among` that would meld `card`, which is loose in `cards`, and lower the deadwood."""
-    now, without = deadwood(cards), cards ^ bit(card)
-    if now != deadwood(without) + value(card):
+    now, without, points = deadwood(cards), cards ^ bit(card), value(card)
+    if now != deadwood(without) + points:
         return 0
     draws = (1 << other for other in each(among))
     return sum(
         draw
         for draw in draws
-        if deadwood(cards | draw) < min(now, deadwood(without | draw) + value(card))
+        if deadwood(cards | draw) < min(now, deadwood(without | draw) + points)
     )
 
 
 def ways_to_meld(card: str | None, others: Cards) -> list[Cards]:
     """Each pair of `others` that makes a meld with `card`."""
-    pairs = (meld ^ bit(card) for meld in _MELDS if meld & bit(card))
+    one = bit(card)
+    pairs = (meld ^ one for meld in _MELDS_OF_THREE if meld & one)
     return [pair for pair in pairs if pair & others == pair]
+
+
+# Words.
 
 
 def doing(move: Choice, *, capital: bool = False) -> str:
@@ -134,7 +180,7 @@ def all_of(cards: Cards) -> str:
 
 
 def any_of(cards: Cards) -> str:
-    """ "the 5s or 9s", or "any of 6 cards"."""
+    """Words such as "the 5s or 9s", or "any of 6 cards"."""
     if count(cards) > MOST_NAMED:
         return f"any of {count(cards)} cards"
     return all_of(cards).replace(" and ", " or ")
@@ -144,6 +190,6 @@ def only(cards: Cards) -> str:
     return f"only {any_of(cards).removeprefix('any of ')}" if cards else "no card"
 
 
-def dead(cards: Cards) -> str:
-    """A clause for the end of a sentence, if there are any."""
+def as_dead(cards: Cards) -> str:
+    """A clause for the end of a sentence, or nothing if there are no such cards."""
     return f", as {all_of(cards)} {'is' if count(cards) == 1 else 'are'} dead" if cards else ""

@@ -23,37 +23,46 @@ export function coachActions(state, show, client) {
     show({ page, review: null, waiting: null });
   };
 
-  /** Ask until the server has priced enough to answer, and show how far it has come. */
-  function priced(path, onReady, mine = ++wish) {
+  /**
+   * Ask until the server has priced enough to answer, and show how far it has come. Each reply has a
+   * `game` key that keeps its meaning when another tab starts a new game, so `pathTo` is given that.
+   */
+  function priced(pathTo, onReady, mine = ++wish, game = undefined) {
     client.ask(async () => {
-      const reply = await get(path).catch((error) => {
+      const reply = await get(pathTo(game)).catch((error) => {
         if (state.waiting !== null) show({ waiting: null });
         throw error;
       });
       if (mine !== wish) return;
       if (reply.progress === undefined) return onReady(reply);
       show({ waiting: reply.progress });
-      priced(path, onReady, mine);
+      priced(pathTo, onReady, mine, reply.game);
     });
+  }
+
+  function openGames(title, games) {
+    turnPage(games.length > 1 ? { draw: drawGames, title, games } : null);
+    if (games.length === 1) act.summary(games[0].game);
   }
 
   const act = {
     turnPage,
     closePage: () => turnPage(state.page?.from ?? null),
     stopWaiting: () => (wish++, show({ waiting: null })),
-    /** A hand opens on the person's worst move in it, unless `at` says where. */
-    review(hand = (state.lastGame ?? state.position).hands_finished, game = gameShown(), at) {
-      priced(`review/${hand}${of(game)}`, (review) =>
-        show({ waiting: null, review: { ...review, game, at: at ?? review.worst[0] ?? 0 } }),
-      );
+    /** A hand opens on the person's worst move in it, unless a move's `number` is given. */
+    review(hand = (state.lastGame ?? state.position).hands_finished, game = gameShown(), number) {
+      priced((key = game) => `review/${hand}${of(key)}`, (review) => {
+        const at = number === undefined ? (review.worst[0] ?? 0) : review.steps.findIndex((step) => step.number === number);
+        show({ waiting: null, review: { ...review, at } });
+      });
     },
     summary(game = gameShown()) {
       const from = state.page?.draw === drawGames ? state.page : state.page?.from;
-      priced(`summary${of(game)}`, (summary) => turnPage({ draw: drawSummary, ...summary, game, from }));
+      priced((key = game) => `summary${of(key)}`, (summary) => turnPage({ draw: drawSummary, ...summary, from }));
     },
     cards() {
-      const { hand, at, game } = state.review ?? {};
-      client.ask(async () => showCards(await get(state.review ? `cards/${hand}/${at}${of(game)}&grid` : "cards?grid")));
+      const { hand, at, steps, game } = state.review ?? {};
+      client.ask(async () => showCards(await get(state.review ? `cards/${hand}/${steps[at]?.number}${of(game)}` : "cards")));
     },
     pastGames: (shown = []) =>
       client.ask(async () => {
@@ -62,19 +71,26 @@ export function coachActions(state, show, client) {
       }),
     openRecord(file) {
       if (file.size > MAX_RECORD) return notify("The page opens records of up to 1 MB. For a longer one, use gin replay.");
-      client.ask(async () => {
-        const games = await upload("record", await file.arrayBuffer());
-        turnPage(games.length > 1 ? { draw: drawGames, title: file.name, games } : null);
-        if (games.length === 1) act.summary(games[0].game);
-      });
+      client.ask(async () => openGames(file.name, await upload("record", await file.arrayBuffer())));
     },
-    setUp: () => turnPage(lastSetUp),
+    /** The games of `gin replay --web`, if there are any. */
+    openGiven: () =>
+      client.ask(async () => {
+        const games = await get("given");
+        if (games.length) openGames("The games in the file", games);
+      }),
+    /** An answer belongs to the rules that it was found under, so it goes when they change. */
+    setUp: () =>
+      client.ask(async () => {
+        const { terms, single_hands } = await get("set-up");
+        turnPage({ ...lastSetUp, terms, single_hands, found: terms === lastSetUp.terms ? lastSetUp.found : null });
+      }),
     analyse: (setUp) =>
       client.ask(async () => {
         const asked = JSON.stringify(question(setUp));
-        const found = await post("analyse", question(setUp));
+        const [terms, found] = [await get("set-up"), await post("analyse", question(setUp))];
         if (state.page !== setUp || asked !== JSON.stringify(question(setUp))) return;
-        turnPage({ ...setUp, found });
+        turnPage({ ...setUp, ...terms, found });
         document.querySelector(".set-up > :last-child").scrollIntoView({ block: "nearest" });
       }),
     practise: () =>

@@ -158,3 +158,4 @@ listenForKeys({
   K: () => knockKey(`knock ${state.lifted ?? ""}`),
 });
 ignoreStrayTaps();
+act.openGiven();

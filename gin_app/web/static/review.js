@@ -32,8 +32,8 @@ function timeline({ steps, at, names, priced, worst }, act) {
 
 const resultOf = ({ title, total, winner }) => (winner === null ? title : `${title}, for\u00a0${total[1]}`);
 
-function remarkOn({ remark, price, instead, judged }, { in_points, game, hand, at }, act) {
-  const playOn = link("Play from here", () => act.playFrom({ move: [game, hand, at] }), "P");
+function remarkOn({ number, remark, price, instead, judged }, { in_points, game, hand }, act) {
+  const playOn = link("Play from here", () => act.playFrom({ move: [game, hand, number] }), "P");
   const links = el("p", { class: "chance" }, judged && link("Where the cards are", act.cards, "W"), playOn);
   if (instead && !price) return advice(instead, "would have played", links);
   return el(

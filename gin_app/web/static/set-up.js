@@ -14,8 +14,8 @@ const HELP = {
 export const emptySetUp = () => ({ part: "hand", hand: [], pile: [], they_took: [], stock: "", mine: "", theirs: "", first: "", took: false });
 
 /** What the server is asked. An empty field is left for it to assume. */
-export function question({ hand, pile, they_took, stock, mine, theirs, first, took }) {
-  const scores = mine || theirs ? [Number(mine), Number(theirs)] : null;
+export function question({ hand, pile, they_took, stock, mine, theirs, first, took, single_hands }) {
+  const scores = !single_hands && (mine || theirs) ? [Number(mine), Number(theirs)] : null;
   return { hand, pile, they_took, stock: stock ? Number(stock) : null, scores, first_upcard: first || null, took: took && hand.length === 11 };
 }
 
@@ -39,7 +39,7 @@ function result({ refusal, moves, in_points, reason, assumed, cards, cards_note 
   );
 }
 
-export function drawSetUp({ page: setUp, position }, act) {
+export function drawSetUp({ page: setUp }, act) {
   const change = (changes) => act.turnPage({ ...setUp, ...changes, found: null });
   const tab = ([part, [label]]) =>
     button(`${label} ${setUp[part].length}`, () => act.turnPage({ ...setUp, part }), { name: part, look: part === setUp.part ? "gold" : "plain" });
@@ -61,6 +61,7 @@ export function drawSetUp({ page: setUp, position }, act) {
     "set-up",
     "Set up a position",
     act.closePage,
+    el("p", { class: "note terms" }, `The rules are ${setUp.terms}`),
     el("div", { class: "tabs" }, Object.entries(PARTS).map(tab)),
     el("p", { class: "note" }, setUp[setUp.part].map(pretty).join(" ") || HELP[setUp.part]),
     el("div", { class: "squares", role: "group", "aria-label": "The 52 cards" }, DECK.map(draw)),
@@ -68,7 +69,7 @@ export function drawSetUp({ page: setUp, position }, act) {
       "div",
       { class: "fields" },
       field("Stock", "stock", "any"),
-      !position.settings.single_hands && [field("Your score", "mine", "0"), field("Their score", "theirs", "0")],
+      !setUp.single_hands && [field("Your score", "mine", "0"), field("Their score", "theirs", "0")],
       el("label", {}, "First upcard", el("select", { "data-name": "first", oninput: entering("first") }, upcards)),
       setUp.hand.length === 11 &&
         el("label", { class: "tick" }, el("input", { type: "checkbox", checked: setUp.took, oninput: entering("took") }), "I took the last card from the pile"),

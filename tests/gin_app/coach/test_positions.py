@@ -7,8 +7,9 @@ from typer.testing import CliRunner
 
 import gin_env
 from gin_app.cli import app
-from gin_app.coach.positions import analyse_position, set_up
-from gin_app.coach.worlds import playable, worlds
+from gin_app.coach.hidden_cards import worlds
+from gin_app.coach.positions import playable, set_up
+from gin_app.study import analyse_position
 from gin_env import InputError, View
 from gin_env.core.notation import NAMES
 from gin_env.records.game import RecordedGame
@@ -56,7 +57,7 @@ def test_the_command_ranks_every_move_and_says_what_it_assumed():
 @pytest.mark.parametrize("seed", range(8))
 def test_a_real_position_can_be_stated_with_all_that_makes_a_move_legal(seed):
     rules, coin = "oklahoma:spades_double=yes", random.Random(seed)
-    env, bot = gin_env.env(rules, "hand", version=1), Erratic(seed)
+    env, bot = gin_env.env(rules, "hand"), Erratic(seed)
     env.reset(seed=seed)
     while not is_over(env):
         seen = view(env)

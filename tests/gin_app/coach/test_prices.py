@@ -7,14 +7,13 @@ import pytest
 
 import agents
 from agents.loading import built_in_names
-from gin_app.coach import search
-from gin_app.coach.grid import grid_of
-from gin_app.coach.prices import PricedMove, grade_of, remark_on
-from gin_app.coach.reports import review_game
-from gin_app.coach.search import Search
+from gin_app.coach import prices
+from gin_app.coach.hidden_cards import grid_of, luck_of_draw
+from gin_app.coach.prices import PricedMove, Search, grade_of, remark_on
 from gin_app.coach.situations import moments
-from gin_app.coach.worlds import luck_of_draw
-from gin_app.text.opponents import POINTS_LOST, by_rating, played_like
+from gin_app.coach.summaries import played_like, played_like_range
+from gin_app.study import review_game
+from gin_app.text.opponents import POINTS_LOST, by_rating
 from gin_env import View, records
 
 HEADING = "gin-record 2\nscore A 40 B 62\n"
@@ -50,6 +49,10 @@ def before(number):
     return next(each for each in moments(record()) if each.number == number).situation
 
 
+def points_lost(situation, action):
+    return prices.points_lost(situation.observation["observation"][None], np.array([action]))[0]
+
+
 def test_a_record_from_one_seat_is_priced_for_that_seat_alone():
     progress = []
     report = review_game(record(), budget=4000, on_progress=lambda *both: progress.append(both))
@@ -75,7 +78,7 @@ def test_a_single_hand_is_priced_in_points():
         worst.options[0].points - worst.options[-1].points, abs=1e-4
     )
     assert worst.price > 5
-    assert "points" in report.answer
+    assert report.rows()[2][0] == "Points given up on each"
 
 
 @pytest.mark.parametrize(
@@ -132,24 +135,23 @@ def test_the_move_of_a_hint_is_not_marked():
 def test_only_a_move_that_the_network_doubts_gets_the_whole_budget(monkeypatch):
     budgets = []
     counted = lambda *seen, **how: budgets.append(how["budget"]) or agents.analyse(*seen, **how)  # noqa: E731
-    monkeypatch.setattr(search, "analyse", counted)
+    monkeypatch.setattr(prices, "analyse", counted)
     judge, draw = Search(4800), [m for m in moments(record()) if m.number == 6].pop()
     assert judge.price(draw.situation, draw.move.action).best == draw.move.action
-    assert search.points_lost(draw.situation, draw.move.action) == 0
     assert judge.price(before(BREAKS_A_RUN), View.discard("6s")).option(View.discard("6s")).grade
     assert budgets == [200, 4800]
 
 
 def test_the_judges_name_changes_with_any_file_that_it_rests_on(tmp_path, monkeypatch):
-    name, shipped = Search().name, search.shipped
+    name, shipped = Search().name, prices.shipped
     (other := tmp_path / "other").write_bytes(b"other weights")
     for part in ("champion", "belief"):
         with monkeypatch.context() as patch:
             swapped = lambda *where, part=part: {  # noqa: E731
                 each: other if each == part else path for each, path in shipped(*where).items()
             }
-            patch.setattr(search, "shipped", swapped)
-            assert search._shipped_name.__wrapped__() != name
+            patch.setattr(prices, "shipped", swapped)
+            assert prices.judge_name.__wrapped__() != name
     assert {move.judge for move in review_game(record(), budget=1).moves} == {name}
 
 
@@ -162,16 +164,14 @@ def test_the_judges_name_changes_with_any_file_that_it_rests_on(tmp_path, monkey
     ],
 )
 def test_the_account_adds_up_to_the_result(heading, result):
-    report = review_game(game := record(heading), budget=2000)
-    account, figures = report.account, [int(n) for n in re.findall(r"[-+]?\d+", report.answer)]
+    report = review_game(record(heading), budget=2000)
+    account = report.account
     assert account.start + account.play + account.cards == pytest.approx(account.end, abs=1e-12)
     assert (account.start, account.end) == (report.graph[0].win_chance, report.graph[-1].win_chance)
     assert report.answer.startswith(result)
-    if game.single_hand:
-        assert sum(figures[2:]) == -game.hands[0].score.points
-    else:
-        start, end, play, cards = figures[2:]
-        assert (start + play + cards, play) == (end, round(-100 * report.seats[0].loss))
+    assert "%" not in report.answer
+    shown = [float(each) for each in re.findall(r"(-?[\d.]+)%", str(report.rows()))]
+    assert all(0 <= each <= 100 for each in shown)
 
 
 def test_skill_is_the_same_at_any_target_and_score():
@@ -185,8 +185,8 @@ def test_skill_is_the_same_at_any_target_and_score():
 def test_a_layoff_that_is_missed_loses_its_points_exactly():
     changes = "5d 6d\n", "5d 2s\n", "B shows 9s", "B shows 3s"
     *_, last = moments(record(HEADING, *changes))
-    assert search.points_lost(last.situation, View.discard("Ad")) == 0
-    assert search.points_lost(last.situation, View.PASS) == 1
+    assert points_lost(last.situation, View.discard("Ad")) == 0
+    assert points_lost(last.situation, View.PASS) == 1
 
 
 def test_a_forgotten_throw_loses_only_the_decision_about_that_card():
@@ -195,7 +195,7 @@ def test_a_forgotten_throw_loses_only_the_decision_about_that_card():
     assert [move.number for move in whole.moves] == [0, 3, 6, 7, 10]
     assert [move.number for move in report.moves] == [0, 3, 7, 10]
     assert report.moves[-2].win_chance == pytest.approx(whole.moves[-2].win_chance, abs=0.05)
-    assert "Not reviewed, for want of the cards: 1 move of A's." in report.notes
+    assert "Not reviewed, as the record lacks cards: 1 move of A's." in report.notes
     taken = record(HEADING, "B discard Jc", "B discard ?", "A draw Ah", "A take Jc")
     assert [each.number for each in moments(taken)] == [0, 2, 3, 6, 7, 10]
     unseen = record(HEADING, "upcard 9c", "upcard ?")
@@ -237,5 +237,16 @@ def test_every_built_in_opponent_has_words_and_each_level_its_loss():
     assert [each.name for each in levels] == [f"level-{n + 1}" for n in range(len(levels))]
     judged = [each.name for each in levels[:-1]]  # The last sees more than the judge.
     assert sorted(POINTS_LOST, key=POINTS_LOST.get, reverse=True) == judged
-    assert [played_like(POINTS_LOST[name] + 0.01, 50) for name in judged] == judged
-    assert (played_like(0.0, 50), played_like(0.0, 5)) == (judged[-1], None)
+    for name in judged:
+        assert played_like(POINTS_LOST[name], 1000) == name
+        weakest, strongest = map(judged.index, played_like_range(POINTS_LOST[name], 50))
+        assert weakest <= judged.index(name) <= strongest
+        assert weakest < strongest
+
+
+def test_no_level_is_named_on_too_few_moves():
+    assert (played_like(0.5, 200), played_like_range(0.5, 5)) == (None, None)
+
+
+def test_a_player_who_follows_every_hint_may_be_the_strongest_level():
+    assert played_like_range(0.25, 60, least_points=0)[1] == list(POINTS_LOST)[-1]

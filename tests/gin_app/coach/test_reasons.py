@@ -16,7 +16,7 @@ import agents
 import gin_env
 from gin_app.coach.positions import set_up
 from gin_app.coach.prices import PricedMove, Trials, Verdict
-from gin_app.coach.reasons import _ideas, reason
+from gin_app.coach.reasons import ideas, reason
 from gin_app.coach.reasons.facts import Pair
 from gin_app.text.choices import choice
 from gin_app.text.names import spoken
@@ -188,7 +188,7 @@ def check_pair(seen, verdict, rival):
     texts = [reason(seen, verdict, rival)]
     if rival is not None:
         pair = Pair(seen, choice(seen, verdict.best), choice(seen, rival), verdict)
-        texts += [spoken(idea.text) for idea in _ideas(pair)]
+        texts += [spoken(idea.text) for idea in ideas(pair)]
     return [pattern for text in texts for pattern in check(seen, verdict, rival, text)]
 
 
@@ -202,7 +202,7 @@ def check_hands(hands, share):
     for number in range(hands):
         rules = Rules.preset(PRESETS[number % len(PRESETS)])
         rules = dataclasses.replace(rules, throw_back=number % 7 == 6, spades_double=number % 2 > 0)
-        env, act = gin_env.env(rules, layoffs="manual", version=1), player(number)
+        env, act = gin_env.env(rules, layoffs="manual"), player(number)
         options = {"scores": [coin.choice((0, 60, 80, 97)) for _ in range(2)]}
         env.reset(
             seed=number, options=options | ({"deck": meld_rich_deck(coin)} if number % 4 else {})

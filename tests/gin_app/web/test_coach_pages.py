@@ -1,7 +1,5 @@
 """The coach in a browser."""
 
-import time
-
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +8,7 @@ from agents.networks.levels import NUMBERED
 from gin_app.study import Tutor
 from gin_app.text.names import title_of
 from tests.gin_app import scenes
-from tests.gin_app.coach.test_own_games import put_away
+from tests.gin_app.session.test_tutor import put_away
 from tests.gin_app.coach.test_prices import HEADING, ONE_SEAT
 from tests.gin_app.web.pages import DESKTOP, PHONE, card, named, press, settled
 
@@ -154,7 +152,7 @@ def test_layoffs_leave_the_hand_on_the_smallest_screen(home, table):
 
 def test_the_page_works_behind_a_secret(home, table):
     scenes.save(home, scenes.NEAR_KNOCK)
-    page = table(PHONE, secret="open-sesame")
+    page = table(PHONE)
     press(page, "t", "m")
     page.get_by_role("link", name="Rules and keys").click()
     page.get_by_role("link", name="Back to the table").click()
@@ -179,5 +177,4 @@ def test_a_record_from_one_seat_is_opened_and_counts_for_nothing(home, table):
     expect(page.locator(".summary h2")).to_contain_text("<b>Ann</b> and B")
     page.locator(".worst").first.click()
     expect(page.locator(".theirs .back")).to_have_count(10)
-    assert Tutor().weeks() == Tutor().history.mistakes_due(time.time()) == []
-    assert not (home / "statistics.json").exists()
+    assert (Tutor().weeks(), Tutor().folder.standings()) == ([], [])

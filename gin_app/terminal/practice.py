@@ -2,7 +2,7 @@
 
 from gin_app.session import Session
 from gin_app.session.practice import NOTHING_DUE, Puzzle
-from gin_app.terminal import drawing, pricing
+from gin_app.terminal import drawing, prices
 from gin_app.terminal.screen import Screen
 from gin_app.text.words import counted
 from gin_env.common.errors import InputError
@@ -11,7 +11,8 @@ _KEYS = ["[play] Play from here", "[q] Leave"]
 
 
 def practise(screen: Screen, session: Session) -> None:
-    pricing.catch_up(session.tutor, pricing.LATEST * session.prices_moves)
+    if session.tutor.judge.prices_moves:
+        prices.catch_up(session.tutor)
     while puzzle := session.practice.next():
         if not _try(screen, session, puzzle):
             return
@@ -36,6 +37,6 @@ def _try(screen: Screen, session: Session, puzzle: Puzzle) -> bool:
             continue
         screen.say(answer.verdict, "bold green" if answer.right else "bold yellow")
         screen.say(answer.reason)
-        pricing.draw_options(screen, answer.options, answer.in_points, answer.action)
+        prices.draw_options(screen, answer.options, answer.in_points, answer.action)
         return True
     return False

@@ -6,6 +6,7 @@ import pytest
 
 import agents
 from gin_app.session import Session
+from gin_app.session.warm_up import warm_up
 from gin_env import InputError, View
 from tests.custom_agents import Copycat
 from tests.gin_app import scenes
@@ -29,7 +30,7 @@ def test_a_network_gives_its_odds_and_the_chance_of_winning(home):
     scenes.save(home, NEAR_KNOCK, ["A take"])
     with Session(adviser="champion") as session:
         hint = session.hint()
-        assert hint.move.action == agents.load("champion").act(session._game.observe(0))
+        assert hint.move.action == agents.load("champion").act(session.save.game.observe(0))
     shares = [odds.probability for odds in hint.odds]
     assert hint.whose == "Your"
     assert (hint.adviser, hint.odds[0].label) == ("Champion", hint.move.label)
@@ -90,10 +91,10 @@ def test_the_champion_agrees_with_its_own_play():
 
 def test_a_review_says_whose_move_and_chance_it_is_and_how_the_hand_ended(home):
     scenes.save(home, scenes.NEAR_GIN, ["A pass", "B take", "B discard 2c", "A draw"], stock="5s")
-    with Session(adviser="champion") as session:
+    with Session(adviser="champion-3") as session:
         session.play("gin")
         session.next_hand()
-        review = session.review_hand()
+        review = session.study(advised=True).review()
     hints = [(step.move.seat, step.instead) for step in review.steps if step.instead]
     assert {(seat, hint.whose) for seat, hint in hints} == {(0, "Your"), (1, "Steady's")}
     assert not any("your opponent" in hint.reason for seat, hint in hints if seat)
@@ -120,7 +121,7 @@ class Witness(Copycat):
 def test_each_game_and_seat_has_its_own_adviser(home):
     scenes.save(home, NEAR_KNOCK, ["A pass", "B pass"], heading=["play hand"])
     with Session(adviser=Witness, seed=987654321987, single_hands=True) as session:
-        session.warm_up()
+        warm_up(session)
         play_until(session, "game_over")
         session.review()
         assert Witness.built == [{False}, {True}]
@@ -128,5 +129,30 @@ def test_each_game_and_seat_has_its_own_adviser(home):
         while session.bot_to_move:
             session.bot_move()
         session.hint()
-        session.review_hand(last_game=True)
+        session.study(last_game=True, advised=True).review()
     assert Witness.built == [{False}, {True}, {True}]
+
+
+# `champion-2` lets this hand die: 2 deadwood, the last turn, and a random opponent.
+TO_THE_LAST_TURN = (
+    "105 11 105 35 105 49 104 51 105 21 105 46 105 22 104 50 105 36 105 18 104 4 105 5 104 43 "
+    "105 16 105 12 105 6 105 45 105 37 105 48 104 29 104 0"
+)
+
+
+@pytest.mark.parametrize("adviser", [None, "champion-3"])
+def test_the_hint_before_the_draw_counts_on_the_knock_after_it(tmp_path, adviser):
+    with Session("random", seed=11, home=tmp_path, adviser=adviser) as table:
+        for move in TO_THE_LAST_TURN.split():
+            while table.bot_to_move:
+                table.bot_move()
+            table.play(int(move))
+        while table.bot_to_move:
+            table.bot_move()
+        before = table.hint()
+        table.play(105)
+        after = table.hint()
+    assert after.move.kind == "knock"
+    assert before.win_chance == pytest.approx(
+        after.win_chance, abs=0.04 if adviser is None else 0.15
+    )

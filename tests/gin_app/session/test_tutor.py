@@ -14,13 +14,14 @@ import pytest
 from typer.testing import CliRunner
 
 from gin_app.cli import app
-from gin_app.coach import background, pricers, search
-from gin_app.coach.search import Search
-from gin_app.coach.situations import moments
+from gin_app.coach import background, reviews
+from gin_app.coach.positions import set_up
+from gin_app.coach.prices import Search
 from gin_app.session import Session
-from gin_app.session.history import AFTER_A_MISS, AFTER_A_SUCCESS, Decision, History
-from gin_app.study import Tutor
-from gin_env import InputError, View, records
+from gin_app.session.database import FILE, VERSION
+from gin_app.session.practice import Practice
+from gin_app.study import Tutor, review_game
+from gin_env import InputError, records
 from gin_env.core.notation import NAMES
 from tests.gin_app import scenes
 
@@ -51,7 +52,7 @@ def test_a_review_knows_the_worst_move_and_the_score_card_has_a_line(home):
     scenes.blundered(home)
     with Session() as session:
         assert not session.verdict().ready
-        review = session.review_hand()
+        review = session.study().review()
         worst = review.steps[review.worst[0]]
         assert (worst.text, worst.price.grade) == ("You threw 7♦.", "blunder")
         assert worst.instead.move.is_gin
@@ -73,7 +74,7 @@ def test_prices_are_kept_so_that_a_past_game_opens_at_once(home, monkeypatch):
 
 
 def test_moves_are_priced_in_the_background_and_leaving_ends_that(home, monkeypatch):
-    monkeypatch.setattr(background, "PATIENCE", 0.2)
+    monkeypatch.setattr(background, "DELAY", 0.2)
     monkeypatch.setattr(background, "NICENESS", 0)
     scenes.blundered(home)
     with Session() as session:
@@ -82,13 +83,13 @@ def test_moves_are_priced_in_the_background_and_leaving_ends_that(home, monkeypa
         while not session.tutor.weeks() and time.monotonic() < end:
             time.sleep(0.05)
         assert session.verdict().text.startswith("Your play: 1 blunder")
-        process = session.tutor._background._pricer.process
-    assert process.wait(10) != 0
+        assert session.tutor.thinking
+    assert not session.tutor.thinking
 
 
 @pytest.mark.slow
 def test_a_game_left_unpriced_is_priced_after_a_restart(home, monkeypatch):
-    monkeypatch.setattr(background, "PATIENCE", 0)
+    monkeypatch.setattr(background, "DELAY", 0)
     monkeypatch.setattr(background, "NICENESS", 0)
     put_away(scenes.blundered(home), "old")
     with Session() as session:
@@ -119,29 +120,31 @@ def test_only_a_move_dates_a_game(home):
 
 def test_the_weeks_take_work_in_proportion_to_the_games(tmp_path, monkeypatch):
     def steps(games):
-        history, counted = History(tmp_path / str(games), print), []
-        (tmp_path / str(games)).mkdir()
+        tutor, counted = Tutor(tmp_path / str(games)), []
         places = [(f"game {at // 20}", 1, at) for at in range(20 * games)]
-        history.keep(("", 1, 0, ""), (Decision(*at, 1e9, "draw", 0, 0, 0) for at in places), [])
-        history._write(("INSERT INTO hints VALUES (?, ?, ?)", places[::2]))
-        database = sqlite3.connect(history._path)
+        tutor.folder.database.write(
+            ("INSERT INTO decisions VALUES (?, ?, ?, 1e9, 'draw', 0, 0, 0)", places),
+            ("INSERT INTO hints VALUES (?, ?, ?)", places[::2]),
+        )
+        database = sqlite3.connect(tutor.folder.database.path)
         database.set_progress_handler(lambda: counted.append(1), 100)
         with monkeypatch.context() as patch:
-            patch.setattr(sqlite3, "connect", lambda path: database)
-            assert history.weeks()[0].decisions == 10 * games
+            patch.setattr(sqlite3, "connect", lambda *_, **__: database)
+            assert tutor.weeks()[0].decisions == 10 * games
         return len(counted)
 
     assert steps(100) < 12 * steps(10)
 
 
-def test_an_earlier_releases_prices_are_kept_and_say_whose_they_are(home):
-    shutil.copytree(Path(__file__).parents[2] / "released/v0_2/stored/home", home)
+@pytest.mark.parametrize("release", ["v0_2", "v0_3"])
+def test_an_earlier_releases_prices_are_kept_and_say_whose_they_are(home, release):
+    shutil.copytree(Path(__file__).parents[2] / "released" / release / "stored/home", home)
     with contextlib.closing(sqlite3.connect(home / "coach.sqlite")) as database:
         query = "SELECT game, sum(loss), count(*) FROM decisions GROUP BY 1 ORDER BY 1"
         name, loss, decisions = database.execute(query).fetchone()
     report, weeks = Tutor().study(name).report(), Tutor().weeks()
     assert (report.seats[0].loss, report.seats[0].decisions) == (pytest.approx(loss), decisions)
-    assert {move.judge for move in report.moves if move.seat == 0} == {"release-0.2"}
+    assert Search().name not in {move.judge for move in report.moves if move.seat == 0}
     assert "earlier coach" in report.notes[0]
     assert all(move.reason for move in report.worst())
     assert all(week.points > 0 for week in weeks)
@@ -168,44 +171,7 @@ def test_a_revealed_game_is_priced_but_not_counted(home):
     scenes.blundered(home, heading=["note revealed yes"])
     tutor = Tutor()
     assert tutor.study("scene").report().worst()
-    assert tutor.weeks() == tutor.history.mistakes_due(time.time()) == []
-
-
-def test_practice_takes_any_good_move_and_brings_back_a_miss(home):
-    scenes.blundered(home)
-    with Session() as session:
-        assert session.practice.next() is None
-        session.review()
-        puzzle, due = session.practice.next(), session.tutor.history.mistakes_due
-        assert (puzzle.position.phase, puzzle.position.drawn) == ("discard", "8h")
-        with pytest.raises(InputError, match="not in the hand"):
-            session.practice.answer(puzzle.number, "Kd")
-        assert not session.practice.answer(puzzle.number, "7d").right
-        assert due(time.time())[-1] == due(time.time() + AFTER_A_MISS)[0] == puzzle.number
-        for gin_by in ("As", "4s"):
-            assert session.practice.answer(puzzle.number, View.knock(gin_by)).right
-        assert puzzle.number not in due(time.time() + AFTER_A_SUCCESS)
-        assert puzzle.number in due(time.time() + 4 * AFTER_A_SUCCESS)
-
-
-@pytest.mark.parametrize(
-    "damage", ["save = 'gin-record 1'", "save = x'ff00'", "save = NULL", "action = 999"]
-)
-def test_a_damaged_mistake_is_left_out_and_the_rest_are_dealt(home, damage):
-    scenes.blundered(home)
-    with Session() as session:
-        session.review()
-        copy = "SELECT 'other', hand, number, 9, action, save, 0, 0 FROM mistakes LIMIT 1"
-        changes = (
-            f"INSERT INTO mistakes {copy}",
-            f"UPDATE mistakes SET {damage} WHERE game = 'other'",
-        )
-        session.tutor.history._write(*((change, [()]) for change in changes))
-        session.notices()
-        assert session.practice.next().position.drawn == "8h"
-        assert "damaged" in session.notices()[0]
-        session.practice.next()
-        assert session.notices() == []
+    assert (tutor.weeks(), Practice(tutor).next()) == ([], None)
 
 
 def test_playing_from_a_position_has_its_cards_and_counts_for_nothing(home):
@@ -215,7 +181,7 @@ def test_playing_from_a_position_has_its_cards_and_counts_for_nothing(home):
         before, steps = session.statistics(), session.review(1)
         session.play_from(session.study().situation(1, 2))  # The bot's move.
         assert (session.bot_to_move, session.settings.target) == (True, 500)
-        assert session._game.cards(1) == tuple(
+        assert session.save.game.cards(1) == tuple(
             sorted(scenes.cards_of(steps[2].hands[1]), key=NAMES.index)
         )
         session.play_from(session.practice.situation(session.practice.next().number))
@@ -236,6 +202,22 @@ def test_the_terminal_plays_from_a_review_practice_and_a_position(home):
         assert "You went gin" in shown
     words = "analyse", "--hand", "5s 6s 7s 8c 8d 8h 2h 3h 4h 5h Kd", "--scores", "90-5", "--play"
     assert "You won the game" in gin(*words, "--stock", 14, typed="g\n")
+
+
+def test_moves_made_up_to_reach_a_position_are_never_priced_or_shown(home):
+    with Session(seed=1, single_hands=True) as session:
+        hand = "5s 6s 7s 8c 8d 8h 2h 3h 4h 5h Kd"
+        session.play_from(set_up(hand, "Kc Kh Qs", stock=14, single_hand=True))
+        session.play("gin")
+        (step,), summary = session.review(), session.study().report()
+        assert [move.number for move in summary.moves] == [step.number]
+        assert (summary.seats[0].decisions, summary.worst(), summary.notes) == (1, [], ())
+        assert session.verdict().text == "Your play: no mistake found."
+        assert session.study().situation(1, step.number).view.stock == 14
+        path = session.tutor.past_games()[0].path
+    shown = gin("replay", path)
+    assert "You went gin" in shown
+    assert not re.search("threw|drew|passed", shown)
 
 
 def test_past_games_go_on_past_a_page(home):
@@ -268,29 +250,17 @@ def test_a_mistyped_game_blocks_no_other_in_its_file(tmp_path):
 
 def test_damaged_prices_are_set_aside_and_newer_ones_left_alone(home):
     scenes.blundered(home)
-    path, notices = home / "coach.sqlite", []
+    path, notices = home / FILE, []
     path.write_text("Not a database, though long enough to be one." * 9)
     tutor = Tutor(home, notices.append)
     tutor.catch_up(1)
     assert (tutor.weeks()[0].decisions, "damaged" in notices[0]) == (DECISIONS, True)
     database = sqlite3.connect(path)
-    database.execute("PRAGMA user_version = 3")
+    database.execute(f"PRAGMA user_version = {VERSION + 1}")
     database.close()
     newer = path.read_bytes()
     assert Tutor(home, notices.append).study("scene").report().worst()
     assert (path.read_bytes(), "newer release" in notices[-1]) == (newer, True)
-
-
-def test_a_move_neither_reads_nor_writes_the_history(home, monkeypatch):
-    scenes.save(home, scenes.NEAR_GIN, ["A take"])
-    with Session() as session:
-        with monkeypatch.context() as patch:
-            patch.delattr("gin_app.store.statistics.Statistics._load")
-            patch.delattr("gin_app.store.folder._latest_first")
-            session.play("gin")
-            session.next_hand()
-        assert not (home / "statistics.json").exists()
-    assert json.loads((home / "statistics.json").read_text())["games"]["scene"]["gins"] == 1
 
 
 def test_a_replay_prices_a_record_and_touches_no_statistics(home, tmp_path):
@@ -304,8 +274,8 @@ def test_a_replay_prices_a_record_and_touches_no_statistics(home, tmp_path):
     assert "Throw 7♦: blunder" in text
     assert "Win chance given up" in text
     assert "Steady threw" not in text
-    assert [each.name for each in home.iterdir()] == ["coach.sqlite"]
-    assert Tutor().weeks() == Tutor().history.mistakes_due(time.time()) == []
+    assert [each.name for each in home.iterdir()] == [FILE]
+    assert (Tutor().weeks(), Practice(Tutor()).next()) == ([], None)
 
 
 def test_a_files_prices_are_kept_until_the_game_or_the_judge_changes(tmp_path, monkeypatch):
@@ -313,7 +283,8 @@ def test_a_files_prices_are_kept_until_the_game_or_the_judge_changes(tmp_path, m
     first = gin("replay", path, "--review", "--json")
     monkeypatch.setattr(Search, "judge", lambda *both: asked.append(1) or judge(*both))
     assert (gin("replay", path, "--review", "--json"), asked) == (first, [])
-    monkeypatch.setattr(search, "_shipped_name", lambda: "search-later")
+    for module in ("coach.prices", "session.tutor"):
+        monkeypatch.setattr(f"gin_app.{module}.judge_name", lambda: "search-later")
     assert '"judge": "search-later"' in gin("replay", path, "--review", "--json")
     asked.clear()
     gin("replay", scenes.blundered(tmp_path / "other", heading=["rule target 500"]), "--review")
@@ -325,20 +296,25 @@ def test_a_review_is_shown_though_its_prices_cannot_be_kept(home, tmp_path):
     path = scenes.blundered(tmp_path / "elsewhere")
     shown = CliRunner().invoke(app, ["replay", str(path), "--review"])
     assert (shown.exit_code, "Throw 7♦: blunder" in shown.stdout) == (0, True)
-    assert shown.stderr.count("Prices cannot be kept") == 1
+    assert shown.stderr.count("cannot be kept") == 1
 
 
 def test_another_process_gives_the_same_prices_and_ends_with_the_review(tmp_path, monkeypatch):
-    monkeypatch.setattr(pricers, "A_SHARE", 1)
-    monkeypatch.setattr(pricers, "available_cores", lambda: 2)
-    found = list(moments(next(records.read(scenes.blundered(tmp_path)))))[-3:]
-    judge, verdicts, before = Search(), {}, psutil.Process().children()
-    with pricers.assisted(judge, found, verdicts):
+    record = next(records.read(scenes.blundered(tmp_path)))
+    alone, judged_there, judge_in = review_game(record, budget=500), [], reviews.Study.judge_in
+
+    def wait_for_the_worker(done, total):
         end = time.monotonic() + 120
-        while len(verdicts) < len(found) and time.monotonic() < end:
+        while len(judged_there) < 3 and time.monotonic() < end:
             time.sleep(0.05)
-    assert verdicts == {moment.key: judge.judge(moment) for moment in found}
-    assert set(psutil.Process().children()) <= set(before)
+
+    monkeypatch.setattr(reviews, "MOVES_A_WORKER", 1)
+    monkeypatch.setattr(reviews, "available_cores", lambda: 2)
+    monkeypatch.setattr(
+        reviews.Study, "judge_in", lambda *call: (judge_in(*call), judged_there.append(call[1].pid))
+    )
+    assert review_game(record, budget=500, on_progress=wait_for_the_worker) == alone
+    assert not psutil.pid_exists(judged_there[2])
 
 
 def test_the_terminal_reviews_lists_and_practises(home):

@@ -1,10 +1,10 @@
-"""The ways that the hidden cards may lie, and what the cards and the score are worth.
+"""Where the cards that a seat cannot see may be, and how lucky it was in those that it got.
 
-This is the coach's one door to the inside of `agents.search`.
+This is the only part of the coach that uses the inside of `agents.search`.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,18 +17,36 @@ from agents.search.sampling.sampler import WorldSampler
 from agents.search.value_network import shipped_value_network
 from agents.search.win_chances import win_chances_under
 from gin_app.coach.situations import Situation
+from gin_app.text.names import YOU, spoken
+from gin_app.text.words import called
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import new_games
 from gin_env.core.notation import NAMES, parse_card
 from gin_env.core.rules import MAX_TURNS, Rules
 from gin_env.envs.observation import decode
 from gin_env.jit import Records
-from gin_env.records import Move, Record
 from gin_env.records.model import UNKNOWN
-from gin_env.view import View
 
+CAPTIONS = {"hand": "yours", "pile": "pile", "opponent": "theirs"}
+GRID_WORLDS, FORGETFUL_GRID_WORLDS = 2048, 1024  # With a forgotten pile, each costs far more.
 LUCK_WORLDS = 192
 CHAINS = 16  # A sampler gives so many worlds for the price of one.
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    card: str
+    place: str  # "hand", "pile", "opponent" or "unseen".
+    opponent_holds: float  # The chance that the opponent holds it.
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The 52 cards, as one seat sees them."""
+
+    cards: tuple[Whereabouts, ...]  # By suit and then rank.
+    captions: dict[str, str]  # For each place but "unseen".
+    note: str
 
 
 def worlds(situation: Situation, number: int, seed: int = 0) -> Records:
@@ -41,6 +59,41 @@ def worlds(situation: Situation, number: int, seed: int = 0) -> Records:
     return np.concatenate(batches, dtype=batches[0].dtype)[:number]
 
 
+def grid_of(situation: Situation, names: Sequence[str] = (YOU, "")) -> Grid:
+    """`names` are by seat."""
+    view, mover, other = situation.view, names[situation.seat], names[1 - situation.seat]
+    number = FORGETFUL_GRID_WORLDS if situation.forgetful else GRID_WORLDS
+    hands = worlds(situation, number)["hands"][:, 1]
+    laid_down = (*view.knock_loose, *(card for meld in view.knock_melds for card in meld))
+    # After a knock, a pickup that is nowhere to be seen is the card that went face down.
+    pickups = (
+        str(move.card) for move in situation.hand.moves if move[:2] == (1 - situation.seat, "take")
+    )
+    seen = {
+        "pile": (*view.pile, *(pickups if laid_down else ())),
+        "opponent": (*view.opponent_holds, *laid_down),
+        "hand": view.hand,
+    }
+    places = {card: place for place, cards in seen.items() for card in cards}
+    cards = tuple(
+        Whereabouts(name, places.get(name, "unseen"), float((hands >> card & 1).mean()))
+        for card, name in enumerate(NAMES)
+    )
+
+    note = "A percentage is the chance that the card is in $their hand, for all $you knew. "
+    note += "If not, it is in the stock"
+    if UNKNOWN in view.pile:
+        note += ", or among the forgotten cards of the pile"
+    in_pile = sum(each.place == "pile" for each in cards)
+    if laid_down and in_pile == len(view.pile) - view.pile.count(UNKNOWN):
+        note += ", or is the one thrown face down for the knock"
+    captions = CAPTIONS
+    if called(mover) != YOU:
+        whose = "yours" if called(other) == YOU else "other"
+        captions = CAPTIONS | {"hand": "own", "opponent": whose}
+    return Grid(cards, captions, spoken(f"{note}.", mover, other))
+
+
 def chance_from(rules: Rules, scores: Sequence[int], hands_won: Sequence[int]) -> float:
     """Seat 0's chance of winning the game, between two hands."""
     standing = new_games(1, rules)
@@ -49,6 +102,7 @@ def chance_from(rules: Rules, scores: Sequence[int], hands_won: Sequence[int]) -
 
 
 def chance_a_point(situation: Situation) -> float:
+    """How much one point adds to the chance of winning, at this score."""
     return float(Worth.of(worlds(situation, 1)).chance_a_point[0])
 
 
@@ -72,29 +126,3 @@ def luck_of_draw(situation: Situation, card: str) -> float:
     decks[tables, top + places], decks[tables, top] = decks[tables, top], parse_card(card)
     points = shipped_value_network().before_draws(games, tables.copy()).luck.mean()
     return float(points * (1 if games["single_hand"][0] else Worth.of(games[:1]).chance_a_point[0]))
-
-
-def playable(situation: Situation, seed: int) -> Record:
-    """A game that stands at this position, with its seat as A.
-
-    It has the real cards if all are known, and otherwise one way that they may lie.
-    """
-    hand, view = situation.hand, situation.view
-    if UNKNOWN in hand.deck:
-        game, seen = worlds(situation, 1, seed)[0], View.from_observation(situation.guess(seed))
-        knock = NAMES[game.throws[game.turns - 1]]
-        moves = [
-            Move(1 - mine, kind, {"knock": knock, "pass": None}.get(kind, card))
-            for mine, kind, card in seen.events
-        ]
-        hand = replace(hand, deck=tuple(NAMES[card] for card in game.deck), shown=((), ()))
-    else:
-        moves = [move._replace(seat=move.seat ^ situation.seat) for move in hand.moves]
-    mine, theirs = (max(view.hands_won[at], min(view.scores[at], 1)) for at in range(2))
-    return Record(
-        rules=view.rules,
-        single_hand=view.single_hand,
-        scores=view.scores,
-        hands_won=(mine, theirs),
-        hands=(replace(hand, dealer=1 - view.i_dealt, moves=tuple(moves)),),
-    )

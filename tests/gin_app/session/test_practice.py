@@ -1,4 +1,6 @@
-"""Every kind of move, through every route that takes one."""
+"""Practice: the person's mistakes dealt again, with every kind of move through every route."""
+
+import time
 
 import httpx
 import pytest
@@ -6,7 +8,9 @@ from typer.testing import CliRunner
 
 from gin_app.cli import app
 from gin_app.session import Session
-from gin_app.session.history import History, Mistake
+from gin_app.session.folder import DataFolder
+from gin_app.session.practice import AFTER_A_MISS, AFTER_A_SUCCESS
+from gin_env import InputError, View
 from tests.gin_app import scenes
 from tests.helpers import action
 
@@ -32,7 +36,8 @@ def move(request, home):
     """The position is both at the table and waiting in practice."""
     (cards, moves, more), typed, number, label = request.param
     text = scenes.save(home, cards, moves, **more).read_text()
-    History(home, print).keep(("", 1, 0, "{}"), [], [Mistake("old", 1, 0, 0.1, number, text)])
+    mistake = "INSERT INTO mistakes VALUES ('old', 1, 0, 0.1, ?, ?, 0, 0)"
+    DataFolder(home).database.write((mistake, [(number, text)]))
     return typed, number, label
 
 
@@ -50,7 +55,7 @@ def test_from_python(move):
         for given in (typed, number):
             session.play_from(session.practice.situation(1))
             session.question_before(given), session.ways_to(given), session.play(given)
-            assert session._game.hand.moves[-1].action == number
+            assert session.save.game.hand.moves[-1].action == number
 
 
 def test_in_the_terminal(move, home):
@@ -81,7 +86,60 @@ def test_through_the_server(move):
             assert answer.json()["verdict"].startswith(label)
             command("play_from", mistake=1)
             command("attempt", move=given, ask_first=False)
-            assert session._game.hand.moves[-1].action == number
+            assert session.save.game.hand.moves[-1].action == number
         command("play_from", mistake=1)
         command("play", action=number)
-        assert session._game.hand.moves[-1].action == number
+        assert session.save.game.hand.moves[-1].action == number
+
+
+def due(session, after=0):
+    query = "SELECT rowid FROM mistakes WHERE due <= ?"
+    return [number for (number,) in session.folder.database.read(query, time.time() + after)]
+
+
+def test_a_mistake_has_the_reviews_price_whatever_answer_is_tried(home):
+    scenes.blundered(home)
+    with Session() as session:
+        worst = session.study().report().worst()[0]
+        puzzle = session.practice.next()
+        for tried in puzzle.position.choices[::3]:
+            answer = session.practice.answer(puzzle.number, tried.action)
+            (shown,) = (each for each in answer.options if each.action == worst.action)
+            assert (shown.price, shown.grade) == (worst.price, worst.grade)
+
+
+def test_practice_takes_any_good_move_and_brings_back_a_miss(home):
+    scenes.blundered(home)
+    with Session() as session:
+        assert session.practice.next() is None
+        session.review()
+        puzzle = session.practice.next()
+        assert (puzzle.position.phase, puzzle.position.drawn) == ("discard", "8h")
+        with pytest.raises(InputError, match="not in the hand"):
+            session.practice.answer(puzzle.number, "Kd")
+        assert not session.practice.answer(puzzle.number, "7d").right
+        assert puzzle.number in set(due(session, AFTER_A_MISS)) - set(due(session))
+        for gin_by in ("As", "4s"):
+            assert session.practice.answer(puzzle.number, View.knock(gin_by)).right
+        assert puzzle.number not in due(session, AFTER_A_SUCCESS)
+        assert puzzle.number in due(session, 4 * AFTER_A_SUCCESS)
+
+
+@pytest.mark.parametrize(
+    "damage", ["save = 'gin-record 1'", "save = x'ff00'", "save = NULL", "action = 999"]
+)
+def test_a_damaged_mistake_is_left_out_and_the_rest_are_dealt(home, damage):
+    scenes.blundered(home)
+    with Session() as session:
+        session.review()
+        copy = "SELECT 'other', hand, number, 9, action, save, 0, 0 FROM mistakes LIMIT 1"
+        changes = (
+            f"INSERT INTO mistakes {copy}",
+            f"UPDATE mistakes SET {damage} WHERE game = 'other'",
+        )
+        session.folder.database.write(*((change, [()]) for change in changes))
+        session.notices()
+        assert session.practice.next().position.drawn == "8h"
+        assert "damaged" in session.notices()[0]
+        session.practice.next()
+        assert session.notices() == []

@@ -1,21 +1,18 @@
-"""Prices, a game's summary and the grid of cards, as lines of text."""
+"""The coach's figures as lines of text: prices, the grid of cards, summaries and reports."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.table import Table
 
-from gin_app.cli.console import progress_bar
-from gin_app.coach.grid import CAPTIONS, Whereabouts
-from gin_app.coach.positions import PricedPosition
+from gin_app.coach.habits import LEADING, STAGES_IN_WORDS, Interval, Report
+from gin_app.coach.hidden_cards import CAPTIONS, Whereabouts
 from gin_app.coach.prices import PricedMove, amount
-from gin_app.coach.reports import Report
-from gin_app.coach.review import PlayedMove
-from gin_app.coach.rows import WEEKS_TITLE, seat_rows, week_rows
-from gin_app.coach.study import Study
-from gin_app.coach.weeks import Week
+from gin_app.coach.reviews import Study
+from gin_app.coach.summaries import PlayedMove, Rows, Summary
+from gin_app.console import progress_bar
 from gin_app.session import Session
-from gin_app.session.tutor import Tutor
+from gin_app.session.tutor import WEEKS_TITLE, Tutor
 from gin_app.terminal.screen import Screen
 from gin_app.text.names import whose
 from gin_app.text.words import SYMBOLS, counted
@@ -38,20 +35,21 @@ def catch_up(tutor: Tutor, games: int = LATEST) -> int:
 
 
 def score_card_line(screen: Screen, session: Session) -> str | None:
-    end = time.monotonic() + LAST_MOVE * (screen.is_terminal and session.tutor.thinking)
+    patience = LAST_MOVE if screen.is_terminal and session.tutor.thinking else 0
+    end = time.monotonic() + patience
     while (line := session.verdict()) and not line.ready and time.monotonic() < end:
         time.sleep(0.05)
     return line.text if line else None
 
 
-def figures(screen: Screen, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    """A table whose first column names the rows."""
+def draw_figures(screen: Screen, rows: Rows) -> None:
+    """A table whose first row has the headings, and whose first column names the rows."""
     table = Table(box=None)
-    for at, heading in enumerate(headings):
+    for at, heading in enumerate(rows[0]):
         table.add_column(screen.text(heading), justify="right" if at else "left", overflow="fold")
-    for row in rows:
+    for row in rows[1:]:
         table.add_row(*map(screen.text, row))
-    return table
+    screen.show(table)
 
 
 def draw_options(
@@ -59,30 +57,22 @@ def draw_options(
 ) -> None:
     rows = [
         (
-            each.label + " (played)" * (each.action == played),
+            f"{each.label} (played)" if each.action == played else each.label,
             f"{each.points:+z.1f}" if in_points else f"{each.win_chance:.1%}",
             f"{amount(each.price, in_points)} +/- {amount(each.error, in_points)}" if at else "",
         )
         for at, each in enumerate(options)
     ]
     headings = ("Points", "Points given up") if in_points else ("Win chance", "Chance given up")
-    screen.show(figures(screen, ("Move", *headings), rows))
+    draw_figures(screen, [("Move", *headings), *rows])
 
 
 def draw_played(screen: Screen, move: PlayedMove, before: str = "") -> None:
-    grade = f"{move.label}: {move.grade}. " * bool(move.grade)
-    screen.say(f"{before}{grade}{move.remark}", "bold yellow" * bool(move.grade))
-    if move.reason:
+    if move.grade:
+        screen.say(f"{before}{move.label}: {move.grade}. {move.remark}", "bold yellow")
         screen.say(move.reason)
-
-
-def draw_position(screen: Screen, position: PricedPosition, *, cards: bool) -> None:
-    draw_options(screen, position.moves, position.in_points)
-    screen.say(position.reason)
-    if cards:
-        draw_cards(screen, position.cards, position.cards_note)
-    screen.say("\nAssumed:", "bold")
-    screen.say("\n".join(position.assumed))
+    else:
+        screen.say(f"{before}{move.remark}")
 
 
 def draw_cards(
@@ -100,23 +90,24 @@ def draw_cards(
         screen.show(line)
 
 
-def draw_summary(screen: Screen, report: Report) -> None:
-    screen.say(report.answer, "bold")
-    if rows := seat_rows(report):
-        screen.say(f"\n{whose(report.seats[0].name)} chance of winning")
-        _draw_graph(screen, report)
-        screen.show(figures(screen, rows[0], rows[1:]))
-    for note in report.notes:
+def draw_summary(screen: Screen, summary: Summary) -> None:
+    screen.say(summary.answer, "bold")
+    if rows := summary.rows():
+        screen.say(f"\n{whose(summary.seats[0].name)} chance of winning")
+        _draw_graph(screen, summary)
+        draw_figures(screen, rows)
+    for note in summary.notes:
         screen.say(note)
 
 
-def _draw_graph(screen: Screen, report: Report) -> None:
-    points = report.graph
+def _draw_graph(screen: Screen, summary: Summary) -> None:
+    points = summary.graph
     width = min(GRAPH_WIDTH, 3 * len(points))
     shown = [points[round(at * (len(points) - 1) / max(width - 1, 1))] for at in range(width)]
     for row in reversed(range(GRAPH_ROWS)):
         share = row / (GRAPH_ROWS - 1)
-        blank, label = "." if share == 0.5 else " ", f"{share:.0%}" * (share in (0, 0.5, 1))
+        blank = "." if share == 0.5 else " "
+        label = f"{share:.0%}" if share in (0, 0.5, 1) else ""
         marks = ("*" if round(p.win_chance * (GRAPH_ROWS - 1)) == row else blank for p in shown)
         screen.say(f"{label:>4} |{''.join(marks)}".rstrip())
     axis = ""
@@ -126,16 +117,48 @@ def _draw_graph(screen: Screen, report: Report) -> None:
     screen.say(f"hand  {axis}", "dim")
 
 
-def draw_worst(screen: Screen, report: Report, seat: int, most: int) -> None:
-    worst = report.worst(seat)
-    screen.rule(f"{report.seats[seat].name}: {counted(len(worst), 'marked move')}")
+def draw_worst(screen: Screen, summary: Summary, seat: int, most: int) -> None:
+    worst = summary.worst(seat)
+    screen.rule(f"{summary.seats[seat].name}: {counted(len(worst), 'marked move')}")
     for place, move in enumerate(worst[:most], start=1):
         draw_played(screen, move, f"[{place}] Hand {move.hand}. ")
     if len(worst) > most:
         screen.say(f"And {len(worst) - most} that cost less.")
 
 
-def draw_weeks(screen: Screen, weeks: Sequence[Week]) -> None:
-    if rows := week_rows(weeks):
+def draw_weeks(screen: Screen, tutor: Tutor) -> None:
+    if rows := tutor.week_rows():
         screen.rule(WEEKS_TITLE)
-        screen.show(figures(screen, rows[0], rows[1:]))
+        draw_figures(screen, rows)
+
+
+def draw_report(screen: Screen, report: Report) -> None:
+    unit = report.unit
+    screen.say(f"{report.agent} against {report.opponent}, in {counted(report.games, unit)}.")
+    screen.rule("The habits that cost most")
+    for place, each in enumerate(report.weaknesses[:LEADING], start=1):
+        screen.say(f"{place}. {each.habit.capitalize()}", "bold")
+        low, high = each.ci95
+        screen.say(
+            f"   {each.points:.1f} points a {unit} ({low:.1f}-{high:.1f}), most of all "
+            f"{STAGES_IN_WORDS[each.stage]}."
+        )
+    if not report.weaknesses:
+        screen.say("None was found.")
+
+    screen.rule(f"Points lost a {unit} beside the champion, with 95% intervals")
+    rows: Rows = [("", report.agent, report.opponent)]
+    for group in report.table():
+        for label, lost in group.items():
+            theirs = _with_interval(lost.opponent_points, lost.opponent_ci95)
+            rows.append((label, _with_interval(lost.points, lost.ci95), theirs))
+        rows.append(("", "", ""))
+    draw_figures(screen, rows[:-1])
+    for note in report.notes:
+        screen.say(note)
+
+
+def _with_interval(points: float | None, ci95: Interval | None) -> str:
+    if points is None or ci95 is None:
+        return "not known"
+    return f"{points:.1f} ({ci95[0]:.1f}-{ci95[1]:.1f})"

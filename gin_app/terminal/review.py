@@ -1,9 +1,8 @@
 """Stepping through a finished hand, a game's summary, and the past games."""
 
-from gin_app.coach.review import Review
-from gin_app.coach.study import Study
+from gin_app.coach.reviews import Review, Study
 from gin_app.session import Session
-from gin_app.terminal import pricing
+from gin_app.terminal import prices
 from gin_app.terminal.drawing import cards, draw_hint, draw_score_card, hand_text, packed, row
 from gin_app.terminal.screen import Screen
 from gin_app.text.names import PERSON, spoken
@@ -23,8 +22,8 @@ def draw_step(screen: Screen, review: Review, at: int) -> None:
     row(screen, "Pile", f"{cards([step.upcard]) if step.upcard else 'empty'}   stock {step.stock}")
     screen.say(step.text, "bold")
     if step.price:
-        pricing.draw_played(screen, step.price)
-        pricing.draw_options(screen, step.price.options, review.in_points, step.price.action)
+        prices.draw_played(screen, step.price)
+        prices.draw_options(screen, step.price.options, review.in_points, step.price.action)
     elif step.instead:
         draw_hint(screen, step.instead, "would have played")
     else:
@@ -34,27 +33,30 @@ def draw_step(screen: Screen, review: Review, at: int) -> None:
 def review(screen: Screen, session: Session, hand: int | None, *, last_game: bool) -> None:
     """Unless a hand is named, a finished game that is priced opens on its summary."""
     study = session.study(last_game=last_game, advised=True)
-    if session.prices_moves and hand is None and (last_game or session.position().game_card):
+    if study.judge.prices_moves and hand is None and (last_game or session.position().game_card):
         review_game(screen, session, study)
     else:
         _step_through(screen, session, study, study.hands_finished if hand is None else hand)
 
 
 def _step_through(
-    screen: Screen, session: Session, study: Study, hand: int, start: int | None = None
+    screen: Screen, session: Session, study: Study, hand: int, number: int | None = None
 ) -> bool:
-    """True if the person has gone to play from one of its positions.
+    """Start at the move with that `number`, or else at the worst one.
 
-    The hand's result comes first, so that it is seen however soon the person leaves.
+    Returns True if the person has gone to play from one of the hand's positions. The hand's
+    result comes first, so that it is seen however soon the person leaves.
     """
-    pricing.work_out(study, hand)
+    prices.work_out(study, hand)
     review = study.review(hand, session.settings.sort)
     screen.rule(f"The result of hand {review.hand}")
     draw_score_card(screen, review.score_card)
     steps, worst = review.steps, review.worst
     jump = "[j] Next worst" if review.priced else "[j] Jump to the next difference"
     keys = ["[Enter] Next", "[b] Back", jump, "[c] Where the cards are", "[play] Play from here"]
-    at = start if start is not None else worst[0] if worst else 0
+    at = worst[0] if worst else 0
+    if number is not None:
+        at = review.place_of(number)
     while at < len(steps):
         draw_step(screen, review, at)
         screen.say(packed([*keys, "[q] Leave"]), "cyan")
@@ -73,10 +75,10 @@ def _step_through(
                 else:
                     screen.say("There are no more differences.", "yellow")
             case "c" | "cards" if steps[at].judged:
-                grid = study.grid(hand, at)
-                pricing.draw_cards(screen, grid.cards, grid.note, grid.captions)
+                grid = study.grid(hand, steps[at].number)
+                prices.draw_cards(screen, grid.cards, grid.note, grid.captions)
             case "play":
-                session.play_from(study.situation(hand, at))
+                session.play_from(study.situation(hand, steps[at].number))
                 return True
             case "q" | "quit":
                 break
@@ -87,14 +89,16 @@ def _step_through(
 
 def review_game(screen: Screen, session: Session, study: Study) -> None:
     """The summary and the person's worst moves, each of which can be opened."""
-    pricing.work_out(study)
+    prices.work_out(study)
     report, playing = study.report(), False
     worst, shown = report.worst(PERSON), WORST_SHOWN
     screen.rule("The summary")
-    pricing.draw_summary(screen, report)
+    prices.draw_summary(screen, report)
     while not playing:
-        pricing.draw_worst(screen, report, PERSON, shown)
-        keys = ["[1] Open that move"] * bool(worst) + ["[a] List them all"] * (len(worst) > shown)
+        prices.draw_worst(screen, report, PERSON, shown)
+        keys = ["[1] Open that move"] if worst else []
+        if len(worst) > shown:
+            keys.append("[a] List them all")
         screen.say(packed([*keys, "[r 1] A whole hand", "[q] Leave"]), "cyan")
         match screen.ask("summary> ").lower().split():
             case [] | ["q" | "quit"]:

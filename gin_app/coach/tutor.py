@@ -1,2 +1,0 @@
-from gin_app.session.tutor import Line as Line  # MOVED
-from gin_app.session.tutor import Tutor as Tutor  # MOVED

@@ -1,1 +1,0 @@
-"""The data folder: saves with their settings, and statistics."""

@@ -1,1 +1,0 @@
-from gin_app.session.saves import Save as Save  # MOVED

@@ -1,1 +1,0 @@
-from gin_app.session.settings import Settings as Settings  # MOVED
