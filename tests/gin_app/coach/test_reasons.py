@@ -34,6 +34,7 @@ RARE = [  # Positions that random hands seldom reach.
     (f"{NEAR_GIN} 4s 5h", {"rules": "standard:big_gin=yes,big_gin_bonus=0"}),
     (f"{NEAR_GIN} Ac", {"pile": "Kd 8s"}),
     ("4s 5s 6s 4c 5c 6c 4d 5d 6d 2h", {"pile": "Kd 7s"}),
+    ("Ts Js Qs Ad 2c 9d 4h 5h 6s 6c 6h", {}),
     ("5s 6s 7s 7c 8c 9c 2h 3h 4h Ad", {"pile": "Kd 7d"}),
 ]
 
@@ -66,8 +67,7 @@ def why(best, played, hand, pile="9c", **position):
             ("6h", "6d"),
             "8s 9s Ts As 3s 3c 4c 5d 6d Jh 6h",
             {},
-            "The 6♦ is worth keeping for its 2 outs: the 4♦ or 7♦ would meld it. Without the 6♦, "
-            "the 6♥ has no outs.",
+            "The 6♦ is worth keeping for its 2 outs: the 4♦ or 7♦ would meld it.",
         ),
         (
             ("Kd", "Qh"),
@@ -122,9 +122,9 @@ def test_the_idea_that_decides_comes_first(moves, hand, position, lead):
     assert why(*moves, hand, **position).startswith(lead)
 
 
-def priced(actions, gap, coin):
+def priced(actions, gap, coin, tied=None):
     """A verdict with any figures at all. What it says of the cards must be true regardless."""
-    tied = coin.random() < 0.2  # The first two.
+    tied = coin.random() < 0.2 if tied is None else tied  # The first two.
     options = tuple(
         PricedMove(
             action=each,
@@ -145,14 +145,53 @@ def priced(actions, gap, coin):
     return Verdict(judge="", best=actions[0], options=options, trials=trials)
 
 
-def test_a_tie_is_called_one_and_each_move_has_its_say():
-    seen = set_up(f"{MELDS} Kd Ks 3h Ac 9h", "Jc").view
-    verdict = priced([action("Kd"), action("3h")], 0.001, random.Random(0))
-    assert reason(seen, dataclasses.replace(verdict, trials={})) == (
-        "It is too close to call between throwing the K♦ and throwing the 3♥. Throwing the K♦ "
-        "leaves 23 deadwood, while throwing the 3♥ leaves 30. The K♦ is worth keeping for its 2 "
-        "outs: the K♣ or K♥ would meld it."
+def hint(best, hand, pile="9c", close=None, **position):
+    """The reason of a hint. Every other move is far behind, unless it is the `close` one."""
+    seen = set_up(hand, pile, **position).view
+    order = dict.fromkeys([*map(action, filter(None, (best, close))), *seen.legal_actions])
+    verdict = priced(list(order), 0.05, random.Random(0), tied=bool(close))
+    verdict = dataclasses.replace(verdict, trials={})
+    check(seen, verdict, None, text := reason(seen, verdict))
+    return text
+
+
+def test_a_hint_explains_its_move_against_the_casual_one():
+    text = hint("6d", "5s 6s 7s 8c 8d 8h 2c Ad Jh 3h 6d", they_took="9h")
+    assert text.startswith("The J♥ is a dangerous throw: your opponent took the 9♥")
+
+
+def test_the_casual_move_gets_what_is_good_about_it():
+    assert hint("Kd", f"{MELDS} 2c Ad 4d Th Kd") == (
+        "The K♦ is your highest loose card, and it has no outs."
     )
+
+
+def test_a_close_call_has_one_reason_and_then_names_the_other_move():
+    hand = f"{MELDS} Kd Ks 3h Ac 9h"
+    clear = hint("9h", hand)
+    assert clear.startswith("The K")
+    assert hint("9h", hand, close="3h") == f"{clear} The 3♥ is about as good."
+
+
+@pytest.mark.parametrize(("best", "close"), [("knock 9c", "9c"), ("9c", "knock 9c")])
+def test_a_close_knock_is_argued_one_way_only(best, close):
+    text = hint(best, "As 2s 3s 7c 7d 7h 4d 5d 6d 9c 2h", "Kc 8s Qh Jh Ts 9d", close, stock=8)
+    assert ("worth waiting for" in text) == (best == "9c")
+    assert text.endswith("is about as good.")
+
+
+def test_a_pair_is_never_said_to_have_no_outs():
+    assert "no outs" not in hint("Kd", f"{MELDS} Kc Kd 2c 4d 9h", close="Kc")
+
+
+def test_a_throw_that_regroups_the_hand_says_so():
+    assert hint("6c", "6s 6c 6h 4h 5h Ts Js Qs Ad 2c 9d").startswith(
+        "Throwing the 6♣ regroups your hand: the 6♥ goes into the run 4♥ 5♥ 6♥."
+    )
+
+
+def test_the_last_throw_ends_the_hand_either_way():
+    assert "the hand ends either way" in hint("2c", f"{MELDS} Kc Kd 2c 4d 9h", stock=2)
 
 
 def player(number):
@@ -174,7 +213,7 @@ def check_position(seen, played, coin):
     """Any move is argued for against any other: by an adviser, in a tie, and as the clear best."""
     legal, patterns = seen.legal_actions, []
     for best in {played, coin.choice(legal), legal[-1]}:
-        others = coin.sample([each for each in legal if each != best], min(len(legal) - 1, 3))
+        others = coin.sample([each for each in legal if each != best], len(legal) - 1)
         gap = coin.choice((0, 0.001, 0.05, 0.05))
         verdict = priced([best, *others], gap, coin) if gap else Verdict(judge="", best=best)
         for rival in (None, *others[:2]):
@@ -197,6 +236,8 @@ def check_hands(hands, share):
     coin, counts = random.Random(0), Counter(dict.fromkeys(CLAIMS, 0))
     for hand, position in RARE:
         seen = set_up(hand, **position).view
+        for best in seen.legal_actions:
+            counts.update(check_pair(seen, Verdict(judge="", best=best), None))
         for best, rival in itertools.permutations(seen.legal_actions[-5:], 2):
             counts.update(check_pair(seen, Verdict(judge="", best=best), rival))
     for number in range(hands):

@@ -12,18 +12,21 @@ SUITS = dict(zip("♠♣♦♥", "scdh", strict=True))
 
 
 def check(view, verdict, played, text):
-    """Fail unless each sentence is true and on the right side. Returns the pattern of each."""
+    """Fail unless each sentence is true, and all argue for the best move against one same rival.
+
+    Only a closing "is about as good" may name another. Returns the pattern of each sentence.
+    """
     text = re.sub(r"(10|\w)([♠♣♦♥])", lambda m: m[1].replace("10", "T") + SUITS[m[2]], text)
     moves = [each.action for each in verdict.options] or view.legal_actions
-    others = [each for each in moves if each != verdict.best] or [verdict.best]
-    pairs = [(verdict.best, rival) for rival in (others if played is None else [played])]
-    if "too close to call" in text:
-        pairs += [pair[::-1] for pair in pairs]
-    tables, patterns = [Table(view, verdict, *pair) for pair in pairs], []
+    rivals = [played] if played is not None else [each for each in moves if each != verdict.best]
+    tables = agreed = [Table(view, verdict, verdict.best, each) for each in rivals or moves]
+    patterns = []
     for sentence in text.removesuffix(".").split(". "):
         matches = [match for pattern in CLAIMS if (match := re.fullmatch(pattern, sentence))]
         assert matches, f"No check for: {sentence}"
         words = [int(w) if w and w.isdigit() else w for w in matches[0].groups()]
         patterns.append(pattern := matches[0].re.pattern)
-        assert any(CLAIMS[pattern](table, *words) for table in tables), (sentence, text, view)
+        candidates = tables if sentence.endswith("about as good") else agreed
+        agreed = [table for table in candidates if CLAIMS[pattern](table, *words)]
+        assert agreed, (sentence, text, view)
     return patterns

@@ -47,14 +47,36 @@ def _(t, card, number, some):
     return card == t.r.card and counted and t.draws_again
 
 
-@claim(rf"(?:Without the {C}, t|T)he {C} has (?:no outs|only {N} outs? \({SOME}\)){DEAD}")
-def _(t, other, card, number, some, dead):
-    partners = any({card, t.r.card} < meld for meld in TRIPLES)
-    if other != (t.r.card if partners else None):
-        return False
-    outs, gone = (t.outs(card, t.kept(t.r), among) for among in (t.unseen, t.pile))
+def any_outs(t, card):
+    """As a reader counts them: every unseen card that makes three of a kind or a run with it."""
+    pairs = [meld - {card} for meld in t.ways(card, t.hand | t.unseen)]
+    third_cards = {other for pair in pairs if pair & t.hand for other in pair - t.hand}
+    return third_cards | t.outs(card, t.hand)
+
+
+@claim(
+    rf"The {C} (is your highest loose card, and it )?has (?:no outs|only {N} outs? \({SOME}\))"
+    rf"{DEAD}"
+)
+def _(t, card, highest, number, some, dead):
+    outs, gone = any_outs(t, card), t.outs(card, t.hand, t.pile)
     counted = names(some or "", outs) and (number or 0) == len(outs)
-    return card == t.m.card and counted and cards_in(dead) == gone
+    loose = t.is_highest_loose(card) if highest else card in t.view.loose
+    return card == t.m.card and counted and loose and cards_in(dead) == gone
+
+
+@claim(rf"The {C} is your highest loose card, and throwing it leaves {N} deadwood")
+def _(t, card, left):
+    return card == t.m.card and t.is_highest_loose(card) and t.left(t.m) == left
+
+
+@claim(rf"Throwing the {C} regroups your hand: the {C} goes into the (run|set) {MELD}")
+def _(t, card, moved, kind, meld):
+    was_with_it = any({card, moved} <= set(old) for old in t.view.melds)
+    is_new = not any(cards_in(meld) <= set(old) for old in t.view.melds)
+    right_kind = twin.is_set(frozenset(cards_in(meld))) == (kind == "set")
+    there = moved in cards_in(meld) and lies_in_a_best_layout(meld, t.kept(t.m))
+    return card == t.m.card and was_with_it and is_new and right_kind and there
 
 
 @claim(
@@ -90,13 +112,13 @@ def _(t, card, took, how):
 
 
 @claim(
-    rf"The {C} is a safe throw: your opponent cannot meld it without {SOME}, which "
+    rf"(?:The {C}|It) is a safe throw: your opponent cannot meld it without {SOME}, which "
     r"(?:is|are) (dead|in your hand|dead or in your hand)"
 )
 def _(t, card, some, where):
     places = (t.pile if "dead" in where else set()) | (t.hand if "hand" in where else set())
-    needed = not t.ways(card, set(DECK) - cards_in(some)) and cards_in(some) <= places
-    return card == t.m.card and needed and t.their_ways(t.r.card) and safer(t)
+    needed = not t.ways(t.m.card, set(DECK) - cards_in(some)) and cards_in(some) <= places
+    return needed and (card is None or (card == t.m.card and t.their_ways(t.r.card) and safer(t)))
 
 
 @claim(
@@ -160,12 +182,12 @@ def _(t, stock):
 
 
 @claim(
-    rf"Knocking with {N} deadwood beats waiting: after throwing the {C}, (?:only )?{SOME} would "
+    rf"There is little to wait for: after throwing the {C}, (?:only )?{SOME} would "
     rf"give you gin next turn{DEAD}"
 )
-def _(t, left, card, some, dead):
+def _(t, card, some, dead):
     live, gone = (t.leaving(t.kept(t.r), 0, among) for among in (t.unseen, t.pile))
-    moves = (t.m.kind, t.left(t.m), t.r.kind, t.r.card) == ("knock", left, "throw", card)
+    moves = (t.m.kind, t.r.kind, t.r.card) == ("knock", "throw", card)
     return moves and names(some, live) and len(live) < 4 and cards_in(dead) <= gone
 
 

@@ -44,24 +44,23 @@ def _(t, first, move, second, rival):
 
 
 def close(t):
-    rival = t.verdict.option(t.r.action)
-    return rival.price <= max(2 * rival.error, 0.08 if t.view.single_hand else 0.0005)
+    rival, unit = t.verdict.option(t.r.action), 160 if t.view.single_hand else 1
+    return rival.price <= max(2 * rival.error, 0.0005 * unit) and rival.price < 0.01 * unit
 
 
-@claim(rf"It is too close to call between {DOING} and {DOING}")
-def _(t, move, rival):
-    return t.does(move, t.m) and t.does(rival, t.r) and close(t)
+@claim(rf"The {C} is about as good")
+def _(t, card):
+    return t.m.kind == t.r.kind == "throw" and card == t.r.card and close(t)
 
 
-@claim(rf"{DOING} is about as good")
+@claim(rf"(?:Even so, )?{DOING} is about as good")
 def _(t, rival):
     return t.does(rival, t.r) and close(t)
 
 
-@claim(rf"Either leaves {N} deadwood(, and neither card has an out)?")
-def _(t, left, barren):
-    outs = t.outs(t.m.card, t.kept(t.r)) | t.outs(t.r.card, t.kept(t.m))
-    return t.left(t.m) == t.left(t.r) == left and not (barren and outs)
+@claim("This is the last turn, so the hand ends either way, and nobody scores")
+def _(t):
+    return t.last_turn and t.m.kind == "throw" and t.r.kind == "throw"
 
 
 @claim(rf"{DOING} leaves {N} deadwood")

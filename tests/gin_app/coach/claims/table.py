@@ -80,6 +80,9 @@ class Table:
         said = plain.get(move.kind) or f"{verbs.get(move.kind, 'knocking with the')} {move.card}"
         return words.lower() == ("going gin" if gin else said).lower()
 
+    def is_highest_loose(self, card):
+        return card in self.view.loose and twin.value(card) == max(map(twin.value, self.view.loose))
+
     def leaving(self, cards, most, among=None):
         among = self.unseen if among is None else among
         return {card for card in among if after_throw(cards | {card}) <= most}
