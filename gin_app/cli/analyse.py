@@ -8,7 +8,6 @@ from typer import Option
 
 from gin_app.cli.options import AsJson, RulesText
 from gin_app.cli.output import printing_results
-from gin_app.console import announce_compiling
 
 
 def command(
@@ -75,7 +74,6 @@ def command(
     from gin_app.terminal.table import TerminalTable
     from gin_env.common.text import read_numbers
 
-    announce_compiling()
     given: dict[str, Any] = {
         "they_took": they_took,
         "stock": stock,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from gin_app.cli.output import printing_results
-from gin_app.console import announce_compiling, progress_bar, tell, tell_error
+from gin_app.console import progress_bar, tell, tell_error
 
 if TYPE_CHECKING:
     from gin_app.study import Tutor
@@ -50,7 +50,6 @@ def command(
     """Check that every move in a file of games is legal, and show or review the games."""
     from gin_env.common.errors import InputError
 
-    announce_compiling()
     if web and (as_json or adviser):
         raise InputError(
             "--web shows the coach's review, so it takes neither --json nor --adviser."

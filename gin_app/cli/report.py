@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from gin_app.cli.options import AGENT, AsJson, Overwrite, Seed
 from gin_app.cli.output import printing_results, stdout_diverted
-from gin_app.console import announce_compiling, progress_bar, tell
+from gin_app.console import progress_bar, tell
 
 
 def command(
@@ -52,7 +52,6 @@ def command(
     from gin_app.terminal.prices import draw_report
     from gin_app.terminal.screen import Screen
 
-    announce_compiling()
     with stdout_diverted(), progress_bar() as show:
         found = report(
             source,

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from agents.search.sampling.belief import find_belief
+from agents.search.sampling.sampler import WorldSampler
 
 from agents.loading import find_player
 from agents.networks.levels import NETWORK
-from agents.search.forecasts import Worth, roll_out
-from agents.search.playouts import Playouts
-from agents.search.sampling.belief import find_belief
-from agents.search.sampling.sampler import WorldSampler
+from agents.search.payoffs import Payoffs as Worth
+from agents.search.payoffs import win_chances_under
+from agents.search.rollouts import Simulator as Playouts
+from agents.search.rollouts import roll_out
 from agents.search.value_network import shipped_value_network
-from agents.search.win_chances import win_chances_under
 from gin_app.coach.situations import Situation
 from gin_app.text.names import YOU, spoken
 from gin_app.text.words import called

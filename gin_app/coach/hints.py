@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.external.guests import Seat
+from agents.external.player import ExternalAgent as Seat
 from agents.loading import AgentName, find_player
 from agents.networks.policy import Policy
 from agents.players import Agent, Player

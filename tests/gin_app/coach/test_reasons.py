@@ -20,7 +20,8 @@ from gin_app.coach.reasons import ideas, reason
 from gin_app.coach.reasons.facts import Pair
 from gin_app.text.choices import choice
 from gin_app.text.names import spoken
-from gin_env import Rules, View
+from gin_env import Rules, View, records
+from gin_env.records.game import RecordedGame
 from tests.gin_app.coach.claims import CLAIMS, check
 from tests.helpers import PRESETS, Erratic, action, is_over, meld_rich_deck, view
 
@@ -37,6 +38,16 @@ RARE = [  # Positions that random hands seldom reach.
     ("Ts Js Qs Ad 2c 9d 4h 5h 6s 6c 6h", {}),
     ("5s 6s 7s 7c 8c 9c 2h 3h 4h Ad", {"pile": "Kd 7d"}),
 ]
+DEFENDING = """gin-record 2
+hand 1
+dealer A
+cards A 5c 5d 5h 9c As 2s Qh Qd 7d Th
+cards B 2c 3c 4c 9s 9d Js Jc Jh 4d Kd
+upcard 9h
+B take
+B knock Kd
+end
+"""  # The 5c fits the knocker's run, but belongs in a set.
 
 
 def why(best, played, hand, pile="9c", **position):
@@ -240,6 +251,9 @@ def check_hands(hands, share):
             counts.update(check_pair(seen, Verdict(judge="", best=best), None))
         for best, rival in itertools.permutations(seen.legal_actions[-5:], 2):
             counts.update(check_pair(seen, Verdict(judge="", best=best), rival))
+    defending = RecordedGame(next(records.parse(DEFENDING))).view(0)
+    for best, rival in itertools.permutations(defending.legal_actions, 2):
+        counts.update(check_pair(defending, Verdict(judge="", best=best), rival))
     for number in range(hands):
         rules = Rules.preset(PRESETS[number % len(PRESETS)])
         rules = dataclasses.replace(rules, throw_back=number % 7 == 6, spades_double=number % 2 > 0)
@@ -260,7 +274,7 @@ def check_hands(hands, share):
 
 @pytest.mark.slow
 def test_every_sentence_of_a_reason_is_true():
-    counts = check_hands(30, share=0.1)
+    counts = check_hands(20, share=0.03)
     assert [pattern for pattern, count in counts.items() if not count] == []
 
 

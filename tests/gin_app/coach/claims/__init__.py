@@ -19,14 +19,19 @@ def check(view, verdict, played, text):
     text = re.sub(r"(10|\w)([♠♣♦♥])", lambda m: m[1].replace("10", "T") + SUITS[m[2]], text)
     moves = [each.action for each in verdict.options] or view.legal_actions
     rivals = [played] if played is not None else [each for each in moves if each != verdict.best]
-    tables = agreed = [Table(view, verdict, verdict.best, each) for each in rivals or moves]
-    patterns = []
-    for sentence in text.removesuffix(".").split(". "):
-        matches = [match for pattern in CLAIMS if (match := re.fullmatch(pattern, sentence))]
-        assert matches, f"No check for: {sentence}"
-        words = [int(w) if w and w.isdigit() else w for w in matches[0].groups()]
-        patterns.append(pattern := matches[0].re.pattern)
-        candidates = tables if sentence.endswith("about as good") else agreed
-        agreed = [table for table in candidates if CLAIMS[pattern](table, *words)]
-        assert agreed, (sentence, text, view)
-    return patterns
+    tables = [Table(view, verdict, verdict.best, each) for each in rivals or moves]
+    tables.sort(key=lambda table: str(table.r.card) not in text)  # The likely rivals first.
+    claims = [claim_in(sentence) for sentence in text.removesuffix(".").split(". ")]
+    split = len(claims) - text.endswith("is about as good.")
+    for part in (claims[:split], claims[split:]):
+        holds = (all(CLAIMS[pattern](t, *words) for pattern, words in part) for t in tables)
+        assert any(holds), (text, view)
+    return [pattern for pattern, _ in claims]
+
+
+def claim_in(sentence):
+    """Its pattern, and the words and numbers that fill it."""
+    for pattern in CLAIMS:
+        if match := re.fullmatch(pattern, sentence):
+            return pattern, [int(w) if w and w.isdigit() else w for w in match.groups()]
+    raise AssertionError(f"No check for: {sentence}")

@@ -29,6 +29,7 @@ def names(text, cards):
     return int(counted[1]) == len(cards) if counted else cards_in(text) == set(cards)
 
 
+@functools.lru_cache(maxsize=4096)
 def after_throw(cards, keeping=None):
     return min(deadwood(cards - {card}) for card in cards if card != keeping)
 
