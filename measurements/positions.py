@@ -8,8 +8,12 @@ import numpy as np
 
 import agents
 import gin_env
-
-GAMES = 40
+from agents.arena.matches import match_of
+from agents.arena.recording import play_recorded
+from agents.loading import find_player
+from gin_env.envs.observation import Mask, Vector
+from gin_env.jit import Ints
+from gin_env.records.decisions import decisions
 
 
 class Position(NamedTuple):
@@ -20,7 +24,7 @@ class Position(NamedTuple):
 
 def positions(pairs: Sequence[tuple[str, str]], share: float, seed: int) -> Iterator[Position]:
     """About `share` of the first player's decisions, in endless games between each pair in turn."""
-    env, coin = gin_env.env(version=1), random.Random(seed)
+    env, coin = gin_env.env(), random.Random(seed)
     env.reset(seed=seed)
     seated = [[agents.load(name, seed) for name in pair] for pair in pairs]
     while True:
@@ -42,17 +46,12 @@ def mean_and_interval(values: Any, digits: int = 1) -> str:
     return f"{np.mean(values):.{digits}f} ± {half:.{digits}f}"
 
 
-def decisions_of(name: str) -> list[tuple[dict[str, Any], int]]:
-    """The real decisions of GAMES games against the champion, shuffled."""
-    env, found = gin_env.env(version=1), []
-    for game in range(GAMES):
-        env.reset(seed=2026 + game)
-        players = {"player_0": agents.load(name, game), "player_1": agents.load("champion")}
-        for seat in env.agent_iter():
-            observation, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                break
-            env.step(action := players[seat].act(observation))
-            if seat == "player_0" and observation["action_mask"].sum() > 1:
-                found.append((observation, action))
-    return random.Random(0).sample(found, len(found))
+def decisions_of(name: str, games: int) -> tuple[Vector, Mask, Ints]:
+    """The observations, masks and actions of a player's choices in games against `champion-2`."""
+    match = match_of(games=games, hands=None, rules="birch-cove", seed=2026)
+    _, records = play_recorded(find_player(name), find_player("champion-2"), match, range(games))
+    parts = []
+    for game, rows in enumerate(decisions(record, 1) for record in records):
+        own = (rows.seats == game % 2) & (rows.masks.sum(1) > 1)
+        parts.append((rows.observations[own], rows.masks[own], rows.actions[own]))
+    return tuple(np.concatenate(column) for column in zip(*parts, strict=True))

@@ -1,85 +1,75 @@
-"""Are the prices true? python -m measurements.prices [ROUNDS]
+"""How close are a network's prices to a long search's?
 
-Each player meets the champion. Every round prices 20 of each player's decisions, and three times as
-many of Steady's. They are drawn at random from whole games, so a game's summed price is their mean
-times the decisions in a game. Some moves marked mistake or worse are rolled out to the end of the
-hand beside the best, in fresh worlds.
+    python -m measurements.prices [POSITIONS [NETWORK ...]]
+
+The positions are those in which Sharp or Level 4 played another move than `champion-2` would. The
+price of that move comes from a long search, with a seed of its own. It is compared with the price
+by each network's values alone, as in `gin report`, and by a hint's search with that network, as in
+a review. All figures are percentage points of the chance of winning.
 """
 
-import random
 import sys
 
 import numpy as np
 
 import agents
-from agents.arena.intervals import paired_interval
-from agents.networks.levels import TEMPERATURES
-from gin_app.coach.search import Search
-from gin_app.coach.situations import Situation
-from gin_app.text.opponents import described
-from gin_env.records import HandRecord
-from measurements.positions import GAMES, decisions_of, mean_and_interval
+from agents.loading import find_player
+from gin_app.coach.prices import BUDGET, grade_of
+from gin_env.core.engine import LAYING_OFF
+from gin_env.envs.observation import decode, decode_all
+from measurements.positions import decisions_of, mean_and_interval
 
-PLAYERS = ("gentle", "steady", "sharp", *TEMPERATURES)
-MATCH, A_ROUND, WORLDS, CHECKED = 1000, 20, 4096, 1 / 2
-
-
-def price(observation, action):
-    """The move played, and the best."""
-    situation = Situation(0, HandRecord(0, ()), observation)
-    verdict = Search().price(situation, action)
-    return verdict.option(action), verdict.options[0]
+PLAYERS = ("sharp", "level-4")
+LONG_BUDGET, LONG_NETWORK = 100_000, "champion-3"
+POSITIONS_A_GAME = 5  # Each game has several times as many to choose from.
 
 
-def true_gap(observation, played, best):
-    worlds = agents.sample_worlds(observation, WORLDS, seed=10**6)
-    gaps = worlds.roll_out(best.action).win_chances - worlds.roll_out(played.action).win_chances
-    return played.price, float(gaps.mean())
-
-
-def against_ratings(losses):
-    """How mean losses, by player, rank beside the ratings."""
-    ratings, means = [described(name).rating for name in losses], list(losses.values())
-    ranks = np.argsort(np.argsort([ratings, np.negative(means)]))
-    return f"rank correlation {np.corrcoef(ranks)[0, 1]:.2f}"
-
-
-def report(prices, decisions, given_up, gaps):
-    for name, priced in prices.items():
-        losses, a_game = 100 * np.array([p.loss for p in priced]), len(decisions[name]) / GAMES
-        whole = 100 * np.array([p.price for p in priced])
-        print(
-            f"{name:8} gives up {given_up[name]}; {a_game:.0f} decisions a game; of {len(priced)}: "
-            f"loss {mean_and_interval(losses, 2)}, summed {mean_and_interval(losses * a_game, 0)}, "
-            f"with the gaps within their error {mean_and_interval(whole * a_game, 0)}"
-        )
-    print(against_ratings({name: np.mean([p.loss for p in each]) for name, each in prices.items()}))
-    if len(gaps) > 1:
-        said, found = 100 * np.array(gaps).T
-        low, high = paired_interval(np.repeat(found > 0, 2).astype(np.int64))
-        print(
-            f"{(found > 0).sum()} of {len(gaps)} mistakes confirmed ({low:.0%} to {high:.0%}); "
-            f"said {mean_and_interval(said)}, found {mean_and_interval(found)}\n",
-            flush=True,
-        )
-
-
-def main(rounds):
-    decisions, given_up = {name: decisions_of(name) for name in PLAYERS}, {}
+def doubtful_moves(number):
+    found = []
     for name in PLAYERS:
-        match = agents.evaluate(name, "champion", games=MATCH, seed=2026, adjust="off")
-        given_up[name] = f"{50 - 100 * match.win_rate:.1f} ± {50 * np.ptp(match.ci95):.1f}"
-    prices, gaps, coin = {name: [] for name in PLAYERS}, [], random.Random(0)
-    for _ in range(rounds):
-        for name in (*PLAYERS, "steady", "steady"):
-            start = len(prices[name])
-            for observation, action in decisions[name][start : start + A_ROUND]:
-                played, best = price(observation, action)
-                prices[name].append(played)
-                if played.grade in ("mistake", "blunder") and coin.random() < CHECKED:
-                    gaps.append(true_gap(observation, played, best))
-        report(prices, decisions, given_up, gaps)
+        vectors, masks, actions = decisions_of(name, number // POSITIONS_A_GAME + 1)
+        sights, rows = decode_all(vectors), np.arange(len(actions))
+        usual = find_player("champion-2").choose(sights, rows, rows)
+        for row in rows[(usual != actions) & (sights["phase"] != LAYING_OFF)]:
+            found.append(({"observation": vectors[row], "action_mask": masks[row]}, actions[row]))
+    return [found[at] for at in np.random.default_rng(0).permutation(len(found))[:number]]
+
+
+def by_search(observation, action, **how):
+    """The move's price, and its standard error."""
+    values = agents.analyse(observation, keep=action, **how)
+    played = next(each for each in values if each.action == action)
+    return values[0].win_chance - played.win_chance, played.error
+
+
+def by_values(observation, action, network):
+    values = network.values(decode(observation))
+    return max(values[network.advise(observation).moves[0][0]] - values[action], 0)
+
+
+def main(number, names):
+    moves = doubtful_moves(number)
+    long = [by_search(*each, agent=LONG_NETWORK, budget=LONG_BUDGET, seed=1) for each in moves]
+    truth, first = 100 * np.array(long)[:, 0], {}
+    print(f"{len(moves)} moves, whose mean price by a long search is {mean_and_interval(truth, 2)}")
+    for name in names:
+        network = find_player(name)
+        searched = [by_search(*each, agent=name, budget=BUDGET) for each in moves]
+        prices = {
+            "values": 100 * np.array([by_values(*each, network) for each in moves]),
+            "search": 100 * np.array(searched)[:, 0],
+        }
+        for how, price in prices.items():
+            errors = np.abs(price - truth)
+            beside = errors - first.setdefault(how, errors)
+            print(
+                f"{name} by {how}: mean price {price.mean():.2f}, mean error "
+                f"{mean_and_interval(errors, 2)}, less {names[0]}'s {mean_and_interval(beside, 2)}"
+            )
+        marked = np.array([grade_of(*each, in_points=False) is not None for each in searched])
+        confirmed = (truth[marked] > 0).sum()
+        print(f"{name} marks {marked.sum()}; the long search finds {confirmed} of them worse too")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 30)
+    main(int(sys.argv[1]) if sys.argv[1:] else 150, sys.argv[2:] or ["champion"])

@@ -1,33 +1,29 @@
-"""How many points does each player lose on a decision? python -m measurements.skill [DECISIONS]
+"""How many points does each level lose on a decision? python -m measurements.skill [GAMES]
 
-The levels' figures are what "Played like" reads.
+"Played like" reads these figures, which this writes to gin_app/text/ratings.json. They rest on the
+champion's values, so run it whenever the champion changes. The last column is what
+`VARIANCE_A_POINT` in gin_app/coach/summaries.py stands for.
 """
 
 import sys
 
-import numpy as np
-
-from gin_app.coach.search import points_lost
-from gin_app.coach.situations import Situation
-from gin_app.text.opponents import MURRAYS
-from gin_env.records import HandRecord
+from gin_app.coach.prices import points_lost
 from measurements.levels import keep
 from measurements.positions import decisions_of, mean_and_interval
 
-LEVELS = [f"level-{number}" for number in range(1, 10)]  # The tenth sees more than his judge.
+LEVELS = [f"level-{number}" for number in range(1, 10)]  # The tenth sees more than its judge.
 
 
-def main(decisions):
+def main(games):
     means = {}
-    for name in (*MURRAYS, *LEVELS):
-        lost = [
-            points_lost(Situation(0, HandRecord(0, ()), observation), action)
-            for observation, action in decisions_of(name)[:decisions]
-        ]
-        print(f"{name:8} {mean_and_interval(lost, 2)} over {len(lost):,}", flush=True)
-        means[name] = round(np.mean(lost), 2)
-    keep(points_lost={name: means[name] for name in LEVELS})
+    for name in LEVELS:
+        observations, _, actions = decisions_of(name, games)
+        lost = points_lost(observations, actions)
+        means[name] = round(lost.mean(), 2)
+        spread = f"variance a point {lost.var() / max(lost.mean(), 0.01):.1f}"
+        print(f"{name} {mean_and_interval(lost, 2)} over {len(lost):,}; {spread}", flush=True)
+    keep(points_lost=means)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from agents.search.sampling.belief import find_belief
-from agents.search.sampling.sampler import WorldSampler
 
 from agents.loading import find_player
 from agents.networks.levels import NETWORK
-from agents.search.payoffs import Payoffs as Worth
-from agents.search.payoffs import win_chances_under
-from agents.search.rollouts import Simulator as Playouts
-from agents.search.rollouts import roll_out
+from agents.search.belief import find_belief
+from agents.search.payoffs import Payoffs, win_chances_under
+from agents.search.rollouts import UNTIL_NEXT_DRAW, roll_out
+from agents.search.sampling import WorldSampler
 from agents.search.value_network import shipped_value_network
 from gin_app.coach.situations import Situation
 from gin_app.text.names import YOU, spoken
@@ -23,7 +21,7 @@ from gin_app.text.words import called
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import new_games
 from gin_env.core.notation import NAMES, parse_card
-from gin_env.core.rules import MAX_TURNS, Rules
+from gin_env.core.rules import Rules
 from gin_env.envs.observation import decode
 from gin_env.jit import Records
 from gin_env.records.model import UNKNOWN
@@ -102,16 +100,15 @@ def chance_from(rules: Rules, scores: Sequence[int], hands_won: Sequence[int]) -
     return round(float(win_chances_under(rules).after_hand(standing)[0]), 6)
 
 
-def chance_a_point(situation: Situation) -> float:
+def chance_per_point(situation: Situation) -> float:
     """How much one point adds to the chance of winning, at this score."""
-    return float(Worth.of(worlds(situation, 1)).chance_a_point[0])
+    return float(Payoffs.of(worlds(situation, 1)).chance_per_point[0])
 
 
 def luck_of_deal(dealt: Situation) -> float:
     """What a seat's ten cards and the upcard add to what the score alone would give it."""
     view, games, player = dealt.view, worlds(dealt, LUCK_WORLDS), find_player(NETWORK)
-    worth = Worth.of(games[:1])
-    ahead = roll_out(games, Playouts(games, player).choose(), player, -MAX_TURNS, worth)
+    ahead = roll_out(games, None, player, UNTIL_NEXT_DRAW, Payoffs.of(games[:1]))
     if view.single_hand:
         return float(ahead.points.mean())
     return float(ahead.win_chances.mean()) - chance_from(view.rules, view.scores, view.hands_won)
@@ -126,4 +123,6 @@ def luck_of_draw(situation: Situation, card: str) -> float:
         return 0.0
     decks[tables, top + places], decks[tables, top] = decks[tables, top], parse_card(card)
     points = shipped_value_network().before_draws(games, tables.copy()).luck.mean()
-    return float(points * (1 if games["single_hand"][0] else Worth.of(games[:1]).chance_a_point[0]))
+    return float(
+        points * (1 if games["single_hand"][0] else Payoffs.of(games[:1]).chance_per_point[0])
+    )

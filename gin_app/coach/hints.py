@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from agents.external.player import ExternalAgent as Seat
+from agents.external.player import ExternalAgent
 from agents.loading import AgentName, find_player
 from agents.networks.policy import Policy
 from agents.players import Agent, Player
@@ -87,7 +87,7 @@ class Adviser:
         seated, self._seated = self._seated.values(), {}
         with contextlib.ExitStack() as closing:
             for agent in seated:
-                if isinstance(agent, Seat):
+                if isinstance(agent, ExternalAgent):
                     closing.callback(agent.close)
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from agents.analysis import MoveValue, analyse
 from agents.loading import find_player
 from agents.networks.policy import IMPOSSIBLE, Policy
 from agents.shipped import shipped
-from gin_app.coach.hidden_cards import CHAINS, chance_a_point, luck_of_deal, luck_of_draw
+from gin_app.coach.hidden_cards import CHAINS, chance_per_point, luck_of_deal, luck_of_draw
 from gin_app.coach.situations import Moment, Situation, moments
 from gin_app.text.choices import Odds, choice
 from gin_env.common.errors import whole_number
@@ -266,7 +266,7 @@ def _mean_of(searches: Sequence[Sequence[MoveValue]], situation: Situation) -> l
     means = values.mean(1).round(6)
     order = np.lexsort(-means.T if situation.view.single_hand else -means.T[::-1])
     spread = (values - values[order[0]]).std(1, ddof=1) / np.sqrt(len(searches))
-    shared = ERROR_OF_A_GUESS * np.array([chance_a_point(situation), 1])
+    shared = ERROR_OF_A_GUESS * np.array([chance_per_point(situation), 1])
     errors = np.hypot(spread, np.where(spread > 1e-6, shared, 0))
 
     def mean(at: int) -> MoveValue:
