@@ -117,6 +117,7 @@ def _rivals_of_a_hint(view: View, verdict: Verdict, best: Choice) -> list[Choice
     if best.kind != "discard":
         ranked = [choice(view, each.action) for each in verdict.options]
         ranked = ranked or sorted(choices(view), key=lambda move: move.leaves or 0)
+        ranked.sort(key=lambda move: move.card != best.card)  # To wait is to throw the same card.
         others = [move for move in ranked if move.kind != best.kind]
         rivals += [move for move in others if move.kind not in ("knock", "big_gin")][:1]
     return rivals

@@ -10,8 +10,8 @@ from gin_app.coach.prices import Trials, Verdict
 from gin_app.text.choices import Choice, one_draw_left, turns_left
 from gin_app.text.words import listed
 from gin_env.core.cards import DECK, VALUES, Cards, count
-from gin_env.core.melds import arrange, deadwood, deadwood_after_throw
-from gin_env.core.notation import each, meld_names, names, parse_card, parse_cards
+from gin_env.core.melds import arrange, completing, deadwood, deadwood_after_throw
+from gin_env.core.notation import each, meld_names, names, parse_card
 from gin_env.envs.view import View
 from gin_env.records.model import UNKNOWN
 
@@ -71,22 +71,22 @@ class Seen:
 
     @functools.cached_property
     def hand(self) -> Cards:
-        return parse_cards(self.view.hand)
+        return sum(map(bit, self.view.hand))
 
     @functools.cached_property
     def pile(self) -> Cards:
-        return parse_cards(card for card in self.view.pile if card != UNKNOWN)
+        return sum(bit(card) for card in self.view.pile if card != UNKNOWN)
 
     @functools.cached_property
     def theirs(self) -> Cards:
         """The cards that the opponent took from the pile and still holds."""
-        return parse_cards(self.view.opponent_holds)
+        return sum(map(bit, self.view.opponent_holds))
 
-    @property
+    @functools.cached_property
     def unseen(self) -> Cards:
         return DECK & ~(self.hand | self.pile | self.theirs)
 
-    @property
+    @functools.cached_property
     def draws_again(self) -> bool:
         """Whether the mover can count on another turn, if nobody knocks."""
         return turns_left(self.view) >= 2 and not one_draw_left(self.view)
@@ -130,14 +130,17 @@ class Pair(Seen):
 # Cards.
 
 
+@functools.cache
 def bit(card: str | None) -> Cards:
     return 1 << parse_card(card) if card else 0
 
 
+@functools.cache
 def value(card: str | None) -> int:
     return int(VALUES[parse_card(str(card))])
 
 
+@functools.cache
 def rank(card: str | None) -> int:
     return parse_card(str(card)) % 13
 
@@ -152,7 +155,7 @@ def outs_of(card: str | None, cards: Cards, among: Cards) -> Cards:
     now, without, points = deadwood(cards), cards ^ bit(card), value(card)
     if now != deadwood(without) + points:
         return 0
-    draws = (1 << other for other in each(among))
+    draws = (1 << other for other in each(among & completing(cards)))
     return sum(
         draw
         for draw in draws
@@ -162,9 +165,12 @@ def outs_of(card: str | None, cards: Cards, among: Cards) -> Cards:
 
 def ways_to_meld(card: str | None, others: Cards) -> list[Cards]:
     """Each pair of `others` that makes a meld with `card`."""
-    one = bit(card)
-    pairs = (meld ^ one for meld in _MELDS_OF_THREE if meld & one)
-    return [pair for pair in pairs if pair & others == pair]
+    return [pair for pair in _partners(bit(card)) if pair & others == pair]
+
+
+@functools.cache
+def _partners(card: Cards) -> list[Cards]:
+    return [meld ^ card for meld in _MELDS_OF_THREE if meld & card]
 
 
 # Words.

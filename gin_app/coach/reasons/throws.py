@@ -35,18 +35,19 @@ CLOSE_TO_THE_TARGET = 30  # In points.
 def merits(seen: Seen, throw: Choice) -> Idea:
     """What is good about a throw, with no other to compare it with."""
     card, loose = throw.card, seen.view.loose
-    highest = card in loose and rank(card) == max(map(rank, loose))
-    if card in loose and seen.draws_again and not _any_outs(seen, card):
-        subject = f"The {card} is $your highest loose card, and it" if highest else f"The {card}"
-        text = f"{subject} has no outs{as_dead(outs_of(card, seen.hand, seen.pile))}."
-    elif highest:
-        text = f"The {card} is $your highest loose card, and throwing it leaves "
-        text += f"{throw.leaves} deadwood."
-    else:
-        text = f"Throwing the {card} leaves {throw.leaves} deadwood."
+    top = max(loose, key=rank, default=None)
+    highest = card in loose and rank(card) == rank(top)
+    subject = f"The {card} is $your highest loose card, and it" if highest else f"The {card}"
     if not seen.their_ways(card):
-        text += f" It is a safe throw: {_cannot_meld(seen, card)}."
-    return Idea(text)
+        return Idea(f"{subject} is a safe throw: {_cannot_meld(seen, card)}.")
+    if card in loose and seen.draws_again and not _any_outs(seen, card):
+        return Idea(f"{subject} has no outs{as_dead(outs_of(card, seen.hand, seen.pile))}.")
+    leaves = f"leaves {throw.leaves} deadwood"
+    if highest:
+        return Idea(f"The {card} is $your highest loose card, and throwing it {leaves}.")
+    if top and seen.draws_again and (outs := outs_of(top, seen.kept(throw), seen.unseen)):
+        return Idea(f"Throwing the {card} keeps the {top}, which {any_of(outs)} would meld.")
+    return Idea(f"Throwing the {card} {leaves}.")
 
 
 def regrouping(seen: Seen, throw: Choice) -> Idea | None:

@@ -18,6 +18,8 @@ from gin_app.coach.positions import set_up
 from gin_app.coach.prices import PricedMove, Trials, Verdict
 from gin_app.coach.reasons import ideas, reason
 from gin_app.coach.reasons.facts import Pair
+from gin_app.coach.situations import Situation, moments
+from gin_app.session import Session
 from gin_app.text.choices import choice
 from gin_app.text.names import spoken
 from gin_env import Rules, View, records
@@ -276,6 +278,28 @@ def check_hands(hands, share):
 def test_every_sentence_of_a_reason_is_true():
     counts = check_hands(20, share=0.03)
     assert [pattern for pattern, count in counts.items() if not count] == []
+
+
+@pytest.mark.slow
+def test_the_reasons_of_a_real_game_are_true():
+    """With search's own figures: the hints, and the marked moves of both seats."""
+    with Session("level-2", seed=5, single_hands=True) as session:
+        careless, judge = agents.load("level-2"), session.tutor.judge
+        while session.save.game.in_hand:
+            if session.bot_to_move:
+                session.bot_move()
+                continue
+            situation = Situation.of(session.save.game, 0)
+            check(situation.view, judge.advise(situation), None, session.hint().reason)
+            session.play(careless.act(situation.observation))
+        study = session.study()
+        marked = [move for move in study.report().moves if move.grade]
+        assert marked
+        for move in marked:
+            (moment,) = (each for each in moments(study.record) if each.number == move.number)
+            verdict, seen = study.known_verdict(1, move.number), moment.situation.view
+            assert move.seat == 1 or move.reason == reason(seen, verdict, move.action)
+            check(seen, verdict, move.action, reason(seen, verdict, move.action))
 
 
 if __name__ == "__main__":

@@ -112,13 +112,19 @@ def _(t, card, took, how):
 
 
 @claim(
-    rf"(?:The {C}|It) is a safe throw: your opponent cannot meld it without {SOME}, which "
-    r"(?:is|are) (dead|in your hand|dead or in your hand)"
+    rf"The {C} (is your highest loose card, and it )?is a safe throw: your opponent cannot meld it "
+    rf"without {SOME}, which (?:is|are) (dead|in your hand|dead or in your hand)"
 )
-def _(t, card, some, where):
+def _(t, card, highest, some, where):
     places = (t.pile if "dead" in where else set()) | (t.hand if "hand" in where else set())
     needed = not t.ways(t.m.card, set(DECK) - cards_in(some)) and cards_in(some) <= places
-    return needed and (card is None or (card == t.m.card and t.their_ways(t.r.card) and safer(t)))
+    return card == t.m.card and needed and (t.is_highest_loose(card) or not highest)
+
+
+@claim(rf"Throwing the {C} keeps the {C}, which {SOME} would meld")
+def _(t, card, kept, some):
+    outs = t.outs(kept, t.kept(t.m))
+    return card == t.m.card != kept and outs and names(some, outs) and t.draws_again
 
 
 @claim(
