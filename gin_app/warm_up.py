@@ -5,18 +5,37 @@ compile what the product needs is to use it: this does a little of each job, in 
 """
 
 import contextlib
+import inspect
 import io
 import os
+import sys
 import tempfile
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
 
 import gymnasium
+import numba
 
 import agents
 import gin_env
 from gin_app.cli import app
 from gin_app.console import tell
 from gin_app.session import Session
+from gin_env.core.engine import GAME, Game
+from gin_env.core.rules import PACKED_RULES, PackedRules
+from gin_env.core.sight import SIGHT, Sight
+from gin_env.jit.cache import globals_read
+from gin_env.jit.compiler import Kernel
 
+PACKAGES = ("gin_env", "agents", "train", "gin_app")
+_NUMBA_TYPES = {
+    int: numba.int64,
+    bool: numba.boolean,
+    Game: numba.from_dtype(GAME),
+    Sight: numba.from_dtype(SIGHT),
+    PackedRules: numba.from_dtype(PACKED_RULES),
+}
 _TINY_RUN = (
     "--set steps=300 --set ranks=1 --set ppo.tables=8 "
     "--set evaluation.games=2 --set evaluation.final_games=2"
@@ -30,6 +49,7 @@ def main() -> None:
         "search and the coach": _search,
         "the table": _play,
         "training": _train,
+        "the rest": _compile_by_annotations,
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ["GIN_HOME"] = "home"  # Away from the user's own games and statistics.
@@ -105,6 +125,29 @@ def _play() -> None:
 def _train() -> None:
     _gin(f"train quick --out quick {_TINY_RUN}")
     _gin(f"train mlp --out mlp {_TINY_RUN}")
+
+
+def _compile_by_annotations() -> None:
+    """Some kernels are called only in rare positions, which the jobs above may not reach.
+
+    An array's annotation leaves its type open, so this can compile only kernels that take none.
+    """
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] not in PACKAGES:
+            continue
+        for kernel in kernels_called_from_python(module):
+            parameters = inspect.signature(kernel.py_func).parameters.values()
+            types = tuple(_NUMBA_TYPES.get(each.annotation) for each in parameters)
+            if None not in types:
+                kernel.compile(types)
+
+
+def kernels_called_from_python(module: Any) -> Iterator[Kernel]:
+    """The kernels that a module's classes and plain functions name."""
+    names = vars(module)
+    for code in module.__loader__.get_code(module.__name__).co_consts:
+        if isinstance(code, CodeType) and not isinstance(names.get(code.co_name), Kernel):
+            yield from (each for each in globals_read(code, names) if isinstance(each, Kernel))
 
 
 if __name__ == "__main__":

@@ -101,14 +101,14 @@ def _fingerprint(kernel: Any, argument_types: Any, processor: object) -> str:
 def _inspect(kernel: Any) -> tuple[str, frozenset[Any]]:
     """The hash of one kernel without its callees, and those callees."""
     function = kernel.py_func
-    used = [*_globals_read(function.__code__, function.__globals__)]
+    used = [*globals_read(function.__code__, function.__globals__)]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
     options = kernel.targetoptions, getattr(kernel, "callee", kernel).targetoptions
     parts = [kernel, options, function.__code__, function.__defaults__, used]
     return _hash(_facts(parts)), frozenset(filter(is_jitted, used))
 
 
-def _globals_read(code: CodeType, namespace: dict[str, Any]) -> Iterator[object]:
+def globals_read(code: CodeType, namespace: dict[str, Any]) -> Iterator[object]:
     """The value of each global name, or of `package.module.name`. A built-in gives None."""
     value = None
     for step in dis.get_instructions(code):
@@ -120,7 +120,7 @@ def _globals_read(code: CodeType, namespace: dict[str, Any]) -> Iterator[object]
             value = None
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _globals_read(constant, namespace)
+            yield from globals_read(constant, namespace)
 
 
 def _facts(value: Any) -> object:
