@@ -1,9 +1,12 @@
-"""How often `gin compare` is wrong, by simulation: python -m measurements.compare_errors
+"""How often `gin compare` is wrong, by simulation.
+
+python -m measurements.compare_errors [COMPARISONS]
 
 Real pairs of games, with their luck, are drawn again and again. Turning a share of them round, as
 if the agents had changed names, sets the true score to any value.
 """
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -12,7 +15,8 @@ from agents.arena.evaluation import UNDECIDED, judge
 from agents.arena.matches import Tally, match_of, play_batch
 from agents.loading import find_player
 
-POOL, LOOK, CAP, RUNS = 2000, 200, 10_000, 400
+RUNS = int(sys.argv[1]) if sys.argv[1:] else 400
+POOL, LOOK, CAP = 2000, 200, 10_000
 CASES = [(0.5, 0.0), (0.5, 0.02), (0.52, 0.02), (0.55, 0.02)]  # The true score, and the margin.
 
 match = match_of(games=POOL, hands=None, rules="birch-cove", seed=3, adjust="quick")

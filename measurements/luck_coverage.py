@@ -1,10 +1,12 @@
-"""Whether adjusted win rates are unbiased, and their intervals hold.
+"""Whether luck-adjusted win rates are unbiased, and their intervals hold.
 
-python -m measurements.luck_coverage
+python -m measurements.luck_coverage [MATCHES]
 
 Pairs of games are dealt independently, so each block of a long match is as good as a match with a
 seed of its own. The truth is taken to be the plain win rate over all the blocks.
 """
+
+import sys
 
 import numpy as np
 
@@ -12,12 +14,13 @@ from agents.arena.intervals import adjusted_interval, paired_interval
 from agents.arena.matches import match_of, play_batch
 from agents.loading import find_player
 
-BLOCKS, SIZE = 200, 50
+BLOCKS = int(sys.argv[1]) if sys.argv[1:] else 200
+SIZE = 50
 TRIALS = [
     ("sharp", "steady", "games", "quick"),
     ("eaai-simple", "patient", "hands", "quick"),
     ("random", "gentle", "hands", "quick"),
-    ("champion-2", "gentle", "hands", "full"),
+    ("steady", "gentle", "hands", "full"),
 ]
 
 for one, other, unit, effort in TRIALS:
@@ -34,7 +37,7 @@ for one, other, unit, effort in TRIALS:
         for each in (intervals, map(paired_interval, wins))
     ]
     print(
-        f"{one} against {other}, {unit}, {effort}: won {truth:.1%}; adjusted less plain "
+        f"{one} against {other}, {unit}, {effort}: won {truth:.1%}; adjusted minus plain "
         f"{shifts.mean():+.2f} ± {1.96 * shifts.std(ddof=1) / BLOCKS**0.5:.2f} points; "
         f"of {BLOCKS} intervals {held[0]} held (plain: {held[1]})",
         flush=True,

@@ -1,6 +1,6 @@
-"""How many games taking out the luck saves, and what it costs.
+"""How many games the luck adjustment saves, and what it costs.
 
-python -m measurements.luck_gain AGENT OPPONENT GAMES
+python -m measurements.luck_gain champion sharp 1000
 """
 
 import sys

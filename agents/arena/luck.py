@@ -14,9 +14,15 @@ from agents.loading import find_player
 from agents.networks.policy import Policy
 from agents.players import Player
 from agents.scripted.levels import BEGINNER, EAAI_SIMPLE, SHARP, STEADY, Scripted
-from agents.search.forecasts import Worth, roll_out, win_chances
+from agents.search.payoffs import Payoffs
 from agents.search.player import Searcher
-from agents.search.playouts import UNDERSTUDY, BothSeats, Playouts, copies
+from agents.search.rollouts import (
+    ROLLOUT_NETWORK,
+    UNTIL_NEXT_DRAW,
+    BothSeats,
+    position_values,
+    roll_out,
+)
 from agents.search.value_network import shipped_value_network
 from gin_env.core.actions import DRAW, PASS, TAKE
 from gin_env.core.cards import NO_CARD
@@ -33,76 +39,80 @@ _KNOCKERS = BEGINNER, STEADY, SHARP, EAAI_SIMPLE
 
 def effort_for(players: Sequence[Player], games: int) -> str:
     """What `AUTO` means. Scripts play so fast that more games always serve them better."""
-    if not all(map(_known_policy, players)) or all(isinstance(each, Scripted) for each in players):
+    if not all(map(_stand_in, players)) or all(isinstance(each, Scripted) for each in players):
         return QUICK
     searching = any(isinstance(each, Searcher) for each in players)
     return FULL if searching or games <= SHORT_MATCH else QUICK
 
 
-def _known_policy(player: Player) -> Player | None:
-    """The player, the network behind it or its understudy: one that is quick and has no memory."""
+def _stand_in(player: Player) -> Player | None:
+    """A player that is quick, has no memory, and is known to move much as this one does."""
     from agents.networks.engineered.options.player import OptionsPolicy  # Slow to import.
 
     policy = player.network if isinstance(player, Searcher) else player
     if isinstance(policy, Policy) and policy.knows_values:
-        return find_player(UNDERSTUDY)
+        return find_player(ROLLOUT_NETWORK)
     return policy if isinstance(policy, Scripted | OptionsPolicy) else None
 
 
 class Luck:
-    """For seat 0, at the tables of a runner. `seated[table, seat]` is an index into `players`."""
+    """Estimates the luck of seat 0. `seated[table, seat]` is an index into `players`."""
 
     def __init__(self, effort: str, players: Sequence[Player], seated: Ints) -> None:
         self._seated, self._stand_ins = seated, []
+        # The value network is told this of each seat, as its style.
         self._knocks_at_once = np.array([each.level in _KNOCKERS for each in players], np.int64)
         if effort == FULL:
-            self._stand_ins = [_known_policy(each) or find_player(UNDERSTUDY) for each in players]
+            self._stand_ins = [_stand_in(each) or find_player(ROLLOUT_NETWORK) for each in players]
 
     def of_hands(self, played: Records, tables: Ints) -> Reals:
-        """The hand is just over at each of `tables`. It is played again, in a copy."""
-        ended, games, seated = copies(played, tables), copies(played, tables), self._seated[tables]
+        """The luck of the hand that has just ended at each of `tables`, by replaying a copy."""
+        ended, games, seated = played.take(tables), played.take(tables), self._seated[tables]
         _take_back(games)
-        knockers = self._knocks_at_once[seated]
-        luck, worth = _luck_of_deals(games, knockers), Worth.of(games)
+        styles = self._knocks_at_once[seated]
+        luck, payoffs = _luck_of_deals(games, styles), Payoffs.of(games)
         rows, drawing = np.arange(len(games)), np.empty(len(games), np.int64)
         while len(rows := drawing[: _play_to_next_draw(games, ended, rows, drawing)]):
             if self._stand_ins:
-                luck[rows] += self._by_trying_every_card(games, rows, seated, worth)
+                luck[rows] += self._by_trying_every_card(games, rows, seated, payoffs)
             else:
-                points = shipped_value_network().before_draws(games, rows, knockers).luck
-                luck[rows] += points * worth.chance_a_point[rows]
+                points = shipped_value_network().before_draws(games, rows, styles).luck
+                luck[rows] += points * payoffs.chance_per_point[rows]
             _draw(games, rows)
         return luck
 
     def _by_trying_every_card(
-        self, games: Records, rows: Ints, seated: Ints, worth: Worth
+        self, games: Records, rows: Ints, seated: Ints, payoffs: Payoffs
     ) -> Reals:
-        """Each card of the stock is drawn in turn, and the players move on to the next draw."""
+        """Each card of the stock is drawn in turn, and the stand-ins play on to the next draw."""
         stocks = games["stock"][rows]
-        each, firsts = np.repeat(rows, stocks), np.cumsum(stocks) - stocks
-        tries = copies(games, each)
-        _draw_from_depths(tries, np.arange(len(each)) - np.repeat(firsts, stocks))
-        both = BothSeats(self._stand_ins, seated[each], tries)
-        first_moves, its_worth = Playouts(tries, both).choose(), Worth(*(w[each] for w in worth))
-        knockers = self._knocks_at_once[seated[each]]
-        chances = roll_out(tries, first_moves, both, -MAX_TURNS, its_worth, knockers).win_chances
+        sources = np.repeat(rows, stocks)  # A game has one try for each card of its stock,
+        firsts = np.cumsum(stocks) - stocks  # and its first try is the card that really came.
+        tries = games.take(sources)
+        _draw_from_depths(tries, np.arange(len(sources)) - np.repeat(firsts, stocks))
+        chances = roll_out(
+            tries,
+            None,
+            BothSeats(self._stand_ins, seated[sources], tries),
+            UNTIL_NEXT_DRAW,
+            Payoffs(*(field[sources] for field in payoffs)),
+            self._knocks_at_once[seated[sources]],
+        ).win_chances
         luck: Reals = chances[firsts] - np.add.reduceat(chances, firsts, dtype=np.float64) / stocks
         return luck
 
 
-def _luck_of_deals(games: Records, knockers: Ints) -> Reals:
+def _luck_of_deals(games: Records, styles: Ints) -> Reals:
     """Half of the gap to the same deal with the two hands exchanged, which was just as likely."""
-    both = copies(games, np.tile(np.arange(len(games)), 2))
+    both = games.take(np.tile(np.arange(len(games)), 2))
     both["hands"][len(games) :] = games["hands"][:, ::-1]
-    chances = win_chances(
-        both, np.arange(len(both)), Scripted("beginner"), np.tile(knockers, (2, 1))
-    )
+    chances = position_values(both, Scripted("beginner"), np.tile(styles, (2, 1)))
     return (chances[: len(games)] - chances[len(games) :]).astype(np.float64) / 2
 
 
 @kernel
 def _take_back(games: Records) -> None:
-    """To just after the deal."""
+    """Return each game, whose hand is over, to the moment after that hand was dealt."""
     for row in range(len(games)):
         game = games[row]
         if game.hand_winner != NOBODY:

@@ -18,7 +18,8 @@ def command(
     a: Annotated[str, Argument(help=f"The first agent. {AGENT}")],
     b: Annotated[str, Argument(help="The second agent.")],
     margin: Annotated[
-        float, Option(help="Call them even once A's win rate is surely this close to 0.5.")
+        float,
+        Option(help="Stop and call them even once A's win rate is known to be this close to 0.5."),
     ] = 0.02,
     games: Annotated[int | None, Option(help="The most games to play. [default: 50000]")] = None,
     hands: Annotated[

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from agents.arena.matches import Match
     from agents.arena.recording import Recorder
 
-MURRAY = "gentle,steady,sharp"
+BASELINES = "gentle,steady,sharp"
 _WAYS = ("knock", "gin", "undercut")  # To win a hand.
 
 
 def command(
     agent: Annotated[str, Argument(help=f"The agent to measure. {AGENT}")],
-    vs: Annotated[str, Option(help="Its opponents, separated by commas.")] = MURRAY,
+    vs: Annotated[str, Option(help="Its opponents, separated by commas.")] = BASELINES,
     games: Annotated[
         int | None, Option(help="The number of games against each opponent. [default: 4000]")
     ] = None,

@@ -11,7 +11,10 @@ AGENT = (
 
 RulesText = Annotated[
     str,
-    Option(help="The rules: the name of a preset, with any changes, as in oklahoma:target=150."),
+    Option(
+        help="The rules, as the name of a preset with any changes, such as oklahoma:target=150. The "
+        "preset birch-cove is the usual game to 100 points, and docs/rules.md lists the rest."
+    ),
 ]
 Seed = Annotated[int, Option(help="The seed from which the cards are dealt.")]
 Workers = Annotated[
@@ -20,7 +23,8 @@ Workers = Annotated[
 Adjust = Annotated[
     str,
     Option(
-        help="How hard to work at correcting for the luck of the cards: auto, full, quick, off."
+        help="How much effort goes into the luck-adjusted win rate, which allows for good and bad "
+        "cards: auto, full, quick or off."
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
