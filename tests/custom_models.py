@@ -9,7 +9,7 @@ from torch import nn
 import agents
 import gin_env
 
-AT = gin_env.observation_layout(1)
+AT = gin_env.observation_layout()
 
 
 @agents.register_model("tiny")
@@ -73,6 +73,8 @@ class Faulty(Tiny):
     def __init__(self, observation_size, fault):
         super().__init__(observation_size)
         self.fault = fault
+        if fault == "frozen":
+            self.requires_grad_(False)
         if fault == "double":
             self.register_parameter("wide", nn.Parameter(torch.zeros(1, dtype=torch.float64)))
 
@@ -89,8 +91,10 @@ class Faulty(Tiny):
                 raise SystemExit
             case "training" if self.training:
                 raise KeyError("lost")
-            case "follower" if self.training and os.getpid() != int(os.environ["LEADER"]):
+            case "other-rank" if self.training and os.getpid() != int(os.environ["RANK_0_PID"]):
                 raise KeyError("lost")
+            case "detached":
+                return logits.detach()
             case "backward":
                 return logits.sigmoid().add_(1)
         return logits

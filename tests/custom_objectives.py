@@ -37,13 +37,19 @@ def faulty(outputs, batch, *, fault):
             return {"mine": log_probs[:, 0] * torch.nan}
         case "gradient":
             return {"mine": (log_probs[:, 0] * 0).sqrt()}
+        case "detached":
+            return {"mine": log_probs.detach().exp().square().sum(1)}
+        case "constant":
+            return {"mine": batch.advantages, "more": 1.0}
+        case "warm-up" if batch.progress < 0.3:
+            return {"mine": 0.0}
         case "backward":
             return {"mine": log_probs[:, 0].exp().add_(1)}
         case "unvalued":
             return {"mine": batch.move_values.sum()}
         case "late" if batch.progress > 0.5:
             raise KeyError("lost")
-        case "follower" if os.getpid() != int(os.environ["LEADER"]):
+        case "other-rank" if os.getpid() != int(os.environ["RANK_0_PID"]):
             raise KeyError("lost")
     return {"mine": log_probs.exp().square().sum(1)}
 

@@ -1,4 +1,4 @@
-"""A model and its size, as a config gives them and a checkpoint stores them. Needs no torch."""
+"""A model's name and settings, as a config gives them and a checkpoint stores them."""
 
 from typing import Annotated, Any, Self
 
@@ -26,13 +26,13 @@ class Section(BaseModel):
 
 
 class OptionsConfig(Section):
-    """The built-in network: widths of its belief net, and of its MLPs and its critic's."""
+    """The settings of the model `options`, which a config gives under [network]."""
 
-    features: Whole = 1  # The default never changes: it is what a file that names none means.
-    reader: Whole = Field(default=16, ge=0, le=1024)  # 0 leaves the belief net out.
-    table: Widths = [64]
-    option: Widths = [48, 32]
-    critic: Widths = [64, 32]
+    features: Whole = 2  # The version of its hand-made features.
+    reader: Whole = Field(default=16, ge=0, le=1024)  # The belief net's width. 0 leaves it out.
+    table: Widths = [48]  # The hidden layers that read the position.
+    option: Widths = [32, 32]  # The hidden layers that score each move.
+    critic: Widths = [48]
 
     @field_validator("features")
     @classmethod
@@ -67,5 +67,5 @@ class ModelConfig(Named):
 
     @property
     def shape(self) -> OptionsConfig:
-        """For the built-in network."""
+        """The same settings, checked as those of the model `options`."""
         return OptionsConfig.model_validate(self.model_dump(exclude={"name"}))

@@ -236,11 +236,3 @@ def _inherit(modules: list[str], pickled: dict[tuple[str, str], bytes | str]) ->
 def _import(module: str) -> None:
     with guarded(module, f"Cannot import {module}"):
         importlib.import_module(module)
-
-
-def export_registrations() -> str:  # MOVED
-    return pickle.dumps(registrations()).hex()
-
-
-def restore_registrations(text: str) -> None:  # MOVED
-    pickle.loads(bytes.fromhex(text))()

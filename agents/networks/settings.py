@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import typing
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -70,7 +71,7 @@ class Settings:
         """
         adapter, problems = self._adapter(key), []
         readings = [value] if text is None else [value, text]
-        if text is not None and text.lower() in ("none", "null"):
+        if text is not None and text.lower() in ("none", "null") and self._may_be_none(key):
             readings.insert(0, None)
         for reading in readings:
             try:
@@ -94,6 +95,12 @@ class Settings:
             with suppress(ValidationError):
                 arguments[key] = self._adapter(key).validate_json(json.dumps(value), strict=True)
         return arguments
+
+    def _may_be_none(self, key: str) -> bool:
+        parameter = self._parameters.get(key)
+        return parameter is not None and (
+            parameter.default is None or type(None) in typing.get_args(parameter.annotation)
+        )
 
     def _adapter(self, key: str) -> TypeAdapter[Any]:
         if (parameter := self._parameters.get(key)) is None:

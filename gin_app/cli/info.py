@@ -5,20 +5,23 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gin_app.cli.console import printable
+from gin_app.cli.options import AsJson
 from gin_app.cli.output import printing_results
+from gin_app.console import printable
 
 UNKNOWN = "not recorded in this file"
 
 
 def command(
-    file: Annotated[str, Argument(help="A checkpoint, a run's folder, or champion.")],
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    file: Annotated[
+        str, Argument(help="A checkpoint file, a run's folder, or a name such as champion.")
+    ],
+    as_json: AsJson = False,
     config: Annotated[
-        bool, Option("--config", help="Print its config alone, for gin train.")
+        bool, Option("--config", help="Print only its config, as a file for gin train.")
     ] = False,
 ) -> None:
-    """Say what a checkpoint is, and how it was made. Its model need not be imported."""
+    """Show what a checkpoint is, and how it was trained."""
     from agents.loading import read_checkpoint
     from gin_env import InputError
     from train.runs.about import config_text, describe
@@ -44,13 +47,14 @@ def _summary(about: dict[str, Any]) -> str:
         if not isinstance(about[key], dict):
             return UNKNOWN
         settings = ", ".join(f"{k} {value}" for k, value in about[key].items() if k != "name")
-        return f"{about[key].get('name')}{home}{': ' * bool(settings)}{settings}"
+        name = f"{about[key].get('name')}{home}"
+        return f"{name}: {settings}" if settings else name
 
     parent = "none: it began with random weights" if about["config_is_whole"] else UNKNOWN
     if about["parent"]:
         parent = f"{about['parent']} (SHA-256 {about['parent_sha256']!s:.16}...)"
     lines = {
-        "Model": named("model", f", from {about['module']}" * bool(about["module"])),
+        "Model": named("model", f", from {about['module']}" if about["module"] else ""),
         "Objective": named("objective"),
         "Reward": named("reward"),
         "Weights": count("weights"),

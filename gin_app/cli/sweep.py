@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gin_app.cli.console import announce_compiling, printable, progress_bar, tell
+from gin_app.cli.options import AsJson, Overwrite
 from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
     from train.sweeps.summary import Estimate, SettingResult
@@ -16,36 +17,48 @@ if TYPE_CHECKING:
 def command(
     config: Annotated[str, Argument(help="A TOML file or a shipped config, as for gin train.")],
     out: Annotated[
-        Path, Option(help="The sweep's folder. Name it again to go on, or to add values.")
+        Path,
+        Option(help="The sweep's folder. Name it again to go on, or to add values or seeds."),
     ],
     vary: Annotated[
-        list[str] | None, Option(help="As in ppo.entropy=0.02,0.08. Several make a grid.")
+        list[str] | None,
+        Option(
+            metavar="KEY=A,B",
+            help="Try each of these values, as in ppo.entropy=0.02,0.08. With several of these "
+            "options, every combination is tried.",
+        ),
     ] = None,
     ablate: Annotated[
-        list[str] | None, Option(help="A single change to compare with the base, as key=value.")
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Try this one change, beside the config without it."),
     ] = None,
     overrides: Annotated[
-        list[str] | None, Option("--set", help="Override a key in every run.")
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change this setting in every run."),
     ] = None,
-    seeds: Annotated[int, Option(help="Runs of each setting.")] = 3,
+    seeds: Annotated[int, Option(help="The number of runs of each setting.")] = 3,
     classes: Annotated[
-        list[str] | None, Option("--opponent", help="Allow a class that the config names.")
+        list[str] | None,
+        Option(
+            "--opponent", metavar="AGENT", help="Allow a class or program that the config names."
+        ),
     ] = None,
-    workers: Annotated[int | None, Option(help="Runs at once. [default: cores / ranks]")] = None,
+    workers: Annotated[
+        int | None,
+        Option(help="The number of runs that train at once. [default: as many as the cores allow]"),
+    ] = None,
     plot: Annotated[
-        Path | None, Option(help="Draw the picture here too, as .png, .svg or .pdf.")
+        Path | None, Option(help="Also save the figure in this .png, .svg or .pdf file.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Train a grid of settings over several seeds, and compare them."""
+    """Train several settings of a config with several seeds each, and compare them."""
     import train
-    from train.sweeps import folder, picture, start
+    from train.sweeps import figure, folder, start
 
-    if not (picture.can_draw() or plot):
-        tell(
-            "The picture needs matplotlib: pip install matplotlib, then run this again to draw it."
-        )
-    announce_compiling()
+    if not (figure.can_draw() or plot):
+        tell("The picture needs matplotlib. Install it, and run this again to draw the picture.")
     told = -1
     try:
         with stdout_diverted(), progress_bar() as show:
@@ -68,10 +81,11 @@ def command(
                 workers=workers,
                 on_progress=on_progress,
                 plot=plot,
+                overwrite=overwrite,
                 on_notice=tell,
             )
-    except (KeyboardInterrupt, train.TrainingInterruptedError):
-        tell("Stopped. The same command goes on from here.")
+    except (KeyboardInterrupt, train.TrainingInterruptedError) as stop:
+        tell(str(stop) or "Stopped. The same command goes on from here.")
         raise Exit(130) from None
 
     with printing_results():
@@ -79,8 +93,8 @@ def command(
             print(json.dumps(start.as_json(results)))
         else:
             _print_table(results)
-    if picture.can_draw():
-        tell(f"Picture: {plot or out / folder.PICTURE}")
+    if figure.can_draw():
+        tell(f"Picture: {plot or out / folder.FIGURE}")
     for result in results:
         for seed, why in result.failures.items():
             tell(f"Error: {result.name}, seed {seed}: {why}")
@@ -113,12 +127,15 @@ def _print_table(results: "list[SettingResult]") -> None:
     Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
     print("Percentages of games won: the mean over seeds and, with two or more, its 95% interval.")
     if compared := sum(result.gain is not None for result in results):
-        wider = f" Its intervals allow for {compared} comparisons." * (compared > 1)
-        print(f"Gain is over the first row, in the mean over opponents.{wider}")
+        wider = f" Its intervals allow for {compared} comparisons." if compared > 1 else ""
+        print(f"Gain is the difference from the first row, averaged over the opponents.{wider}")
 
 
 def _cell(estimate: "Estimate | None", style: str) -> str:
     if estimate is None:
         return "-"
-    ends = " to ".join(f"{100 * end:{style}}" for end in estimate.ci95 or ())
-    return f"{100 * estimate.mean:{style}}" + (ends and f" ({ends})")
+    mean = f"{100 * estimate.mean:{style}}"
+    if estimate.ci95 is None:
+        return mean
+    low, high = estimate.ci95
+    return f"{mean} ({100 * low:{style}} to {100 * high:{style}})"

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from gin_app.cli.console import announce_compiling, printable, tell
 from gin_app.cli.evaluate import print_results
+from gin_app.console import printable, tell
 
 if TYPE_CHECKING:
+    from agents.arena.matches import MatchResult
     from train import Progress
     from train.runs.progress import Watcher
 
@@ -20,31 +21,49 @@ DEFAULT_SHARE = 0.25
 
 def command(
     config: Annotated[
-        str | None, Argument(help="A TOML file, a run's run.json, or a shipped config: quick...")
+        str | None,
+        Argument(
+            help="The settings: a TOML file, the run.json of an earlier run, or the name of a "
+            "shipped config such as quick, card-net or exploit."
+        ),
     ] = None,
-    out: Annotated[Path | None, Option(help="The run's folder. [default: runs/CONFIG-N]")] = None,
+    out: Annotated[
+        Path | None, Option(help="A new or empty folder for the run. [default: runs/CONFIG-N]")
+    ] = None,
     overrides: Annotated[
-        list[str] | None, Option("--set", help="Override a key, as in --set steps=1e6.")
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change one setting, as in --set steps=1e6 or --set ppo.entropy=0.02. You may "
+            "give this more than once.",
+        ),
     ] = None,
     opponents: Annotated[
         list[str] | None,
-        Option("--opponent", help="Also train against this agent or my_module:MyAgent[=SHARE]."),
+        Option(
+            "--opponent",
+            metavar="AGENT[=SHARE]",
+            help=f"Also train against this agent, whose share of the games is {DEFAULT_SHARE} "
+            "unless you give one. A class or program that the config names must be named here too.",
+        ),
     ] = None,
     resume: Annotated[
-        Path | None, Option(help="Go on with the run in this folder. --set may raise its budget.")
+        Path | None,
+        Option(
+            help="Go on with the run in this folder. To train for longer than it planned, add "
+            "--set steps=N or --set minutes=N."
+        ),
     ] = None,
 ) -> None:
-    """Train a policy, and report how it fares."""
+    """Train an agent from a config, and print how often it wins."""
     from train import TrainingError, TrainingInterruptedError
-    from train.ranks import launched_rank
+    from train.runs.start import join_torchruns_rank_0, torchrun_rank
 
     try:
-        if launched_rank():  # Rank 0 alone reads the config, and reports.
-            from train.runs.follower import follow_launcher
-
-            follow_launcher()
+        if torchrun_rank():
+            join_torchruns_rank_0()
         else:
-            announce_compiling()
             _report(_train(config, out, overrides or [], opponents or [], resume))
     except TrainingError as error:
         interrupted = isinstance(error, TrainingInterruptedError)
@@ -60,11 +79,11 @@ def _train(
     resume: Path | None,
 ) -> Path:
     import train
+    from agents.loading import names_a_class
     from gin_env import InputError
-    from train.config.manifest import MANIFEST
-    from train.config.reading import classes_in
-    from train.runs.folder import free_folder
-    from train.runs.start import check
+    from train.config.overrides import names_in
+    from train.config.reading import ConfigFile
+    from train.runs.start import run_in_a_free_folder
 
     classes = [*opponents, *map(_without_share, opponents)]
     if resume is not None:
@@ -74,19 +93,20 @@ def _train(
             return train.resume(resume, overrides, classes=classes, watcher=watcher)
     if source is None:
         raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
-    placed = classes_in(source)  # Naming one of these only lets it be imported.
+    file = ConfigFile.read(source)
+    # A class that the file has given a place already is named only so that it may be imported.
+    placed = set(filter(names_a_class, names_in(file.values)))
     shares = [
-        f"opponents.{each}" + f"={DEFAULT_SHARE}" * (each == _without_share(each))
+        f"opponents.{each}={DEFAULT_SHARE}" if each == _without_share(each) else f"opponents.{each}"
         for each in opponents
         if each not in placed
     ]
-    config = train.load_config(source, [*overrides, *shares], classes=classes)
-    if out is None:
-        check(config)  # A mistake should leave no folder behind.
-        file = Path(source)
-        out = free_folder(file.resolve().parent.name if file.name == MANIFEST else file.stem)
+    config = file.with_overrides([*overrides, *shares], classes)
     with _progress_bar() as watcher:
-        return train.run(config, out, watcher=watcher)
+        if out is not None:
+            return train.run(config, out, watcher=watcher)
+        stem = file.path.resolve().parent.name if file.manifest else file.path.stem
+        return run_in_a_free_folder(config, stem, watcher=watcher)
 
 
 def _without_share(opponent: str) -> str:
@@ -124,18 +144,31 @@ def _progress_bar() -> "Iterator[Watcher]":
 
 def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
-    from agents.arena.matches import Match, play_match
-    from agents.loading import find_player
-    from train.config.devices import on_device
-    from train.config.opponents import find_opponent
-    from train.runs import folder
+    from train.config.schema import START
+    from train.runs.folder import RunFolder
+    from train.runs.scoring import is_a_best_response, play_evaluation_opponents
 
-    config, manifest = folder.read(best.parent)
-    if games := config.evaluation.final_games:
-        config = manifest.with_copies(config)
-        player = on_device(find_player(best), config.device)
-        match = Match(size=games, rules=config.main_rules)
-        opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
-        print_results(str(best), [play_match(player, each, match) for each in opponents], "games")
-    else:
+    config = RunFolder(best.parent).read_config()
+    games, is_exploit = config.evaluation.final_games, is_a_best_response(config)
+    if not (games or is_exploit):
         print(printable(best))
+        return
+    results = play_evaluation_opponents(best, config, games or config.evaluation.games)
+    print_results(str(best), results, "games")
+    if is_exploit:
+        against_start = results[config.evaluation.opponents.index(START)]
+        print(printable(_what_it_found(str(config.start_from), against_start)))
+
+
+def _what_it_found(target: str, result: "MatchResult") -> str:
+    """An agent wins half of its games against itself, so only what is over 50% is a weakness."""
+    low, high = result.ci95
+    won = f"{result.win_rate:.1%} of {result.played:,} games (95% interval {low:.1%} to {high:.1%})"
+    if low > 0.5:
+        found = f"So {target} can be exploited by about {100 * result.win_rate - 50:.1f} points."
+    else:
+        found = f"That is not clearly over 50%, so this run found no weakness in {target}."
+    return (
+        f"\nTrained only to beat {target}, this agent won {won}.\n{found}\n"
+        "This is a lower bound: a longer run or another method may find more."
+    )

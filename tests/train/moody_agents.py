@@ -1,6 +1,7 @@
 """Users' agents that go wrong in the middle of a run: on rank 0, or only on another."""
 
 import contextlib
+import multiprocessing
 import os
 import sys
 import time
@@ -15,7 +16,7 @@ class Moody(Whimsical):
         if os.path.exists(os.environ["MOOD"]):  # noqa: PTH110
             with open(os.environ["MOOD"]) as file:  # noqa: PTH123
                 where, how = file.read().split()
-            if (where == "follower") == sys.argv[0].endswith("follower.py"):
+            if (where == "other") == (multiprocessing.parent_process() is not None):
                 return getattr(self, how)()
         return super().act(observation)
 

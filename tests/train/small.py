@@ -27,6 +27,15 @@ def config(*overrides):
     return train.load_config("quick", [*SETTINGS, *overrides])
 
 
+def with_model(name, *overrides):
+    settings = [each for each in SETTINGS if not each.startswith("network")]
+    return train.load_config("quick", [*settings, f"model={name}", *overrides])
+
+
+def card_net(*overrides):
+    return with_model("card-net", "model={width=8, table=8, critic=[8]}", *overrides)
+
+
 def flags(*overrides):
     return [word for setting in (*SETTINGS, *overrides) for word in ("--set", setting)]
 

@@ -1,1 +1,1 @@
-"""A run's settings, and how they are read."""
+"""A run's settings. schema.py lists them, and reading.py reads them from a file and `--set`."""

@@ -1,102 +1,105 @@
 """A run's run.json, and the copies that its folder keeps of the checkpoints that it names."""
 
 import hashlib
-import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.loading import SUFFIX
+from agents.loading import SUFFIX, find_checkpoint
+from agents.shipped import shipped
 from gin_env.common.errors import InputError
-from gin_env.common.files import check_format, write_atomically
-from train.config.champions import CHAMPION, champion_reading, champion_that
+from gin_env.common.files import read_json, write_atomically, write_json
+from train import migrations
 from train.config.schema import Config
-from train.config.text import parse_json, read_text
+from train.config.validation import validate
 
 FORMAT = "gin-run"
 VERSION = 1
 MANIFEST, INPUTS = "run.json", "inputs"
-DIGEST = "[0-9a-f]{16}"
-_HOME_KEYS = {"model": "module", "objective": "objective_module", "reward": "reward_module"}
+ONNX = ".onnx"
+_MODULE_KEYS = {"model": "module", "objective": "objective_module", "reward": "reward_module"}
 
 
 @dataclass(frozen=True)
 class Manifest:
-    folder: Path
-    settings: dict[str, Any]
-    # For each checkpoint's name, the digest that names its copy. Release 0.1 kept no copies.
-    inputs: Mapping[str, str] | None
-    homes: Mapping[str, object]  # Where its model, objective and reward came from. Never imported.
+    path: Path
+    values: dict[str, Any]  # The config.
+    inputs: Mapping[str, str]  # The digest of each checkpoint, which is also its copy's name.
+    modules: Mapping[str, object]  # These two are as in `Sources`.
+    left_to_us: tuple[str, ...]
+    is_extended: bool  # Whether it has been resumed with another budget.
 
     @classmethod
-    def read(cls, file: Path) -> Self:
-        stored = parse_json(read_text(file), file)
-        check_format(stored, file, FORMAT, VERSION)
-        settings, inputs = stored.get("config"), stored.get("inputs")
-        if not isinstance(settings, dict):
-            raise InputError(f"{file} is damaged: it holds no config.")
-        if inputs is not None and not (
-            isinstance(inputs, dict) and all(re.fullmatch(DIGEST, str(d)) for d in inputs.values())
+    def read(cls, path: Path) -> Self:
+        stored = read_json(path, FORMAT, VERSION)
+        values, left_to_us = stored.get("config"), stored.get("left_to_us", {})
+        if not (isinstance(values, dict) and isinstance(left_to_us, dict)):
+            raise InputError(f"{path} is damaged: it holds no config.")
+        inputs = stored.get("inputs", migrations.INPUTS_OF_A_0_1_RUN)
+        if not isinstance(inputs, dict) or not all(
+            re.fullmatch("[0-9a-f]{16}", str(digest)) for digest in inputs.values()
         ):
-            raise InputError(f"{file} is damaged: its inputs are not digests.")
-        for key in ("network", "model"):
-            if settings.get(key) is None:  # So that an override can make it a table.
-                settings.pop(key, None)
-        homes = {kind: stored.get(key) for kind, key in _HOME_KEYS.items()}
-        return cls(file.parent, settings, inputs, homes)
+            raise InputError(f"{path} is damaged: its inputs are not digests.")
+        modules = {kind: stored.get(key) for kind, key in _MODULE_KEYS.items()}
+        ppo = values["ppo"] if isinstance(values.get("ppo"), dict) else {}
+        unedited = tuple(key for key, value in left_to_us.items() if ppo.get(key) == value)
+        is_extended = stored.get("extended") is True
+        return cls(path, migrations.stored_config(values), inputs, modules, unedited, is_extended)
+
+    def config(self) -> Config:
+        """The run's config. Its checkpoints are not looked for until `with_copies`."""
+        config = validate(self.values, self.path)
+        return config.with_sources(modules=self.modules, left_to_us=self.left_to_us)
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""
-        if self.inputs is None and CHAMPION in config.checkpoints:
-            return config.with_files({CHAMPION: champion_reading(1)})  # Its day had no others.
-        kept = [name for name in config.checkpoints if name in (self.inputs or ())]
-        files = {name: self._find(name, config) for name in kept}
-        unchanged = {k: v for k, v in config.model_dump().items() if v == self.settings.get(k)}
-        homes = {kind: home for kind, home in self.homes.items() if kind in unchanged}
-        return config.with_files(files).with_homes(homes)
+        kept = [name for name in config.checkpoints if name in self.inputs]
+        return config.with_files({name: self.find(name) for name in kept})
 
-    def _find(self, name: str, config: Config) -> Path:
-        digest = (self.inputs or {})[name]
-        copy = _copy(self.folder, digest)
+    def find(self, name: str) -> Path:
+        """The run's copy of a checkpoint or, if that is lost, another file with the same bytes."""
+        copy = _copy_in(self.path.parent, name, self.inputs[name])
 
-        def is_the_same(file: Path) -> bool:
-            return _digest(file.read_bytes()) == digest
+        def candidates() -> Iterator[Path]:
+            yield copy.absolute()
+            with suppress(InputError, OSError):
+                yield find_checkpoint(name).absolute()
+            yield from shipped("checkpoints", SUFFIX).values()
 
-        # An unchanged original will do.
-        for find in (copy.absolute, lambda: config.file(name), lambda: champion_that(is_the_same)):
-            with suppress(OSError, InputError):
-                if is_the_same(file := find()):
-                    return file
+        for file in candidates():
+            if file.is_file() and digest_of(file) == self.inputs[name]:
+                return file
         raise InputError(
             f"{copy}, the run's copy of {name}, is missing or changed. Put that checkpoint there."
         )
 
 
-def write_manifest(folder: Path, config: Config) -> Config:
-    """Copy in the config's checkpoints, then store it. Returns it as it reads the copies."""
-    inputs = {}
-    for name in config.checkpoints:
-        inputs[name] = _digest(data := config.file(name).read_bytes())
-        (folder / INPUTS).mkdir(exist_ok=True)
-        _write_if_changed(_copy(folder, inputs[name]), data)
-    stored = {"format": FORMAT, "version": VERSION, "config": config.model_dump(), "inputs": inputs}
-    for registry, part in config.registered.items():
-        stored[_HOME_KEYS[registry.kind]] = registry.home_of(part.name)
-    _write_if_changed(folder / MANIFEST, json.dumps(stored, indent=2).encode() + b"\n")
-    return config.with_files({name: _copy(folder, digest) for name, digest in inputs.items()})
+def write_manifest(folder: Path, config: Config, *, is_extended: bool = False) -> Config:
+    """Copy the config's checkpoints into `folder`, and store it. The result reads the copies."""
+    inputs = {name: digest_of(config.file(name)) for name in config.checkpoints}
+    copies = {name: _copy_in(folder, name, digest) for name, digest in inputs.items()}
+    for name, copy in copies.items():
+        if not (copy.exists() and digest_of(copy) == inputs[name]):
+            copy.parent.mkdir(exist_ok=True)
+            write_atomically(copy, config.file(name).read_bytes())
+    stored = {"config": config.model_dump(), "inputs": inputs, "extended": is_extended}
+    modules = {_MODULE_KEYS[r.kind]: r.home_of(part.name) for r, part in config.parts.items()}
+    left_to_us = config.ppo.model_dump(include=set(config.sources.left_to_us))
+    write_json(folder / MANIFEST, FORMAT, VERSION, stored | modules | {"left_to_us": left_to_us})
+    return config.with_files(copies)
 
 
-def _write_if_changed(path: Path, data: bytes) -> None:
-    if not (path.exists() and path.read_bytes() == data):
-        write_atomically(path, data)
+def digest_of(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:16]
 
 
-def _copy(folder: Path, digest: str) -> Path:
-    return folder / INPUTS / f"{digest}{SUFFIX}"
+def suffix_of(name: str) -> str:
+    """For a copy of the file that `name` stands for. An ONNX file is known by its suffix."""
+    return ONNX if name.lower().endswith(ONNX) else SUFFIX
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+def _copy_in(folder: Path, name: str, digest: str) -> Path:
+    return folder / INPUTS / f"{digest}{suffix_of(name)}"

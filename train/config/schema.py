@@ -1,52 +1,63 @@
-"""A run's settings. docs/training.md explains each one."""
+"""A run's settings and their defaults. docs/training.md explains each one.
 
+The defaults are the best settings that we know. A change to one needs the old value in
+train/migrations.py only if stored runs can lack the key.
+"""
+
+import dataclasses
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from agents.loading import find_checkpoint, names_a_class, without_search
 from agents.networks.config import ModelConfig, Named, OptionsConfig, Section, Whole
 from agents.networks.levels import NUMBERED
-from agents.networks.registry import MODELS, NAME, Registry
+from agents.networks.registry import MODELS, NAME, OPTIONS, Registry
 from agents.scripted.levels import LEVELS
-from gin_env.common.errors import InputError, unknown
+from gin_env.common.errors import unknown
 from gin_env.core.rules import Rules
-from train.config.champions import CHAMPION, champion_reading
 from train.objectives.registry import OBJECTIVES, REWARDS
 
 VERSION = 1
+DEFAULT_MODEL = OPTIONS
+DEVICES = ("cpu", "cuda", "mps", "auto")
+PARTS = {registry.kind: registry for registry in (MODELS, OBJECTIVES, REWARDS)}
 
-# Opponents that only a run has.
-SELF = "self"  # The learner, learning in both seats.
-PAST = "past"  # One of its own snapshots.
-START = "start"  # The checkpoint that it started from, frozen.
+# Opponents that exist only within a run.
+SELF = "self"  # The learner, which then learns in both seats.
+PAST = "past"  # One of the learner's own snapshots.
+START = "start"  # The checkpoint that the run started from, frozen.
 VARIED = "varied"  # A script whose style is drawn anew for each game.
+RUN_AGENTS = (SELF, PAST, START, VARIED)
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Shares = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e6)]], Field(max_length=32)]
 
 
 class Ppo(Section):
-    tables: Whole = Field(default=1024, ge=8, le=4096)
-    minibatch: Whole = Field(default=1024, ge=32, le=65536)
+    """How updates are made, whatever the objective. Only the last four keys are PPO's own."""
+
+    tables: Whole = Field(default=2048, ge=8, le=4096)
+    minibatch: Whole = Field(default=2048, ge=32, le=65536)
     epochs: Whole = Field(default=1, ge=1, le=16)
-    learning_rate: float = Field(default=2e-3, gt=0, le=1)
+    optimizer: Literal["adam", "muon"] = "muon"
+    learning_rate: float = Field(default=4e-3, gt=0, le=1)
     final_learning_rate: Fraction = 2e-5
-    optimizer: Literal["adam", "muon"] = "adam"
-    entropy: Fraction = 0.05
-    final_entropy: Fraction = 0.005
-    log_barrier: Fraction = 0  # As a share of the entropy bonus.
-    keep_obvious: float = Field(default=0.2, ge=0.01, le=1)
-    clip: float = Field(default=0.2, gt=0, le=1)
+    gradient_clip: float = Field(default=0, ge=0, le=1e6)  # 0 clips nothing.
     gae_lambda: Fraction = 0.7
     value_weight: float = Field(default=1, ge=0, le=100)
     win_chance_weight: float = Field(default=0.5, ge=0, le=100)
-    gradient_clip: float = Field(default=0, ge=0, le=1e6)  # 0 clips nothing.
     privileged_critic: bool = True
     luck_correction: bool = True
+    keep_obvious: float = Field(default=0.1, ge=0.01, le=1)
+    clip: float = Field(default=0.2, gt=0, le=1)
+    entropy: Fraction = 0.03
+    final_entropy: Fraction = 0.005
+    log_barrier: Fraction = 0.05  # As a share of the entropy bonus.
 
 
 class Objective(Named):
@@ -58,11 +69,20 @@ class Reward(Named):
 
 
 class MoveValues(Section):
+    """How moves are valued, for an objective that asks for it. See docs/objectives.md."""
+
     moves: Whole = Field(default=4, ge=2, le=23)
     poor: Fraction = 0.5
     turns: Whole = Field(default=2, ge=0, le=100)
     erratic: Fraction = 0
-    understudy: str | None = None
+    rollout_policy: str | None = None
+
+    @field_validator("rollout_policy")
+    @classmethod
+    def _can_be_copied(cls, name: str | None) -> str | None:
+        if name in (SELF, PAST) or names_a_class(name or ""):
+            raise ValueError("it must be a built-in agent or a checkpoint")
+        return name
 
 
 class Evaluation(Section):
@@ -72,50 +92,85 @@ class Evaluation(Section):
     final_games: Whole = Field(default=4000, ge=0, le=1_000_000)
 
 
+@dataclass(frozen=True)
+class Sources:
+    """What reading a config found out besides its values. It has no part in their equality."""
+
+    # Where each checkpoint is. A config stores only the name that the user typed for it.
+    files: Mapping[str, Path] = dataclasses.field(default_factory=dict)
+    # The module that a stored run says its model, objective or reward came from, for errors.
+    modules: Mapping[str, object] = dataclasses.field(default_factory=dict)
+    # The keys of [ppo] that the user left to us, of those that `start_from` would lower.
+    left_to_us: tuple[str, ...] = ()
+
+
 class Config(Section):
     version: Whole = Field(default=VERSION, ge=1)
     seed: Whole = Field(default=0, ge=0, lt=2**63)
     steps: Whole | None = Field(default=None, ge=1, le=10**15)
     minutes: float | None = Field(default=None, gt=0, le=10**7)
     ranks: Whole = Field(default=2, ge=1, le=256)
-    device: str = "auto"
-    bfloat16: bool = False  # For a plain model, and only on a device that is made for it.
+    device: str = "cpu"
+    bfloat16: bool = False
     save_seconds: float = Field(default=30, ge=0)
     start_from: str | None = None
     rules: Shares = Field(default={"birch-cove": 1.0})
-    opponents: Shares = Field(default={SELF: 1.0})
-    network: OptionsConfig | None = None  # By default the usual shape, or that of `start_from`.
-    model: ModelConfig | None = None  # In place of the built-in network.
+    opponents: Shares = Field(default={SELF: 0.25, "sharp": 0.4, VARIED: 0.2, "patient": 0.15})
+    # At most one of these two is set. With neither, the model is that of `start_from`.
+    network: OptionsConfig | None = None
+    model: ModelConfig | None = None
     objective: Objective = Objective()
     reward: Reward = Reward()
     move_values: MoveValues = MoveValues()
     ppo: Ppo = Ppo()
     evaluation: Evaluation = Evaluation()
-    # Where each checkpoint was found. Only the names, as the user typed them, are ever stored.
-    _files: dict[str, Path] = PrivateAttr(default_factory=dict)
-    _homes: dict[str, object] = PrivateAttr(default_factory=dict)
+    _sources: Sources = PrivateAttr(default_factory=Sources)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and self.model_dump() == other.model_dump()
+
+    @field_validator("rules", "opponents")
+    @classmethod
+    def _is_a_mix(cls, shares: dict[str, float]) -> dict[str, float]:
+        for key in shares.keys() & cls.model_fields.keys():
+            raise ValueError(f"{key} is a top-level key, so move it above the first [heading]")
+        if not any(shares.values()):
+            raise ValueError("it needs a share above 0")
+        return shares
+
+    @field_validator("rules")
+    @classmethod
+    def _are_rules(cls, shares: dict[str, float]) -> dict[str, float]:
+        for text in shares:
+            Rules.parse(text)
+        return shares
+
+    @field_validator("device")
+    @classmethod
+    def _is_a_device(cls, name: str) -> str:
+        if name not in DEVICES and not re.fullmatch(r"cuda:\d\d?", name):
+            raise unknown("device", name, DEVICES)
+        return name
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if (self.steps is None) == (self.minutes is None):
             raise ValueError("give one budget: either steps or minutes")
-        for key, shares in (("rules", self.rules), ("opponents", self.opponents)):
-            if not any(shares.values()):
-                raise ValueError(f"{key} needs a share above 0")
-        for text in self.rules:
-            Rules.parse(text)
         if self.network and self.model:
-            raise ValueError("[network] means the built-in model, so give either it or [model]")
-        if not re.fullmatch(r"auto|cpu|mps|cuda(:\d\d?)?", self.device):
-            raise unknown("device", self.device, ("auto", "cpu", "cuda", "mps"))
-        if (cheap := self.move_values.understudy) in (SELF, PAST) or names_a_class(cheap or ""):
-            raise ValueError("move_values.understudy must be a built-in agent or a checkpoint")
+            raise ValueError("[network] describes the model options, so give either it or [model]")
         if START in map(without_search, self.agents) and self.start_from is None:
-            raise ValueError(f"the opponent {START!r} needs start_from")
+            raise ValueError(f"the agent {START!r} needs start_from")
+        for name in {SELF, PAST} & {*self.evaluation.opponents, self.teacher}:
+            raise ValueError(f"{name!r} can be an opponent only in training")
         return self
+
+    def dotted(self) -> dict[str, Any]:
+        """Each value by its whole key, as `--set` takes it."""
+        flat: dict[str, Any] = {}
+        for key, value in self.model_dump(exclude_none=True).items():
+            is_a_table = isinstance(value, dict)
+            flat |= {f"{key}.{k}": v for k, v in value.items()} if is_a_table else {key: value}
+        return flat
 
     @property
     def teacher(self) -> str | None:
@@ -128,54 +183,54 @@ class Config(Section):
 
     @property
     def agents(self) -> list[str]:
-        """Everyone that the learner meets, in training or in evaluation."""
-        names = [*self.opponents, *self.evaluation.opponents, self.move_values.understudy]
-        names.append(self.teacher)
-        return [name for name in dict.fromkeys(names) if name is not None]
+        """The name of every agent that the run needs, in training or in evaluation."""
+        helpers = self.move_values.rollout_policy, self.teacher
+        names = dict.fromkeys([*self.opponents, *self.evaluation.opponents, *helpers])
+        return [name for name in names if name is not None]
 
     @property
-    def registered(self) -> dict[Registry, Named]:
-        """The parts that it names, whose code may be a user's."""
-        model: dict[Registry, Named] = {MODELS: self.model} if self.model else {}
-        return model | {OBJECTIVES: self.objective, REWARDS: self.reward}
-
-    @property
-    def ppo_settings(self) -> dict[str, Any]:
-        """Those of [ppo] that are the objective's, if it is PPO. The rest are the trainer's."""
-        own = self.ppo.model_dump(include={"clip", "entropy", "final_entropy", "log_barrier"})
-        return own | self.objective.settings if self.objective.name == "ppo" else {}
+    def external_agents(self) -> list[str]:
+        """Those of `agents` that are a user's classes or programs."""
+        return [name for name in self.agents if names_a_class(name)]
 
     @property
     def checkpoints(self) -> list[str]:
         """The names in this config that stand for files."""
-        others = (SELF, PAST, START, VARIED, *LEVELS, *NUMBERED)
         networks = (without_search(name) for name in self.agents if not names_a_class(name))
-        names = [name for name in dict.fromkeys(networks) if name not in others]
-        return names if self.start_from in (None, *names) else [*names, str(self.start_from)]
+        names = [name for name in networks if name not in (*RUN_AGENTS, *LEVELS, *NUMBERED)]
+        if self.start_from is not None:
+            names.append(self.start_from)
+        return list(dict.fromkeys(names))
 
-    def file(self, name: str) -> Path:
-        if name == self.start_from == CHAMPION and self.network and name not in self._files:
-            return champion_reading(self.network.features)
-        try:
-            return self._files.get(name) or find_checkpoint(name)
-        except (OSError, RuntimeError) as error:  # Too long a name, or ~ of nobody.
-            raise InputError(f"There is no checkpoint at {name}.") from error
+    @property
+    def parts(self) -> dict[Registry, Named]:
+        """Its [model], [objective] and [reward], whose code may be a user's, by their registry."""
+        parts = {registry: getattr(self, kind) for kind, registry in PARTS.items()}
+        return {registry: part for registry, part in parts.items() if part is not None}
 
-    def with_files(self, files: Mapping[str, Path]) -> Self:
-        config = self.model_copy()
-        config._files = {**self._files, **files}
-        return config
-
-    def home_of(self, kind: str) -> object:
-        """The module that a run's folder says its model, objective or reward came from."""
-        return self._homes.get(kind)
-
-    def with_homes(self, homes: Mapping[str, object]) -> Self:
-        config = self.model_copy()
-        config._homes = dict(homes)
-        return config
+    @property
+    def ppo_settings(self) -> dict[str, Any]:
+        """The settings of the objective `ppo`, most of which stand in [ppo]. Empty for another."""
+        own = self.ppo.model_dump(include={"clip", "entropy", "final_entropy", "log_barrier"})
+        return own | self.objective.settings if self.objective.name == "ppo" else {}
 
     @property
     def main_rules(self) -> Rules:
-        """Those with the largest share, under which the learner is evaluated."""
+        """The rules with the largest share, under which the learner is evaluated."""
         return Rules.parse(max(self.rules, key=self.rules.__getitem__))
+
+    @property
+    def sources(self) -> Sources:
+        return self._sources
+
+    def with_sources(self, **changes: Any) -> Self:
+        config = self.model_copy()
+        config._sources = dataclasses.replace(self._sources, **changes)
+        return config
+
+    def with_files(self, files: Mapping[str, Path]) -> Self:
+        return self.with_sources(files={**self._sources.files, **files})
+
+    def file(self, name: str) -> Path:
+        """Where one of `checkpoints` is."""
+        return self._sources.files.get(name) or find_checkpoint(name)

@@ -1,4 +1,8 @@
-"""A config as people type it, with its short forms and loose names, in the one way it is stored."""
+"""From a config as people type it to the one form in which it is checked and stored.
+
+There is one rule for loose spelling, `find_name`: letter case does not matter, and any dash, space
+or underscore is as good as another. It applies to every key and to every name that we define.
+"""
 
 import dataclasses
 import os
@@ -12,63 +16,69 @@ from agents.loading import built_in_names, without_search
 from agents.networks.registry import OPTIONS
 from gin_env.common.errors import InputError, find_name
 from gin_env.core.rules import Rules, read_rule
-from train.config.schema import PAST, SELF, START, VARIED, Config
+from train import migrations
+from train.config.schema import DEVICES, PARTS, RUN_AGENTS, Config
+from train.config.validation import section_of
 
-MIXES = ("rules", "opponents")
-NAMED = ("model", "objective", "reward")  # Each has a name, and any settings beside it.
+MIXES = ("rules", "opponents")  # Each is a table from names to their shares of the games.
 _RULES = [field.name for field in dataclasses.fields(Rules)]
 
 
-def respelt(table: Mapping[str, Any], schema: type[BaseModel] = Config) -> dict[str, Any]:
-    """Whatever is not recognised stays as it is, for the checks to refuse."""
-    if schema.model_config.get("extra") == "allow":  # Its keys are for the user's own code.
-        return dict(table)
-    values = _renamed(table, lambda key: find_name(key, schema.model_fields) or key)
+def respell(table: Mapping[str, Any], schema: type[BaseModel] = Config) -> dict[str, Any]:
+    """Correct the spelling and expand the short forms. The rest is left for the schema to check."""
+    renamed = {
+        old: new for old, new in migrations.RENAMED_KEYS.items() if new in schema.model_fields
+    }
+    keys = {key: key for key in schema.model_fields} | renamed
+    values = _rename(table, lambda key: keys.get(find_name(key, keys) or "", key))
     for key in values.keys() & schema.model_fields.keys():
         value, annotation = values[key], schema.model_fields[key].annotation
-        if key in ("opponents", "start_from", "understudy"):
-            values[key] = _agents(value)
+        if key in MIXES:
+            value = [value] if isinstance(value, str) else value
+            is_a_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
+            if is_a_list and schema is Config:
+                value = dict.fromkeys(value, 1.0)
+        if key in ("opponents", "start_from", "rollout_policy"):
+            value = respell_agents(value)
+        elif key in PARTS:
+            value = _respell_part(key, {"name": value} if isinstance(value, str) else value)
         elif key == "device" and isinstance(value, str):
             kind, colon, number = value.partition(":")
-            values[key] = (find_name(kind, ("auto", "cpu", "cuda", "mps")) or kind) + colon + number
-        elif isinstance(value, dict) and (inner := table_of(annotation)):
-            values[key] = respelt(value, inner)
-        elif choice := find_name(value, choices := _choices(annotation)):
-            values[key] = choices[choice]
+            value = (find_name(kind, DEVICES) or kind) + colon + number
+        elif isinstance(value, dict) and (section := section_of(annotation)):
+            value = respell(value, section)
+        elif annotation is bool and (word := find_name(value, ["true", "false"])):
+            value = word == "true"
+        elif typing.get_origin(annotation) is typing.Literal:
+            value = find_name(value, typing.get_args(annotation)) or value
+        values[key] = value
     return values
 
 
-def table_of(annotation: Any) -> type[BaseModel] | None:
-    """The schema of a setting that is a table, or may be."""
-    kinds = (annotation, *typing.get_args(annotation))
-    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
-
-
 def agent_names() -> list[str]:
-    return [SELF, PAST, START, VARIED, *built_in_names()]
+    return [*RUN_AGENTS, *built_in_names()]
 
 
-def _choices(annotation: Any) -> dict[str, Any]:
-    if annotation is bool:
-        return {"true": True, "false": False}
-    parts = typing.get_args(annotation)
-    if typing.get_origin(annotation) is typing.Literal:
-        return {part: part for part in parts if isinstance(part, str)}
-    return {name: choice for part in parts for name, choice in _choices(part).items()}
-
-
-def _agents(value: Any) -> Any:
+def respell_agents(value: Any) -> Any:
+    """An agent's name, a list of names, or a table whose keys are names."""
     if isinstance(value, dict):
-        return _renamed(value, _agents)
+        return _rename(value, respell_agents)
     if isinstance(value, list):
-        return [_agents(each) for each in value]
+        return [respell_agents(each) if isinstance(each, str) else each for each in value]
     if not isinstance(value, str) or os.path.exists(network := without_search(value)):  # noqa: PTH110
         return value  # A run's folder may be called Sharp.
     return (find_name(network, agent_names()) or network) + value.removeprefix(network)
 
 
-def _renamed(table: Mapping[str, Any], spelling: Callable[[str], str]) -> dict[str, Any]:
-    """Of two spellings of one key, neither may silently win."""
+def _respell_part(kind: str, part: Any) -> Any:
+    """Only its name is ours to correct. Its other keys are for the user's own code."""
+    if isinstance(part, dict) and isinstance(part.get("name"), str):
+        return part | {"name": PARTS[kind].spelling(part["name"])}
+    return part
+
+
+def _rename(table: Mapping[str, Any], spelling: Callable[[str], str]) -> dict[str, Any]:
+    """A second spelling of a key is left as it is, to be refused, so that neither wins unseen."""
     renamed: dict[str, Any] = {}
     for key, value in table.items():
         name = spelling(key)
@@ -76,13 +86,22 @@ def _renamed(table: Mapping[str, Any], spelling: Callable[[str], str]) -> dict[s
     return renamed
 
 
-def default_mix(section: str) -> dict[str, float]:
-    return dict(Config.model_fields[section].default) if section in MIXES else {}
+def model_in(values: Mapping[str, Any]) -> dict[str, Any]:
+    """What the values say of the model. [network] is short for [model] with the name options."""
+    network, model = values.get("network"), values.get("model")
+    said = {"name": OPTIONS, **network} if isinstance(network, dict) else {}
+    return said | model if isinstance(model, dict) else said
 
 
-def default_name(section: str) -> object:
-    field = Config.model_fields.get(section)
-    return getattr(field and field.get_default(call_default_factory=True), "name", OPTIONS)
+def store_model(values: dict[str, Any], model: Mapping[str, Any]) -> None:
+    """Put `model` under [network] if it is the model options, and otherwise under [model]."""
+    if not all(isinstance(values.get(key, {}), dict) for key in ("model", "network")):
+        return  # The schema will refuse it.
+    if model.get("name") == OPTIONS:
+        values["network"] = {key: value for key, value in model.items() if key != "name"}
+        values.pop("model", None)
+    elif model:
+        values["model"] = dict(model)
 
 
 def is_a_rule(key: str, value: object) -> bool:
@@ -92,33 +111,8 @@ def is_a_rule(key: str, value: object) -> bool:
     return rule is not None and not (rule == "oklahoma" and is_a_share)
 
 
-def spell_out(values: dict[str, Any], source: object) -> None:
-    """A mix may be one name, or a list of names with equal shares. A part may be its name."""
-    for key in MIXES:
-        mix = [values[key]] if isinstance(values.get(key), str) else values.get(key)
-        if isinstance(mix, list) and all(isinstance(name, str) for name in mix):
-            values[key] = dict.fromkeys(mix, 1.0)
-    for key in NAMED:
-        if isinstance(values.get(key), str):
-            values[key] = {"name": values[key]}
-    if isinstance(values.get("rules"), dict):
-        try:
-            values["rules"] = _with_single_rules(values["rules"])
-        except InputError as error:
-            raise InputError(f"{source}: rules: {error}") from None
-
-
-def move_the_built_in_model(values: dict[str, Any]) -> None:
-    """[model] with the built-in network's name is another way to write [network]."""
-    model, network = values.get("model"), values.get("network", {})
-    if isinstance(model, dict) and model.get("name") == OPTIONS and isinstance(network, dict):
-        settings = {key: value for key, value in values.pop("model").items() if key != "name"}
-        if settings or network:
-            values["network"] = settings | network
-
-
-def _with_single_rules(table: dict[str, Any]) -> dict[str, Any]:
-    """A key such as `knock_limit = 7` changes that rule throughout the mix."""
+def rules_mix(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The shares of [rules], after a key such as `knock_limit = 7` has changed each of its sets."""
     mix, changes = {}, {}
     for key, value in table.items():
         if find_name(key, ["preset"]) and isinstance(value, str):
@@ -130,8 +124,8 @@ def _with_single_rules(table: dict[str, Any]) -> dict[str, Any]:
     if not changes:
         return mix
     changed: dict[str, Any] = {}
-    for text, share in (mix or default_mix("rules")).items():
+    for text, share in (mix or Config.model_fields["rules"].default).items():
         if (name := str(dataclasses.replace(Rules.parse(text), **changes))) in changed:
-            raise InputError(f"two entries of the mix both become {name}.")
+            raise InputError(f"Two entries of the mix both become {name}.")
         changed[name] = share
     return changed

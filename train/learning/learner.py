@@ -4,15 +4,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.building import build
-from agents.networks.checkpoint import POLICY
+from agents.networks.building import build, load_weights
+from agents.networks.checkpoint import POLICY, Checkpoint
 from agents.networks.config import ModelConfig
 from agents.networks.model import mlp, seeded
+from agents.networks.registry import MODELS
+from gin_env.common.errors import InputError
 from gin_env.core.rules import PACKED_RULES
 from gin_env.jit import Floats, Ints, Records
+from train.config.schema import DEFAULT_MODEL, Config
 from train.learning.critic import Critic
 
-OPPONENT_KINDS = 12  # See `League.kinds`.
+OPPONENT_KINDS = 12  # See `OpponentPool.kinds`.
 SCORE_FEATURES = 12 + OPPONENT_KINDS
 
 
@@ -55,12 +58,12 @@ def score_features(games: Records, kinds: Ints) -> Floats:
 
 
 class Learner(nn.Module):
-    def __init__(self, design: ModelConfig, seed: int, device: torch.device) -> None:
+    def __init__(self, model_config: ModelConfig, seed: int, device: torch.device) -> None:
         super().__init__()
-        self.design = design
+        self.model_config = model_config
         with seeded(seed):
-            self.network = build(design)
-            self.critic = Critic(self.network.position_size + OPPONENT_KINDS, design.critic)
+            self.network = build(model_config)
+            self.critic = Critic(self.network.position_size + OPPONENT_KINDS, model_config.critic)
             self.game_value = GameValue()
         self.to(device)
 
@@ -68,3 +71,44 @@ class Learner(nn.Module):
     def parts(self) -> dict[str, nn.Module]:
         """By the start of their weights' names in a checkpoint."""
         return {POLICY: self.network, "critic.": self.critic, "standing.": self.game_value}
+
+
+def parent_of(config: Config) -> Checkpoint | None:
+    return None if config.start_from is None else Checkpoint.read(config.file(config.start_from))
+
+
+def first_learner(config: Config, device: torch.device) -> Learner:
+    """The learner before any update: random weights, or those of `start_from`."""
+    parent = parent_of(config)
+    learner = Learner(_model_config(config, parent), config.seed, device)
+    if parent:
+        try:
+            for prefix, part in learner.parts.items():
+                if part is learner.network or parent.under(prefix):  # `save_model` keeps no critic.
+                    load_weights(part, parent, prefix)
+        except InputError:
+            if learner.model_config != parent.design:
+                raise _mismatch(config, parent) from None
+            raise
+    return learner
+
+
+def _model_config(config: Config, parent: Checkpoint | None) -> ModelConfig:
+    """The config's model or else the parent's, with every default filled in."""
+    given = ModelConfig.of(config.network) if config.network else config.model
+    if parent:
+        if given and (
+            given != parent.design if config.network else given.name != parent.design.name
+        ):
+            raise _mismatch(config, parent)
+        parent.require_model()
+    model = given or (parent.design if parent else ModelConfig(name=DEFAULT_MODEL))
+    defaults = MODELS.defaults(model.name, model.settings)
+    return ModelConfig.model_validate(defaults | model.model_dump())
+
+
+def _mismatch(config: Config, parent: Checkpoint) -> InputError:
+    heading = "network" if config.network else "model"
+    return InputError(
+        f"{config.start_from} has the model ({parent.design}). Leave [{heading}] out, or match it."
+    )

@@ -1,11 +1,9 @@
-"""From a loss to a step, for all that is trained: Adam, or Adam with Muon for hidden layers."""
+"""The optimizer, which is Adam or Adam with Muon, and the flat weights that it works on."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-
-from train.learning.weights import flat, load_flat, trained
 
 BETAS = (0.9, 0.99)
 NARROWEST = 8  # A layer with a few inputs or outputs is left to Adam.
@@ -88,3 +86,36 @@ def orthogonal(matrix: Tensor) -> Tensor:
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
+
+
+def trained(module: nn.Module) -> list[nn.Parameter]:
+    """The weights that gradients change. Those that are tied come once."""
+    return [part for part in module.parameters() if part.requires_grad]
+
+
+def flat(module: nn.Module) -> Tensor:
+    """A copy of the trained weights, end to end."""
+    parts = [part.detach().flatten() for part in trained(module)]
+    return torch.cat(parts) if parts else torch.zeros(0)
+
+
+@torch.no_grad()
+def load_flat(parts: Sequence[Tensor], weights: Tensor) -> None:
+    """Undo `flat`."""
+    for part, stored in zip(parts, weights.split([part.numel() for part in parts]), strict=True):
+        part.copy_(stored.view_as(part))
+
+
+def buffers(module: nn.Module) -> dict[str, Tensor]:
+    """A copy of the state that gradients do not change, frozen weights included."""
+    state = module.state_dict(keep_vars=True)
+    return {
+        name: each.detach().cpu().clone(memory_format=torch.contiguous_format)
+        for name, each in state.items()
+        if not (isinstance(each, nn.Parameter) and each.requires_grad)
+    }
+
+
+def load_buffers(module: nn.Module, saved: Mapping[str, Tensor]) -> None:
+    if saved:
+        module.load_state_dict(saved, strict=False)

@@ -1,4 +1,9 @@
-"""The learner as a player: it makes its moves, and writes down each decision."""
+"""The learner as a player: it makes its moves, and notes each decision and the time it took."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -6,7 +11,6 @@ from agents.networks.engineered.options.outlook import CHANCES
 from agents.networks.model import Model
 from agents.networks.policy import IMPOSSIBLE, Prediction
 from agents.players import Player
-from agents.search.playouts import copies
 from gin_env.core.chance import derive
 from gin_env.core.rules import MAX_TURNS
 from gin_env.jit import Floats, Ints, Records, kernel
@@ -17,7 +21,6 @@ from train.learning.critic import (
     describe_luck,
     describe_privileged,
 )
-from train.learning.stopwatch import Stopwatch
 from train.objectives.registry import Needs
 
 MAX_DECISIONS = 2 * MAX_TURNS + 2  # In one hand.
@@ -34,6 +37,20 @@ DECISION = np.dtype(
     ],
     align=True,
 )
+
+
+class Stopwatch:
+    """`with stopwatch("update"): ...` adds to `seconds["update"]`, less any timing within it."""
+
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def __call__(self, task: str) -> Iterator[None]:
+        started, counted = time.perf_counter(), sum(self.seconds.values())
+        yield
+        within = sum(self.seconds.values()) - counted
+        self.seconds[task] += time.perf_counter() - started - within
 
 
 class Recorder(Player):
@@ -76,7 +93,7 @@ class Recorder(Player):
             _decide(log_probs, key, self._needs.sample, decisions)
         self.predictions.append(Prediction(log_probs, prediction.actions.astype(np.int8)))
         if self._keeps_positions:
-            self.positions.append(copies(games, tables))
+            self.positions.append(games.take(tables))
         self._rows += len(tables)
         return prediction.actions_for(decisions["choice"])
 

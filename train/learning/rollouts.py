@@ -7,19 +7,18 @@ import torch
 from numpy.typing import NDArray
 
 from agents.networks.model import Buffer
-from agents.search.endings import points_for_seat_0
+from agents.search.payoffs import points_for_seat_0
 from gin_env.core.engine import PLAYING
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.jit import Floats, Ints, Records, kernel
 from train.config.schema import Config
+from train.learning.calling import RewardFunction
 from train.learning.critic import estimate_advantages
-from train.learning.league import KNOCKERS, SELF_PLAY, League
 from train.learning.learner import OPPONENT_KINDS, Learner, score_features
-from train.learning.recorder import Recorder
-from train.learning.stopwatch import Stopwatch
+from train.learning.opponent_pool import KNOCKERS, SELF_PLAY, OpponentPool
+from train.learning.recorder import Recorder, Stopwatch
 from train.learning.tables import Played, TrainingTables
 from train.objectives.batch import Decisions
-from train.objectives.calling import RewardFunction
 from train.objectives.registry import needs_of
 from train.objectives.rewards import Hands
 
@@ -38,7 +37,7 @@ class Experience:
     rewards: Floats  # For the whole hand.
     win_chances: Floats  # When the hand was over.
     is_even: NDArray[np.bool_]  # The opponent was the learner itself.
-    knocks_at_once: Floats  # 1 if he was a script that does.
+    knocks_at_once: Floats  # 1 if the opponent was a script that does.
     # A row for each seat that the learner had.
     scores: Floats
     game_values_after: Floats
@@ -47,7 +46,7 @@ class Experience:
 
 class Collector:
     def __init__(
-        self, config: Config, rank: int, learner: Learner, league: League, stopwatch: Stopwatch
+        self, config: Config, rank: int, learner: Learner, pool: OpponentPool, stopwatch: Stopwatch
     ) -> None:
         needs = needs_of(config.objective.name)
 
@@ -56,9 +55,7 @@ class Collector:
             return self._recorder
 
         erratic = config.move_values.erratic if needs.move_values or config.teacher else 0
-        self.tables = TrainingTables(
-            config, rank, recorder_for, league.players, league.kinds, erratic
-        )
+        self.tables = TrainingTables(config, rank, recorder_for, pool.players, pool.kinds, erratic)
         self._learner, self._stopwatch, self._lambda = learner, stopwatch, config.ppo.gae_lambda
         self._reward, self._kinds = RewardFunction(config), self.tables.kinds[:, 1]
         self._features = np.empty((0, learner.critic.size), np.float32)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.players import Player
-from agents.room import Room, deal_next_hands
-from agents.search.playouts import copies
+from agents.runner import Runner, deal_next_hands
 from gin_env.core.actions import DRAW, TAKE
 from gin_env.core.cards import any_of
 from gin_env.core.chance import Purpose, derive, stream
@@ -17,7 +16,7 @@ from gin_env.core.rules import MAX_TURNS, Rules, pack
 from gin_env.core.sight import is_legal
 from gin_env.jit import Floats, Ints, Records, kernel
 from train.config.schema import Config
-from train.learning.league import SELF_PLAY, share_out
+from train.learning.opponent_pool import SELF_PLAY, share_out
 
 MOST_SLIPS = 0.5  # Of an erratic hand's moves.
 _BETWEEN_HANDS = ("number", "hands_played", "scores", "hands_won", "dealer")
@@ -57,24 +56,26 @@ class TrainingTables:
         self.kinds = np.column_stack([np.full(size, SELF_PLAY), kinds[opponent]])
         self.seated = np.where(self.kinds == SELF_PLAY, 0, 1 + opponent[:, None])
         self._learner = learner = _Erratic(learner_for(games), games, erratic)
-        self._room = Room(games, [learner, *(each or learner for each in opponents)], self.seated)
+        self._runner = Runner(
+            games, [learner, *(each or learner for each in opponents)], self.seated
+        )
         self._tables = np.arange(size)
-        self._room.start_games(self._tables, np.zeros(size, np.int64))
+        self._runner.start_games(self._tables, np.zeros(size, np.int64))
 
     def play_hand(self, key: int) -> Played:
-        dealt, keys = copies(self.games, self._tables), self._room.keys.copy()
+        dealt, keys = self.games.take(self._tables), self._runner.keys.copy()
         slips = self._learner.begin(key)
-        self._room.play_hand(self._tables)
-        ended = copies(self.games, self._tables)
+        self._runner.play_hand(self._tables)
+        ended = self.games.take(self._tables)
         over = self.games["status"] != PLAYING
         deal_next_hands(self.games, self._tables[~over])
-        self._room.start_games(self._tables[over], self.games["number"][over] + 1)
+        self._runner.start_games(self._tables[over], self.games["number"][over] + 1)
         return Played(dealt=dealt, ended=ended, kinds=self.kinds, keys=keys, slips=slips)
 
     def state(self) -> dict[str, Ints]:
         """All that is needed to set them up again, between hands."""
         games = self.games
-        tables = np.column_stack([*(games[name] for name in _BETWEEN_HANDS), self._room.keys])
+        tables = np.column_stack([*(games[name] for name in _BETWEEN_HANDS), self._runner.keys])
         return {"tables": tables, "earlier": games["earlier"].astype(np.int64)}
 
     def restore(self, saved: Mapping[str, Ints]) -> None:
@@ -84,7 +85,7 @@ class TrainingTables:
             width = games[name][0].size
             games[name] = state[:, at : at + width].reshape(games[name].shape)
             at += width
-        self._room.keys[:] = state[:, at:]
+        self._runner.keys[:] = state[:, at:]
         deal_next_hands(games, self._tables)
 
 

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any, Self
 
 import numpy as np
 import safetensors.torch
@@ -14,35 +16,42 @@ from agents.networks.checkpoint import Arrays
 from agents.networks.model import ModelPolicy, seeded
 from gin_env.core.chance import Purpose, derive, stream
 from gin_env.core.scoring import OUTCOMES
+from gin_env.jit import Floats, Ints
 from train.config.devices import choose_device, has_bfloat16
 from train.config.opponents import find_opponent
 from train.config.schema import Config
+from train.distributed import ProcessGroup
 from train.errors import TrainingError
-from train.learning.labeller import PREFIX, Labeller
-from train.learning.league import League, Snapshot
-from train.learning.losses import Loss, update
-from train.learning.minibatches import shuffled, thin
-from train.learning.optimizer import Optimizer, hidden_layers
-from train.learning.origin import first_learner, parent_of
-from train.learning.rollouts import Collector
-from train.learning.stopwatch import Stopwatch
+from train.learning.calling import ObjectiveFunction
+from train.learning.learner import first_learner, parent_of
+from train.learning.move_values import PREFIX, Labeller
+from train.learning.opponent_pool import OpponentPool, Snapshot
+from train.learning.optimizer import (
+    Optimizer,
+    buffers,
+    flat,
+    hidden_layers,
+    load_buffers,
+    load_flat,
+    trained,
+)
+from train.learning.recorder import Stopwatch
+from train.learning.rollouts import Collector, Experience
 from train.learning.teaching import has_values, with_teachers_answers
-from train.learning.weights import buffers, flat, load_buffers, load_flat, trained
-from train.objectives.calling import ObjectiveFunction
-from train.ranks.team import Team
+from train.learning.update import Loss, shuffled, thin, update
 
 
 class Trainer:
-    def __init__(self, config: Config, team: Team) -> None:
-        self.config, self.team, self.stopwatch = config, team, Stopwatch()
-        self.learner = first_learner(config, choose_device(config.device, team.local_rank))
+    def __init__(self, config: Config, group: ProcessGroup) -> None:
+        self.config, self.group, self.stopwatch = config, group, Stopwatch()
+        self.learner = first_learner(config, choose_device(config.device, group.local_rank))
         self.learner.network.in_bfloat16 = config.bfloat16 and has_bfloat16(
             self.learner.network.device
         )
-        self.league, self.objective = League(config, self.learner), ObjectiveFunction(config)
+        self.pool, self.objective = OpponentPool(config, self.learner), ObjectiveFunction(config)
         self.steps = self.updates = 0
         self.evaluated_at = -1  # Steps.
-        self.rollouts = Collector(config, team.rank, self.learner, self.league, self.stopwatch)
+        self.rollouts = Collector(config, group.rank, self.learner, self.pool, self.stopwatch)
         model, is_muon = self.learner.network, config.ppo.optimizer == "muon"
         hidden = hidden_layers(self.learner, model.output_layers()) if is_muon else []
         self.optimizer = Optimizer(
@@ -50,11 +59,20 @@ class Trainer:
         )
         self.labeller = None
         if self.objective.needs.move_values:
-            self.labeller = Labeller(config, model, self.league, self.rollouts.tables, self._mean)
+            self.labeller = Labeller(config, model, self.pool, self.rollouts.tables, self._mean)
         self._teacher = find_opponent(config.teacher, config) if config.teacher else None
         self._opponents = [find_opponent(name, config) for name in config.evaluation.opponents]
         parent = parent_of(config)
         self._parent_knew = parent and parent.knows_win_chance, parent and parent.knows_values
+
+    def __enter__(self) -> Self:
+        self._players = ExitStack()
+        for player in filter(None, [*self.pool.players, *self._opponents, self._teacher]):
+            self._players.enter_context(player.closing())
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._players.__exit__(*error)
 
     def weights(self) -> Arrays:
         """As a checkpoint stores them."""
@@ -63,7 +81,10 @@ class Trainer:
 
     @property
     def trained_outputs(self) -> dict[str, bool]:
-        """Only self-play teaches the first. A parent's go stale as the layers under them move."""
+        """Whether the chance of winning and the moves' values can be trusted.
+
+        Only self-play teaches the first. A parent's outputs go stale as the layers under them move.
+        """
         model, known = self.learner.network, self._parent_knew
         if self.steps:
             is_taught = self.rollouts.has_self_play and self.config.ppo.win_chance_weight > 0
@@ -74,13 +95,20 @@ class Trainer:
     @property
     def _key(self) -> int:
         """Each update's randomness is derived afresh, so there is no generator to save."""
-        return derive(derive(stream(Purpose.AGENT, self.config.seed), self.team.rank), self.updates)
+        return derive(
+            derive(stream(Purpose.AGENT, self.config.seed), self.group.rank), self.updates
+        )
 
-    def start_alike(self) -> None:
-        """Take rank 0's weights, as a model may draw them from a generator that no seed reaches."""
+    def take_rank_0s_weights(self) -> None:
+        """A model may draw its first weights from a generator that no seed reaches."""
         first = self._from_rank_0({"weights": flat(self.learner)})["weights"]
         load_flat(trained(self.learner), first)
         self._share_buffers()
+
+    def trial_loss(self) -> tuple[Loss, Ints]:
+        """Play a hand at every table, and return its loss and its rows without learning from it."""
+        seen, weights, rows = self._collect(np.random.default_rng(self._key))
+        return Loss(self.learner, self.objective, seen, weights, self.config.ppo, 0), rows
 
     def update(self, progress: float) -> dict[str, float]:
         """Play a hand at every table and learn from them. `progress` runs from 0 to 1."""
@@ -90,27 +118,16 @@ class Trainer:
         return measures
 
     def _update(self, progress: float) -> dict[str, float]:
-        settings, team, key = self.config.ppo, self.team, self._key
+        settings, group, key = self.config.ppo, self.group, self._key
         rate = _between(settings.learning_rate, settings.final_learning_rate, progress)
         rng, curves = np.random.default_rng(key), {"schedule/learning_rate": rate}
-        self.league.pick_snapshot(self.learner.network, rng)
-        with team.failing_together(self.stopwatch("waiting")):
-            seen = self.rollouts.collect(key)
-            weights = thin(seen.notes["log_prob"], settings.keep_obvious, rng)
-            rows = np.flatnonzero(weights)
-            if not self.objective.needs.sample:  # Only a policy gradient needs them, and a label
-                weights[rows] = 1  # is as noisy for an obvious move as for a close one.
-            if self.labeller:
-                with self.stopwatch("move values"):
-                    seen = self.labeller.label(seen, rows, rng)
-            if self._teacher:
-                with self.stopwatch("teacher"):
-                    seen = with_teachers_answers(seen, rows, self._teacher, rng)
+        with group.failing_together(self.stopwatch("waiting")):
+            seen, weights, rows = self._collect(rng)
         with self.stopwatch("waiting"):
-            steps, kept = team.total(torch.tensor([len(weights), len(rows)])).tolist()
+            steps, kept = group.sum(torch.tensor([len(weights), len(rows)])).tolist()
 
-        with self.stopwatch("update"), team.failing_together(self.stopwatch("waiting")):
-            parts = max(1, round(kept / team.size / settings.minibatch))
+        with self.stopwatch("update"), group.failing_together(self.stopwatch("waiting")):
+            parts = max(1, round(kept / group.size / settings.minibatch))
             epochs = [shuffled(rows, len(seen.scores), parts, rng) for _ in range(settings.epochs)]
             loss = Loss(self.learner, self.objective, seen, weights, settings, progress)
             measures = update(self.optimizer, loss, [m for each in epochs for m in each], rate)
@@ -118,9 +135,9 @@ class Trainer:
             with self.stopwatch("value network"):
                 curves["loss/value_network"] = self.labeller.learn(seen, rate, key)
         names = self._from_rank_0(measures)  # A user's own terms may differ from rank to rank.
-        means = team.mean(torch.stack([measures.get(name, torch.zeros(())) for name in names]))
+        means = group.mean(torch.stack([measures.get(name, torch.zeros(())) for name in names]))
         if not (means.isfinite().all() and flat(self.learner).isfinite().all()):
-            model = f"the model {self.learner.design.name!r}"
+            model = f"the model {self.learner.model_config.name!r}"
             raise TrainingError(f"The loss of {model} is not finite after {self.steps:,} steps.")
         self.steps += steps
         self.updates += 1
@@ -137,28 +154,49 @@ class Trainer:
             **curves,
         }
 
+    def _collect(self, rng: np.random.Generator) -> tuple[Experience, Floats, Ints]:
+        """A hand at every table, each decision's weight, and the rows whose weight is not 0."""
+        self.pool.pick_snapshot(self.learner.network, rng)
+        seen = self.rollouts.collect(self._key)
+        weights = thin(seen.notes["log_prob"], self.config.ppo.keep_obvious, rng)
+        rows = np.flatnonzero(weights)
+        if not self.objective.needs.sample:
+            # Only a policy gradient needs weights: an obvious move's label is as noisy as any.
+            weights[rows] = 1
+        if self.labeller:
+            with self.stopwatch("move values"):
+                seen = self.labeller.label(seen, rows, rng)
+        if self._teacher:
+            with self.stopwatch("teacher"):
+                seen = with_teachers_answers(seen, rows, self._teacher, rng)
+        return seen, weights, rows
+
     def _mean(self, gradient: Tensor) -> Tensor:
         with self.stopwatch("waiting"):
-            return self.team.mean(gradient)
+            return self.group.mean(gradient)
 
     def _share_buffers(self) -> None:
         """Each rank's batches move its own, such as batch norm's. All then take rank 0's."""
-        if self.team.size > 1 and (own := buffers(self.learner)):
+        if self.group.size > 1 and (own := buffers(self.learner)):
             load_buffers(self.learner, self._from_rank_0(own))
 
     def _from_rank_0(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-        if self.team.size == 1:
+        if self.group.size == 1:
             return tensors
         with self.stopwatch("waiting"):
-            shared = safetensors.torch.load(self.team.broadcast(safetensors.torch.save(tensors)))
+            shared = safetensors.torch.load(self.group.broadcast(safetensors.torch.save(tensors)))
         return dict(sorted(shared.items()))
 
     def evaluate(self) -> dict[str, float]:
-        """Win rates on deals kept for choosing checkpoints. The network also joins the league."""
-        config, team = self.config, self.team
+        """Add the network to the opponent pool's snapshots, and return its `win_rates`."""
         self.evaluated_at = self.steps
         if self.steps:
-            self.league.remember(self.learner.network)
+            self.pool.remember(self.learner.network)
+        return self.win_rates()
+
+    def win_rates(self) -> dict[str, float]:
+        """Against each of the evaluation's opponents, on deals kept for choosing checkpoints."""
+        config, group = self.config, self.group
         match = Match(
             size=config.evaluation.games,
             rules=config.main_rules,
@@ -167,19 +205,19 @@ class Trainer:
         )
         policy = ModelPolicy("learner", self.learner.network)
         wins = torch.zeros(len(self._opponents))
-        with team.failing_together(), seeded(self._key, self.learner.network.device):
+        with group.failing_together(), seeded(self._key, self.learner.network.device):
             for batch in match.batches():  # The ranks share out each one.
-                ends = len(batch) * np.array([team.rank, team.rank + 1]) // team.size
+                ends = len(batch) * np.array([group.rank, group.rank + 1]) // group.size
                 for index, opponent in enumerate(self._opponents):
                     tally = play_batch(policy, opponent, match, batch[ends[0] : ends[1]])
                     wins[index] += (tally.results > 0).sum()
         self._share_buffers()
-        rates = team.total(wins) / match.size
+        rates = group.sum(wins) / match.size
         return dict(zip(config.evaluation.opponents, rates.tolist(), strict=True))
 
     def state(self) -> dict[str, Tensor]:
         """All that an unbroken run would carry into its next update."""
-        weights, rest, gather = flat(self.learner), buffers(self.learner), self.team.gather
+        weights, rest, gather = flat(self.learner), buffers(self.learner), self.group.gather
         checksum = zlib.crc32(
             b"".join(t.cpu().numpy().tobytes() for t in (weights, *rest.values()))
         )
@@ -197,7 +235,7 @@ class Trainer:
         if self.labeller:
             state["value-network"] = flat(self.labeller.network)
             state |= _named("value-network-adam.", self.labeller.optimizer.state())
-        for number, snapshot in enumerate(self.league.snapshots):
+        for number, snapshot in enumerate(self.pool.snapshots):  # Stored runs use these names.
             state[f"league.{number:03}"] = snapshot.weights
             state |= _named(f"league-buffers.{number:03}.", snapshot.buffers)
         return state
@@ -206,14 +244,14 @@ class Trainer:
         load_flat(trained(self.learner), state["weights"])
         load_buffers(self.learner, _under("buffers.", state))
         self.steps, self.updates, self.evaluated_at = state["counts"].tolist()
-        if (rank := self.team.rank) < len(state["tables"]):  # A rank that is new starts new games.
+        if (rank := self.group.rank) < len(state["tables"]):  # A rank that is new starts new games.
             names = self.rollouts.tables.state().keys() & state.keys()
             self.rollouts.tables.restore({name: state[name][rank].numpy() for name in names})
         self.optimizer.restore(_under("adam.", state))
         if self.labeller:
             load_flat(trained(self.labeller.network), state["value-network"])
             self.labeller.optimizer.restore(_under("value-network-adam.", state))
-        self.league.snapshots = [
+        self.pool.snapshots = [
             Snapshot(weights, _under(f"league-buffers.{number}.", state))
             for number, weights in _under("league.", state).items()
         ]

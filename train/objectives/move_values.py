@@ -5,6 +5,7 @@ The model plays the move that it values most, so each update is a step of policy
 
 from torch import Tensor
 
+from gin_env.common.errors import InputError
 from train.objectives.batch import Batch
 from train.objectives.imitate import divergence_from_teacher
 from train.objectives.registry import register_objective
@@ -32,7 +33,11 @@ def regression(
     errors of its own, so a blend of the two beats either. `pull` weighs the teacher's moves.
     """
     if "values" not in outputs:
-        raise ValueError('it needs a model with an output named "values", such as card-net')
+        raise InputError(
+            'The objective move-values needs a model with an output named "values", such as '
+            "card-net. To carry another model's play over to one, train that with "
+            "--set objective=imitate --set objective.teacher=CHECKPOINT."
+        )
     log_odds = batch.old_log_probs - batch.old_log_probs.amax(1, keepdim=True)
     weights = (focus * log_odds).exp().clamp(min=poor) * ~batch.move_values.isnan()
 

@@ -1,1 +1,1 @@
-"""A run: its folder, its loop, its saves and its curves."""
+"""One run, from its checks to its folder. Start at start.py, and then read loop.py."""

@@ -2,14 +2,30 @@
 
 import hashlib
 import importlib.metadata
+import json
+import re
 from typing import Any
 
 import tomli_w
 
+from agents.loading import SUFFIX
 from agents.networks.checkpoint import Checkpoint
-from agents.networks.registry import OPTIONS
+from agents.shipped import shipped
 from gin_env.common.errors import InputError
+from train import migrations
+from train.config.manifest import digest_of
 from train.config.schema import Config
+from train.config.spelling import store_model
+from train.migrations import CHAMPION
+
+_IN_PART = """\
+# This file records only part of its config. Its opponents, ranks, evaluation and start_from are not
+# known, so the defaults stand for them. The steps are those that it had when it was saved.
+"""
+_WITHOUT_ITS_PARENT = """\
+# This checkpoint went on from one that is not shipped. The config below has the same settings, but
+# starts from random weights. docs/champion.md says how the champion was made.
+"""
 
 
 def provenance(config: Config) -> dict[str, Any]:
@@ -18,6 +34,7 @@ def provenance(config: Config) -> dict[str, Any]:
     digest = parent and hashlib.sha256(config.file(parent).read_bytes()).hexdigest()
     return {
         "config": config.model_dump(exclude_none=True),
+        "inputs": {name: digest_of(config.file(name)) for name in config.checkpoints},
         "parent": parent,
         "parent_sha256": digest,
         "release": importlib.metadata.version("gin-rummy-lab"),
@@ -29,6 +46,7 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
     header = checkpoint.header
     is_whole = isinstance(header.get("config"), dict)
     config = header["config"] if is_whole else _part_of_the_config(checkpoint)
+    was_trained = "steps" in header
     return {
         "model": checkpoint.design.model_dump(),
         "module": header.get("module"),
@@ -38,32 +56,53 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
         "win_rates": header.get("win_rates"),
         "win_chance": checkpoint.knows_win_chance,
         "values": checkpoint.knows_values,
-        "objective": config.get("objective", {"name": "ppo"} if "steps" in header else None),
-        "reward": config.get("reward", {"name": "win"} if "steps" in header else None),
+        "objective": config.get("objective", {"name": "ppo"} if was_trained else None),
+        "reward": config.get("reward", {"name": "win"} if was_trained else None),
         "config": config,
         "config_is_whole": is_whole,
     }
 
 
 def config_text(checkpoint: Checkpoint) -> str:
-    """Its config, as `gin train` reads one."""
-    about = describe(checkpoint)
-    warning = (
-        "# This file records only part of its config: not its opponents, ranks, evaluation or\n"
-        "# start_from, for which defaults will stand. The steps are those that it had had.\n"
-    )
+    """A config file that trains this checkpoint again, with the values and agents that it had."""
+    about, files = describe(checkpoint), shipped("checkpoints", SUFFIX)
+    values, comment = dict(about["config"]), ""
+    if not about["config_is_whole"]:
+        comment = _IN_PART
+        if "ppo" in values:
+            values["ppo"] = migrations.stored_config(values)["ppo"]
+    else:
+        values = _with_champion_named(migrations.stored_config(values), _its_champion(checkpoint))
+    if checkpoint.path in files.values() and values.get("start_from") not in (None, *files):
+        del values["start_from"]
+        comment = _WITHOUT_ITS_PARENT
+        store_model(values, checkpoint.design.model_dump())
     try:
-        return warning * (not about["config_is_whole"]) + tomli_w.dumps(about["config"])
+        return comment + tomli_w.dumps(values)
     except TypeError:
         raise InputError(f"{checkpoint.path} is damaged: its config has a blank in it.") from None
 
 
+def _its_champion(checkpoint: Checkpoint) -> str:
+    """Today's name for the checkpoint that was `champion` when this one was trained."""
+    files, inputs = shipped("checkpoints", SUFFIX), checkpoint.header.get("inputs")
+    if not isinstance(inputs, dict):
+        name = migrations.champion_of_release(checkpoint.header.get("release"))
+        return name if name in files else CHAMPION
+    same = (name for name, file in files.items() if digest_of(file) == inputs.get(CHAMPION))
+    return next(same, CHAMPION)
+
+
+def _with_champion_named(values: dict[str, Any], name: str) -> dict[str, Any]:
+    """Rename every key or value that is `champion`, or `champion+search`."""
+    text = re.sub(rf'(?<!\\)"{CHAMPION}(?="|\+search)', f'"{name}', json.dumps(values))
+    renamed: dict[str, Any] = json.loads(text)
+    return renamed
+
+
 def _part_of_the_config(checkpoint: Checkpoint) -> dict[str, Any]:
-    """All that release 0.1 stored, or that `save_model` does."""
-    header, design = checkpoint.header, checkpoint.design
-    config = {key: value for key, value in header.items() if key in ("seed", "rules", "ppo")}
-    if design.name == OPTIONS:
-        config["network"] = design.shape.model_dump()
-    else:
-        config["model"] = design.model_dump()
-    return {"steps": header.get("steps") or 1, **config}
+    """All that `save_model` stores, or that release 0.1 did."""
+    header = checkpoint.header
+    values = {key: value for key, value in header.items() if key in ("seed", "rules", "ppo")}
+    store_model(values, checkpoint.design.model_dump())
+    return {"steps": header.get("steps") or 1, **values}

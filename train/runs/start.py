@@ -1,44 +1,45 @@
 """Starting and resuming runs. Torch is imported late, so that a mistake is reported at once."""
 
 import os
+import sys
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agents import AgentError
-from agents.loading import names_a_class
-from agents.networks.registry import export_registrations
 from gin_env.common.errors import InputError
-from gin_env.core.rules import Rules
-from train.config.devices import choose_device
+from gin_env.common.files import PathLike
+from gin_env.common.stopping import Stop, stop_on_signals
 from train.config.manifest import write_manifest
-from train.config.opponents import find_opponent
-from train.config.reading import with_budget
-from train.config.schema import PAST, SELF, Config
-from train.errors import TrainingError
-from train.objectives.registry import OBJECTIVES, REWARDS
-from train.ranks.signals import Stop, stop_on_signals
-from train.runs import folder
+from train.config.overrides import read_override
+from train.config.reading import unnamed_agents, with_budget
+from train.config.schema import Config
+from train.errors import TrainingError, TrainingInterruptedError
+from train.runs.best import put_back_lost_checkpoints
+from train.runs.checks import check_new_run, completed
+from train.runs.folder import RunFolder, free_folder
 from train.runs.progress import Watcher, resume_command
-
-if TYPE_CHECKING:
-    from train.runs.saves import RunSave
+from train.runs.saves import Save, read_save
 
 
-def run(config: Config, out: str | os.PathLike[str], *, watcher: Watcher | None = None) -> Path:
-    """Train in the new or empty folder `out`. Returns the path of the best checkpoint."""
-    config = check(config)
-    path = Path(out)
-    with stop_on_signals(_advice(path, config)) as stop, folder.create(path, config) as run_folder:
-        from train.runs.saves import RunSave
+def run(config: Config, out: PathLike, *, watcher: Watcher | None = None) -> Path:
+    """Train in the new or empty folder `out`, and return the path of the best checkpoint.
 
-        _lead(run_folder, RunSave(), watcher, stop)
-    return run_folder.file("best")
+    `watcher` is called with a `Progress` after each update and each evaluation.
+    """
+    folder = RunFolder(out)
+    folder.check(new=True)
+    return _begin(check_new_run(config), folder, watcher)
+
+
+def run_in_a_free_folder(config: Config, stem: str, *, watcher: Watcher | None = None) -> Path:
+    """As `run`, in the first of runs/STEM-1, runs/STEM-2, ... that is not there yet."""
+    config = check_new_run(config)
+    return _begin(config, RunFolder(free_folder(stem)), watcher)
 
 
 def resume(
-    path: str | os.PathLike[str],
+    path: PathLike,
     overrides: Iterable[str] = (),
     *,
     classes: Iterable[str] = (),
@@ -46,70 +47,70 @@ def resume(
 ) -> Path:
     """Go on from a run's last save, with another budget if `overrides` has one, like "steps=3e7".
 
-    Any `my_module:MyAgent` in the run must be named in `classes`.
+    A stored run may not run code by itself, so any class or program in it must be in `classes`.
     """
-    path = Path(path)
-    stored, manifest = folder.read(path)
-    if unnamed := set(filter(names_a_class, stored.agents)) - set(classes):
+    folder, changes = RunFolder(path), [read_override(each) for each in overrides]
+    stored = (manifest := folder.read_manifest()).config()
+    if unnamed := unnamed_agents(stored, changes, classes):
         raise InputError(
-            f"This run imports {', '.join(sorted(unnamed))}, which a stored file may not do "
-            f"by itself. If you trust it: {resume_command(path, stored)}"
+            f"This run imports {', '.join(unnamed)}, which a stored file may not do by itself. "
+            f"If you trust it: {resume_command(folder.path, stored)}"
         )
-    config, as_stored = with_budget(stored, overrides), folder.RunFolder(path, stored)
-    with stop_on_signals(_advice(path, config)) as stop, folder.held(path):
-        from train.runs.saves import check_results, ended_on_time, read_save
-
-        check_results(as_stored, save := read_save(as_stored))
-        if config != stored and save.course.progress(config) >= 1:
-            spent = f"{save.course.steps:,} steps in {save.course.seconds / 60:.3g} minutes"
+    config = with_budget(stored, changes)
+    with stop_on_signals(_advice(folder, config), TrainingInterruptedError) as stop, folder.held():
+        save = read_save(folder, stored)
+        put_back_lost_checkpoints(folder, stored, save.elapsed.steps)
+        if config != stored and save.elapsed.progress(config) >= 1:
+            spent = f"{save.elapsed.steps:,} steps in {save.elapsed.seconds / 60:.3g} minutes"
             raise InputError(f"This run has had {spent} already. Give it a larger budget in all.")
-        if config == stored and manifest.inputs is None and ended_on_time(as_stored, save):
-            return as_stored.file("best")
         if not save.is_finished(config):
-            config = check(manifest.with_copies(config))
-            _lead(folder.RunFolder(path, write_manifest(path, config)), save, watcher, stop)
-    return as_stored.file("best")
+            is_extended = manifest.is_extended or config != stored
+            config = completed(manifest.with_copies(config))
+            config = write_manifest(folder.path, config, is_extended=is_extended)
+            _train(folder, config, save, watcher, stop)
+    return folder.best
 
 
-def check(config: Config) -> Config:
-    """Open all that the config names before any work starts, and fill in its parts' defaults."""
-    for name in config.agents:
-        if name in (SELF, PAST):
-            continue
-        with closing(find_opponent(name, config)) as player:
-            for rules in config.rules if name in config.opponents else ():
-                player.check_rules(Rules.parse(rules))
-            player.check_rules(config.main_rules)
-            player.agent(0)
-    if config.model or config.start_from is not None or config.device not in ("auto", "cpu"):
-        from train.learning.origin import first_learner
-
-        design = first_learner(config, choose_device(config.device)).design
-        if config.model:
-            config = config.model_copy(update={"model": design})
-    for registry in (OBJECTIVES, REWARDS):
-        part = config.registered[registry]
-        if part != Config.model_fields[registry.kind].default:  # Which need no wait for torch.
-            registry.find(part.name, config.home_of(registry.kind))
-            said = [*part.settings, *(config.ppo_settings if registry is OBJECTIVES else ())]
-            defaults = registry.defaults(part.name, said)
-            spelt_out = part.model_validate(defaults | part.model_dump())
-            config = config.model_copy(update={registry.kind: spelt_out})
-    return config
+def torchrun_rank() -> int | None:
+    """This process's rank, if `torchrun` or the like started it."""
+    is_launched = all(name in os.environ for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR"))
+    return int(os.environ["RANK"]) if is_launched else None
 
 
-def _lead(
-    run_folder: folder.RunFolder, save: "RunSave", watcher: Watcher | None, stop: Stop
+def join_torchruns_rank_0() -> None:
+    """Take part in the run of rank 0, which alone reads the config and reports."""
+    from train.distributed import join_torchrun
+    from train.runs.loop import run_other_rank
+
+    with join_torchrun() as group:
+        try:
+            run_other_rank(group)
+        except InputError:
+            if group.local_rank:  # Every rank has it, and one on each machine is enough to say so.
+                sys.exit(2)
+            raise
+
+
+def _begin(config: Config, folder: RunFolder, watcher: Watcher | None) -> Path:
+    advice = _advice(folder, config)
+    with stop_on_signals(advice, TrainingInterruptedError) as stop, folder.held(new=True):
+        _train(folder, write_manifest(folder.path, config), Save(), watcher, stop)
+    return folder.best
+
+
+def _train(
+    folder: RunFolder, config: Config, save: Save, watcher: Watcher | None, stop: Stop
 ) -> None:
-    from train.ranks.team import assemble
-    from train.runs.loop import Leader, run_loop
+    from train.distributed import join_torchrun, start_ranks
+    from train.runs.loop import run_loop, run_other_rank
+    from train.runs.writer import RunWriter
 
-    advice = _advice(run_folder.path, run_folder.config)
+    is_local = torchrun_rank() is None
+    ranks = start_ranks(config.ranks, run_other_rank, stop) if is_local else join_torchrun()
+    advice = _advice(folder, config)
     try:
-        leader = Leader(run_folder, save, watcher)
-        follower = ("train.runs.follower", "train", export_registrations())
-        with assemble(run_folder.config.ranks, follower, stop) as team:
-            run_loop(team, leader, stop)
+        with closing(RunWriter(folder, config, save, watcher)) as writer, ranks as group:
+            run_loop(group, writer, stop)
     except OSError as error:
         raise TrainingError(f"Cannot write: {error}. The last save is whole.\n{advice}") from error
     except (TrainingError, AgentError) as error:
@@ -117,5 +118,5 @@ def _lead(
         raise
 
 
-def _advice(path: Path, config: Config) -> str:
-    return f"Resume with: {resume_command(path, config)}"
+def _advice(folder: RunFolder, config: Config) -> str:
+    return f"Resume with: {resume_command(folder.path, config)}"

@@ -2,17 +2,14 @@
 
 import itertools
 import math
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gin_env.common.errors import InputError, brief, find_name
 from gin_env.core.rules import PRESETS
-from train.config.overrides import split_override
-from train.config.reading import load_config
+from train.config.overrides import split_at_commas, split_override
 from train.config.schema import Config
-from train.config.text import split_at_commas
 
 MAX_SETTINGS = 256
 BASE = "base"  # The name of the setting that changes nothing.
@@ -29,13 +26,12 @@ class Setting:
 
 
 def lay_out(
-    source: str | os.PathLike[str],
-    vary: Sequence[str],
-    ablate: Sequence[str],
-    overrides: Sequence[str],
-    classes: Sequence[str],
+    read: Callable[[Sequence[str]], Config], vary: Sequence[str], ablate: Sequence[str]
 ) -> list[Setting]:
-    """Every combination of `vary`: as it is, and then with each single change of `ablate`."""
+    """Every combination of `vary`: as it is, and then with each single change of `ablate`.
+
+    `read` gives the config with some overrides.
+    """
     axes = [_choices(each) for each in vary]
     keys = [split_override(axis[0])[0] for axis in axes]
     for key in (key for key in keys if keys.count(key) > 1):
@@ -48,10 +44,10 @@ def lay_out(
     for point, single in itertools.product(itertools.product(*axes), singles):
         changes = (*point, *single)
         try:
-            config = load_config(source, [*overrides, *changes], classes=classes)
+            config = read(changes)
         except InputError as error:
             if changes:
-                load_config(source, overrides, classes=classes)  # The mistake may be the base's.
+                read(())  # The mistake may be the base's.
                 error.add_note(f"In the setting {' '.join(changes)}.")
             raise
         setting = Setting(changes, config)

@@ -1,38 +1,32 @@
 """Running a sweep, or what is left of it."""
 
 import dataclasses
-import os
+import functools
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from agents.workers import count_workers, report, run_all
 from gin_env.common.errors import InputError, brief, whole_number
-from train.config.reading import load_config
+from gin_env.common.files import PathLike, write_json
+from gin_env.common.processes import count_workers, run_all
+from train.config.reading import ConfigFile
 from train.config.schema import Config
-from train.errors import TrainingError, TrainingInterruptedError
-from train.runs.start import check
-from train.sweeps import code, folder, picture
+from train.errors import TrainingInterruptedError
+from train.runs.checks import check_new_run
+from train.sweeps import figure
+from train.sweeps.folder import FIGURE, FORMAT, RESULTS, VERSION, SweepFolder
 from train.sweeps.grid import Setting, lay_out
 from train.sweeps.summary import SettingResult, summarise
-from train.sweeps.trial import TrialScore, read_score, run_trial
+from train.sweeps.trial import Trial, TrialScore
 
 MAX_SEEDS = 100
-
-
-class _Trial(NamedTuple):
-    config: Config
-    path: Path
-    sources: dict[str, Path]  # Of the user's own code.
-    digests: code.Digests
+SECONDS_TO_SAVE = 30  # That the runs in other processes get when the sweep is stopped.
 
 
 def sweep(
-    config: str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    config: PathLike,
+    out: PathLike,
     *,
     vary: Iterable[str] = (),
     ablate: Iterable[str] = (),
@@ -41,7 +35,8 @@ def sweep(
     classes: Iterable[str] = (),
     workers: int | None = None,
     on_progress: Callable[[float, int, int], None] = lambda share, finished, runs: None,
-    plot: str | os.PathLike[str] | None = None,
+    plot: PathLike | None = None,
+    overwrite: bool = False,
     on_notice: Callable[[str], None] = lambda notice: None,
 ) -> list[SettingResult]:
     """Train each setting with each seed in the folder `out`, going on from whatever is there.
@@ -50,35 +45,42 @@ def sweep(
     """
     seeds = whole_number("seeds", seeds, 1, MAX_SEEDS)
     vary, ablate, overrides, classes = map(_texts, (vary, ablate, overrides, classes))
-    settings = lay_out(config, vary, ablate, overrides, classes)
+    file, folder = ConfigFile.read(config), SweepFolder(out)
+
+    def read(changes: Sequence[str]) -> Config:
+        load = file.as_release_0_3_read_it if folder.has_defaults_of_0_3 else file.with_overrides
+        return load([*overrides, *changes], classes)
+
+    def redo(old: Setting) -> Config | None:
+        with suppress(InputError):
+            return read(old.changes)
+        return None
+
+    settings = lay_out(read, vary, ablate)
     whole_number("seed", settings[0].config.seed, 0, 2**63 - seeds)
     at_once = count_workers(workers)
     if workers is None:  # Runs that shared a core would not get equal time.
         at_once = max(1, at_once // max(each.config.ranks for each in settings))
-    path = Path(out).expanduser()
-    pictures = [path / folder.PICTURE] * picture.can_draw()
+    figures = [folder.path / FIGURE] if figure.can_draw() else []
     if plot is not None:
-        pictures.append(picture.checked(Path(plot).expanduser(), path))
+        figures.append(figure.checked_path(plot, folder.path, overwrite=overwrite))
 
-    def redo(old: Setting) -> Config | None:
-        with suppress(InputError):
-            return load_config(config, [*overrides, *old.changes], classes=classes)
-        return None
-
-    plan = folder.Plan.read(path)
-    plan.extend(settings, redo)
+    folder.extend(settings, redo)
+    tell = functools.cache(on_notice)  # Each notice is given once.
     with tempfile.TemporaryDirectory(prefix="gin-sweep-") as scratch:
-        configs = folder.freeze(settings, plan, Path(scratch), on_notice)
-        trials = [_trials(*each, plan, seeds) for each in zip(settings, configs, strict=True)]
-        with plan.held():
-            # Taken seed by seed, settings share a machine's slow spells.
+        configs = folder.with_fixed_checkpoints(settings, Path(scratch), tell)
+        trials = [
+            _trials(*pair, folder, seeds, tell) for pair in zip(settings, configs, strict=True)
+        ]
+        with folder.running():
+            # Taken seed by seed, the settings are all slowed alike when the machine is busy.
             in_turn = [each[number] for number in range(seeds) for each in trials]
             outcomes = _run(in_turn, at_once, on_progress)
             runs = [{t.config.seed: outcomes[t.path] for t in each} for each in trials]
-            results = summarise(settings, [str(plan.home(each)) for each in settings], runs)
-            folder.write_json(path / folder.RESULTS, as_json(results))
-            for file in pictures:
-                picture.draw(results, all(each.minutes for each in configs), file)
+            results = summarise(settings, [str(folder.home(each)) for each in settings], runs)
+            write_json(folder.path / RESULTS, FORMAT, VERSION, as_json(results))
+            for path in figures:
+                figure.draw(results, all(each.minutes for each in configs), path)
     return results
 
 
@@ -92,22 +94,26 @@ def _texts(given: Iterable[str]) -> list[str]:
     return list(given)
 
 
-def _trials(setting: Setting, config: Config, plan: folder.Plan, seeds: int) -> list[_Trial]:
-    check(config)
-    sources = code.files_of(config)
-    plan.note_code(setting, digests := code.digests_of(sources))
-    home = plan.home(setting)
+def _trials(
+    setting: Setting, config: Config, folder: SweepFolder, seeds: int, tell: Callable[[str], None]
+) -> list[Trial]:
+    try:
+        config = check_new_run(config)
+    except InputError as error:
+        error.add_note(f"In the setting {setting.name}.")
+        raise
+    behaviour, home = folder.check_code(setting, config, tell), folder.home(setting)
     return [
-        _Trial(config.model_copy(update={"seed": seed}), home / f"seed-{seed}", sources, digests)
+        Trial(config.model_copy(update={"seed": seed}), home / f"seed-{seed}", behaviour)
         for seed in range(config.seed, config.seed + seeds)
     ]
 
 
 def _run(
-    trials: Sequence[_Trial], workers: int, on_progress: Callable[[float, int, int], None]
+    trials: Sequence[Trial], workers: int, on_progress: Callable[[float, int, int], None]
 ) -> dict[Path, TrialScore | str]:
     outcomes: dict[Path, TrialScore | str] = {
-        trial.path: score for trial in trials if (score := read_score(trial.path))
+        trial.path: score for trial in trials if (score := trial.stored_score())
     }
     left = [trial for trial in trials if trial.path not in outcomes]
     shares = dict.fromkeys(outcomes, 1.0)
@@ -120,18 +126,14 @@ def _run(
         outcomes[left[index].path] = outcome
         note({left[index].path: 1.0})
 
-    note({})
-    run_all([partial(_try, trial) for trial in left], workers, keep, note)
-    return outcomes
-
-
-def _try(trial: _Trial) -> TrialScore | str:
-    """A setting that diverges is a result too, and no reason to stop the others."""
-    if change := code.first_change(trial.digests, code.digests_of(trial.sources)):
-        return f"{change} changed while the sweep ran, so this run was not started."
     try:
-        return run_trial(trial.config, trial.path, lambda share: report({trial.path: share}))
-    except TrainingInterruptedError:
+        note({})
+        jobs = [trial.score_or_failure for trial in left]
+        run_all(jobs, workers, keep, note, seconds_to_save=SECONDS_TO_SAVE)
+    except (KeyboardInterrupt, TrainingInterruptedError) as stop:
+        finished = sum(trial.stored_score() is not None for trial in trials)
+        begun = sum(trial.has_a_save and not trial.stored_score() for trial in trials)
+        kept = f"{finished} of {len(trials)} runs finished, and {begun} more saved on the way"
+        stop.args = (f"Stopped with {kept}. The same command goes on from here.",)
         raise
-    except (TrainingError, InputError) as error:
-        return str(error).partition("\nResume with:")[0]
+    return outcomes

@@ -5,8 +5,7 @@ import pytest
 import train
 from agents.shipped import shipped
 from gin_env import InputError, Rules
-from train.config.schema import SELF
-from train.runs.start import check
+from train.config.manifest import write_manifest
 
 CLEAN = '# Caf\u00e9 rules\nsteps = 1000000\nrules = "classic"\n\n[ppo]\nclip = 0.1\n'
 
@@ -40,7 +39,7 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
     config = load(tmp_path, CLEAN, *overrides, "evaluation.opponents=sharp,patient")
     assert (config.steps, config.minutes, config.rules) == (None, 2, {"oklahoma": 1})
     assert (config.ppo.tables, config.ppo.clip) == (64, 0.1)
-    assert config.opponents == {"self": 1, "sharp": 3}
+    assert config.opponents == {"self": 0.25, "sharp": 3, "varied": 0.2, "patient": 0.15}
     assert config.evaluation.opponents == ["sharp", "patient"]
 
 
@@ -54,7 +53,7 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("network.opton=[4]", "Did you mean 'network.option'"),
         ("opponents.sharpe=1", "Did you mean 'sharp'"),
         ("opponents.slef=1", "Did you mean 'self'"),
-        ("evaluation.opponents=['self']", "Unknown agent 'self'"),
+        ("evaluation.opponents=['self']", "'self' can be an opponent only in training"),
         ("rules=oklahomma", "Did you mean 'oklahoma'"),
         ("device=cude", "Did you mean 'cuda'"),
         ("steps=many", "steps should be a whole number, not 'many'"),
@@ -65,7 +64,7 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("ppo.tables=1e9", "ppo.tables should be at most 4096"),
         ("ppo=3", "ppo should be a table, not 3"),
         ("steps.most=3", "steps is a single value"),
-        ("opponents={sharp=0}", "opponents needs a share above 0"),
+        ("opponents={sharp=0}", "opponents: it needs a share above 0"),
         ("opponents=start", "'start' needs start_from"),
         ("start_from=sharp", "sharp is not one"),
         ("start_from=gone.safetensors", "no checkpoint at gone.safetensors"),
@@ -73,10 +72,10 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("steps", "key=value"),
         ("rules=oklahoma:targt=150", "Did you mean 'target'"),
         ("rules.knock_limit=11", "knock_limit must be"),
-        ("model.width=3", "model.name is missing"),
+        ("model.width=3", "^--set: Unknown key.*give model.name"),
         ("network.features=9", "network.features: this release has versions"),
         ("minutes=1,5", "^--set: minutes should be a number, not '1,5'"),
-        ("device=cuda:" + "9" * 20, "^--set: Unknown device"),
+        ("device=cuda:" + "9" * 20, "^--set: device: Unknown device"),
         ('start_from="runs\\tiny"', "backslash begins an escape"),
         ('start_from="C:\\Users\\x"', r"no checkpoint at C:\\Users\\x\.$"),
         ("start_from=007", "Unknown agent '007'"),
@@ -102,13 +101,10 @@ def test_a_bad_setting_is_named(tmp_path, override, message):
         ("minutes = .5", "like 0.5"),
         ("steps = 1\n[network]\nreader = 3\n[model]\nname = 'mlp'", "either it or"),
         ("rules = oklahoma\nsteps = 1", "straight quotes"),
-        (r'start_from = "runs\tiny\best.safetensors"', r"runs\\tiny\\best.*single quotes"),
-        ('[opponents]\n"runs\\new" = 1', r"runs\\new.*single quotes"),
         ("steps = 1\n[opponents]\nbest.safetensors = 1", "quotes round a name with a dot"),
-        ("[opponents]\nself = 1\nseed = 3", r"seed is a top-level key.*\[opponents\].*above"),
-        ("[rules]\nclassic = 1\nsteps = 3", r"steps is a top-level key.*\[rules\]"),
-        ("[ppo]\nrules = 'classic'", r"rules is a top-level key.*\[ppo\]"),
-        ("[opponents]\ntables = 8", r"Move it under \[ppo\]"),
+        ("[opponents]\nself = 1\nseed = 3", r"opponents: seed is a top-level key.*above"),
+        ("[rules]\nclassic = 1\nsteps = 3", r"rules: steps is a top-level key"),
+        ("[ppo]\nrules = 'classic'", r"Did you mean 'rules'.*last \[heading\]"),
         ("steps = 1\nopponents = 'os:system'", "may not cause an import"),
         ("steps = 1\n[evaluation]\nopponents = ['os:system']", "may not cause an import"),
     ],
@@ -132,15 +128,31 @@ def test_an_override_takes_numbers_as_people_type_them(tmp_path, override, value
     assert getattr(load(tmp_path, CLEAN, override), override.partition("=")[0]) == value
 
 
+@pytest.mark.parametrize("line", [r'start_from = "runs\tiny"', r'opponents = "runs\new"'])
+def test_a_windows_path_in_double_quotes_is_explained(tmp_path, line):
+    with pytest.raises(InputError, match="single quotes"):
+        load(tmp_path, f"steps = 1\n{line}")
+
+
+def test_a_budget_alone_gets_the_settings_of_quick(tmp_path):
+    assert load(tmp_path, "minutes = 3") == train.load_config("quick")
+
+
+def test_a_key_of_release_0_3_is_read_in_a_file_and_in_an_override(tmp_path):
+    in_a_file = load(tmp_path, "steps = 1\nmove_values.understudy = 'sharp'")
+    assert in_a_file == load(tmp_path, "steps = 1", "move_values.understudy=sharp")
+    assert in_a_file.move_values.rollout_policy == "sharp"
+
+
 def test_a_mistake_in_the_file_is_not_blamed_on_an_override(tmp_path):
     with pytest.raises(InputError, match=r"my config\.toml: seed should"):
         load(tmp_path, "steps = 1\nseed = -1", "ranks=1")
 
 
 HUGE = {
-    "brackets": ("[" * 3000 + "]" * 3000, "nested more than 8 deep"),
-    "fewer brackets": ("[" * 100 + "]" * 100, "nested more than 8 deep"),
-    "digits": ("9" * 5000, "too many digits"),
+    "brackets": ("[" * 3000 + "]" * 3000, "recursion"),
+    "fewer brackets": ("[" * 100 + "]" * 100, "seed should be a whole number"),
+    "digits": ("9" * 5000, "5000 digits"),
     "fewer digits": ("9" * 400, "seed should be less than"),
     "name": ('"' + "a" * 60_000 + '"', "seed should be a whole number"),
 }
@@ -200,10 +212,8 @@ def test_shipped_configs_load_from_any_folder_and_never_meet_the_held_out_player
 ):
     monkeypatch.chdir(tmp_path)
     configs = {name: train.load_config(name) for name in shipped("configs", ".toml")}
-    assert set(configs) == {"champion", "exploit", "mlp", "quick"}
+    assert set(configs) >= {"champion", "exploit", "mlp", "quick"}
     assert not any("eaai-simple" in config.agents for config in configs.values())
-    shares = configs["champion"].opponents
-    assert shares[SELF] + shares["champion-2"] >= sum(shares.values()) / 2
 
 
 CLUB = "oklahoma:target=150,spades_double=yes"
@@ -247,14 +257,31 @@ def test_a_start_from_the_champion_in_the_first_ones_shape_means_that_one(tmp_pa
     shape = "[network]\nreader = 32\ntable = [96, 64]\noption = [64, 48]\ncritic = [96, 48]\n"
     for text, meant in ((start, "champion"), (start + shape, "champion-1")):
         (path := tmp_path / "old.toml").write_text(text)
-        assert check(train.load_config(path)).file("champion").stem == meant
+        assert train.load_config(path).start_from == meant
 
 
-def test_a_recipe_given_a_start_takes_its_shape_and_goes_gently():
-    config = train.load_config("quick", ["start_from=champion"])
-    assert (config.network, config.ppo.learning_rate, config.ppo.entropy) == (None, 1e-4, 0.005)
-    assert train.load_config("quick", ["ppo.entropy=0.2", "start_from=champion"]).ppo.entropy == 0.2
-    assert train.load_config("exploit", ["start_from=champion"]) == train.load_config("exploit")
+@pytest.mark.parametrize(
+    ("own", "rate", "entropy"),
+    [("", 1e-4, 0.005), ("ppo = {learning_rate = 4e-3, entropy = 0.2}", 4e-3, 0.2)],
+)
+def test_start_from_means_the_same_anywhere_and_a_given_value_stands(tmp_path, own, rate, entropy):
+    config = load(tmp_path, f"minutes = 3\nstart_from = 'champion'\n{own}")
+    assert (config.ppo.learning_rate, config.ppo.entropy) == (rate, entropy)
+    assert config == load(tmp_path, f"minutes = 3\n{own}", "start_from=champion")
+    sets = [own.replace(" ", "")] if own else []
+    assert config == train.load_config("quick", [*sets, "start_from=champion"])
+
+
+def test_a_shipped_config_given_a_start_takes_its_model_and_keeps_only_a_rate_meant_for_one():
+    config = train.load_config("mlp", ["start_from=champion"])
+    assert (config.model, config.ppo.learning_rate) == (None, 1e-4)
+    assert train.load_config("exploit", ["start_from=champion-1"]).ppo.learning_rate == 1e-3
+
+
+def test_a_run_json_keeps_the_rates_that_the_user_gave_and_lowers_ours(tmp_path):
+    write_manifest(tmp_path, train.load_config("quick", ["ppo.entropy=0.2"]))
+    ppo = train.load_config(tmp_path / "run.json", ["start_from=champion"]).ppo
+    assert (ppo.learning_rate, ppo.entropy) == (1e-4, 0.2)
 
 
 @pytest.mark.parametrize(

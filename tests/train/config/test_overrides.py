@@ -4,9 +4,7 @@ import pytest
 
 import train
 from gin_env import InputError
-from train.config.schema import Config
-from train.config.spelling import NAMED
-from train.runs.start import check
+from train.runs.checks import check_new_run
 
 
 def same(config, one, other):
@@ -38,7 +36,7 @@ def test_with_a_start_the_rest_of_the_network_is_the_checkpoints():
     network = train.load_config("quick", ["network={reader=32}", "start_from=champion-1"]).network
     assert (network.features, network.table) == (1, [96, 64])
     with pytest.raises(InputError, match="or match it"):
-        check(train.load_config("quick", ["network={reader=32}", "start_from=champion"]))
+        check_new_run(train.load_config("quick", ["network={reader=32}", "start_from=champion"]))
 
 
 def test_a_mix_is_replaced_whole():
@@ -46,7 +44,7 @@ def test_a_mix_is_replaced_whole():
     assert (config.opponents, config.rules) == ({"sharp": 2}, {"oklahoma": 3})
 
 
-@pytest.mark.parametrize("part", [part for part in NAMED if part in Config.model_fields])
+@pytest.mark.parametrize("part", ["model", "objective", "reward"])
 def test_a_named_part_keeps_its_settings_until_another_is_named(part, tmp_path):
     def read(text, *overrides):
         (file := tmp_path / "config.toml").write_text(f"steps = 1\n{text}")

@@ -12,16 +12,14 @@ import agents
 import train
 from tests.train import small
 from train.config.schema import Ppo
+from train.distributed import ProcessGroup
 from train.learning.critic import estimate_advantages
-from train.learning.league import League, share_out
-from train.learning.losses import Loss
-from train.learning.minibatches import thin
-from train.learning.optimizer import Optimizer
+from train.learning.opponent_pool import OpponentPool, share_out
+from train.learning.optimizer import Optimizer, flat, load_flat, trained
 from train.learning.rollouts import Collector
 from train.learning.trainer import Trainer
-from train.learning.weights import flat, load_flat, trained
+from train.learning.update import Loss, thin
 from train.objectives import ppo
-from train.ranks.team import Team
 
 SETTINGS = ["start_from=champion-2", "ppo.entropy=0.03", "ppo.tables=256", "opponents={self=1}"]
 
@@ -37,20 +35,20 @@ def floats(*values):
 
 @pytest.fixture(scope="module")
 def trainer():
-    return Trainer(train.load_config("quick", SETTINGS), Team())
+    return Trainer(train.load_config("quick", SETTINGS), ProcessGroup())
 
 
 @pytest.fixture(scope="module")
 def experience(trainer):
     """With a buffer of its own, which later rollouts leave alone."""
-    learner, league = trainer.learner, trainer.league
-    return Collector(trainer.config, 0, learner, league, trainer.stopwatch).collect(key=1)
+    learner, pool = trainer.learner, trainer.pool
+    return Collector(trainer.config, 0, learner, pool, trainer.stopwatch).collect(key=1)
 
 
 @pytest.fixture
 def beginner():
     """A new learner's experience."""
-    trainer = Trainer(small.config("ppo.tables=64"), Team())
+    trainer = Trainer(small.config("ppo.tables=64"), ProcessGroup())
     return trainer.rollouts.collect(key=1)
 
 
@@ -78,7 +76,9 @@ def test_the_log_barrier_still_pulls_on_a_move_that_the_entropy_has_let_go():
 def test_muon_steps_alike_in_every_direction_of_a_layer_and_leaves_the_rest_to_adam():
     steps = {}
     for name in ("adam", "muon"):
-        trainer = Trainer(small.config(f"ppo.optimizer={name}", "network.table=[16]"), Team())
+        trainer = Trainer(
+            small.config(f"ppo.optimizer={name}", "network.table=[16]"), ProcessGroup()
+        )
         layer = trainer.learner.network.table[0]
         before = layer.weight.clone(), layer.bias.clone()
         noise = torch.randn(len(flat(trainer.learner)), generator=torch.Generator().manual_seed(0))
@@ -177,7 +177,7 @@ def test_eq_9_weighs_its_terms(trainer, experience):
 
 
 def test_the_gradient_is_clipped_to_the_configs_norm():
-    trainer = Trainer(small.config("ppo.gradient_clip=0.01"), Team())
+    trainer = Trainer(small.config("ppo.gradient_clip=0.01"), ProcessGroup())
     trainer.optimizer.step(torch.ones_like(flat(trainer.learner)), 1e-3)
     assert trainer.optimizer.state()["exp_avg"].norm() == pytest.approx(0.1 * 0.01, rel=1e-2)
 
@@ -185,15 +185,15 @@ def test_the_gradient_is_clipped_to_the_configs_norm():
 def test_opponents_keep_the_numbers_that_checkpoints_have_learned(trainer):
     names = ["self", "random", "beginner", "gentle", "steady", "sharp", "patient", "eaai-simple"]
     names += ["past", "examples.custom_agent:Greedy", "champion", "varied"]
-    league = League(small.config(f"opponents={names}"), trainer.learner)
-    assert league.kinds.tolist() == list(range(12))
+    pool = OpponentPool(small.config(f"opponents={names}"), trainer.learner)
+    assert pool.kinds.tolist() == list(range(12))
 
 
 @pytest.mark.parametrize("privileged", [True, False])
 @pytest.mark.parametrize("luck", [True, False])
 def test_the_critics_privilege_and_the_luck_switch_off_apart(beginner, privileged, luck):
     keys = [f"ppo.privileged_critic={privileged}".lower(), f"ppo.luck_correction={luck}".lower()]
-    seen = Trainer(small.config("ppo.tables=64", *keys), Team()).rollouts.collect(key=1)
+    seen = Trainer(small.config("ppo.tables=64", *keys), ProcessGroup()).rollouts.collect(key=1)
     for part, is_on in (("privileged", privileged), ("luck", luck)):
         assert seen.notes[part] == pytest.approx(beginner.notes[part] * is_on, abs=1e-5)
 

@@ -1,6 +1,5 @@
 """Anyone's model: it trains, resumes and plays, and its failures are named."""
 
-import collections
 import json
 import os
 import pickle
@@ -8,6 +7,7 @@ import re
 import subprocess
 import sys
 
+import catalogue
 import gymnasium
 import numpy as np
 import pytest
@@ -23,16 +23,14 @@ from agents.networks import registry
 from gin_env import InputError
 from tests import custom_models
 from tests.train import small
-from train.learning.losses import Loss, update
+from tests.train.small import with_model
+from train.distributed import ProcessGroup
+from train.learning.optimizer import flat
 from train.learning.trainer import Trainer
-from train.learning.weights import flat
-from train.ranks.team import Team
+from train.learning.update import Loss, update
 
+MINE = ("tiny", "fancy", "reader", "faulty", "level")
 SETTINGS = [each for each in small.SETTINGS if not each.startswith("network")]
-
-
-def config(model, *overrides):
-    return train.load_config("quick", [*SETTINGS, f"model.name={model}", *overrides])
 
 
 def first_observation(**settings):
@@ -43,15 +41,14 @@ def first_observation(**settings):
 
 @pytest.fixture(scope="module")
 def fancy(tmp_path_factory):
-    return train.run(config("fancy", "steps=6000"), tmp_path_factory.mktemp("fancy")).parent
+    return train.run(with_model("fancy", "steps=6000"), tmp_path_factory.mktemp("fancy")).parent
 
 
 @pytest.fixture
 def forgotten(monkeypatch):
     """As in a process that has imported no model."""
-    models = registry.MODELS
-    monkeypatch.setattr(registry, "_homes", collections.defaultdict(dict))
-    monkeypatch.setattr(models, "_found", {k: models.find(k) for k in models.built_in})
+    kept = {key: entry for key, entry in catalogue.REGISTRY.items() if key[-1] not in MINE}
+    monkeypatch.setattr(catalogue, "REGISTRY", kept)
     monkeypatch.setattr(registry, "_imported", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
 
@@ -66,7 +63,7 @@ def test_only_what_is_trained_moves_and_buffers_are_kept(fancy):
 
 def test_a_resumed_run_equals_an_unbroken_one_whatever_state_its_model_has(tmp_path, fancy):
     with pytest.raises(train.TrainingInterruptedError, match=r"--import tests\.custom_models"):
-        train.run(config("fancy", "steps=6000"), tmp_path, watcher=small.signal_after(3500))
+        train.run(with_model("fancy", "steps=6000"), tmp_path, watcher=small.signal_after(3500))
     assert load_file(tmp_path / "resume.safetensors")["earlier"].any()
     torch.rand(3)
     train.resume(tmp_path)
@@ -74,7 +71,7 @@ def test_a_resumed_run_equals_an_unbroken_one_whatever_state_its_model_has(tmp_p
 
 
 def test_batch_norm_takes_a_minibatch_of_one():
-    trainer = Trainer(config("fancy"), Team())
+    trainer = Trainer(with_model("fancy"), ProcessGroup())
     seen, learner = trainer.rollouts.collect(key=1), trainer.learner
     loss = Loss(learner, trainer.objective, seen, np.ones_like(seen.rewards), trainer.config.ppo, 0)
     before = flat(learner)
@@ -87,7 +84,7 @@ def test_batch_norm_takes_a_minibatch_of_one():
     [("tiny", {"layers.1"}), ("fancy", {"head"}), ("mlp", {"head", "win", "by_table"})],
 )
 def test_muon_leaves_a_models_output_layers_to_adam(model, outputs):
-    trainer = Trainer(config(model, "ppo.optimizer=muon"), Team())
+    trainer = Trainer(with_model(model, "ppo.optimizer=muon"), ProcessGroup())
     network = trainer.learner.network
     spared = network.output_layers()
     assert {name for name, each in network.module.named_modules() if each in spared} == outputs
@@ -100,7 +97,7 @@ def test_muon_leaves_a_models_output_layers_to_adam(model, outputs):
 def test_a_module_trained_elsewhere_is_saved_played_loaded_and_fine_tuned(tmp_path):
     module, file = custom_models.Tiny(877, 6), tmp_path / "mine.safetensors"
     agents.save_model(module, file)
-    loaded, observation = agents.load_model(file), first_observation(version=1)
+    loaded, observation = agents.load_model(file), first_observation()
     assert type(loaded) is custom_models.Tiny
     assert flat(loaded).equal(flat(module))
 
@@ -117,7 +114,7 @@ def test_a_module_trained_elsewhere_is_saved_played_loaded_and_fine_tuned(tmp_pa
 @pytest.mark.parametrize("name", ["champion-1", "champion"])
 def test_a_shipped_network_goes_out_and_in_unchanged(name, tmp_path, gin):
     agents.save_model(agents.load_model(name), file := tmp_path / "copy.safetensors")
-    observation = first_observation(version=1)
+    observation = first_observation()
     assert find_player(file).advise(observation) == find_player(name).advise(observation)
     assert gin("info", file).code == gin("info", file, "--config").code == 0
 
@@ -141,10 +138,10 @@ def test_its_checkpoint_plays_anywhere(fancy, tmp_path):
     player, observation = find_player(fancy), first_observation()
     advice = player.advise(observation)
     assert advice == pickle.loads(pickle.dumps(player)).advise(observation)
-    assert advice.moves[0][0] == agents.load(fancy).act(first_observation(version=1))
+    assert advice.moves[0][0] == agents.load(fancy).act(first_observation())
     assert sorted(dict(advice.moves)) == np.flatnonzero(observation["action_mask"]).tolist()
     assert advice.win_chance is None
-    env = gymnasium.make("gin/GinRummy-v0", opponent=str(fancy))
+    env = gymnasium.make("gin/GinRummy-v1", opponent=str(fancy))
     env.reset(seed=0, options={"dealer": 0})
     assert env.action_masks().any()
 
@@ -152,11 +149,11 @@ def test_its_checkpoint_plays_anywhere(fancy, tmp_path):
     train.run(train.load_config("quick", settings), tmp_path)
     assert small.same_tensors(min(tmp_path.glob("snapshots/*")), fancy / "best.safetensors")
     with pytest.raises(InputError, match=r"name='fancy'.*Leave \[model\] out"):
-        train.run(config("tiny", f"start_from={fancy}"), tmp_path / "other")
+        train.run(with_model("tiny", f"start_from={fancy}"), tmp_path / "other")
 
 
 def test_a_models_own_features_and_losses_are_used(tmp_path):
-    best = train.run(config("reader"), tmp_path)
+    best = train.run(with_model("reader"), tmp_path)
     assert load_file(best)["network.module.if_mine"] < -0.02
     assert "loss/model/theirs" in EventAccumulator(str(tmp_path)).Reload().Tags()["scalars"]
     assert 0 < find_player(best).advise(first_observation()).win_chance < 1
@@ -170,21 +167,19 @@ def test_a_models_own_features_and_losses_are_used(tmp_path):
         ("fault=NaN", "'faulty' gave NaN in its logits"),
         ("fault=exit", r"'faulty' failed in forward: SystemExit \(.*custom_models.py, line"),
         ("fault=double", "'faulty' has torch.float64 in wide"),
-        ("critic=[4]", "Cannot build the model 'faulty'.*fault"),
+        ("critic=[4]", "model 'faulty' needs the setting fault"),
+        ("fault=training", "'faulty' failed in forward"),
+        ("fault=backward", "'faulty' failed in backward"),
+        ("fault=detached", "'faulty' cannot be trained"),
+        ("fault=frozen", "'faulty' cannot be trained"),
         ("falt=shape", "model 'faulty'.* 'falt'. Did you mean 'fault'"),
         ("name=tinny", "'tinny' is not registered.*tiny.*--import MODULE"),
     ],
 )
 def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
-        train.run(config("faulty", f"model.{settings}"), tmp_path / "run")
+        train.run(with_model("faulty", f"model.{settings}"), tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.parametrize(("fault", "task"), [("training", "forward"), ("backward", "backward")])
-def test_a_failure_in_an_update_names_the_model(tmp_path, fault, task):
-    with pytest.raises(agents.AgentError, match=f"'faulty' failed in {task}"):
-        train.run(config("faulty", f"model.fault={fault}"), tmp_path)
 
 
 def test_a_name_cannot_be_taken_from_another_module():
@@ -196,7 +191,7 @@ def test_a_name_cannot_be_taken_from_another_module():
 
 
 def test_a_run_stores_its_models_defaults(tmp_path):
-    train.run(config("tiny", "steps=1"), tmp_path)
+    train.run(with_model("tiny", "steps=1"), tmp_path)
     assert train.load_config(tmp_path / "run.json").model.settings == {"width": 4}
 
 
@@ -220,8 +215,9 @@ import torch
 class Level(torch.nn.Module):
     def __init__(self, observation_size):
         super().__init__()
+        self.logits = torch.nn.Parameter(torch.zeros(108))
     def forward(self, observation):
-        return observation.new_zeros(len(observation), 108)
+        return self.logits.expand(len(observation), 108)
 """
 
 
@@ -243,14 +239,14 @@ def test_an_installed_package_offers_a_model(tmp_path, forgotten, monkeypatch):
     (about / "METADATA").write_text("Name: offered\nVersion: 1\n")
     (about / "entry_points.txt").write_text("[gin.models]\nlevel = offered:Level\nbad = gone\n")
     monkeypatch.syspath_prepend(tmp_path)
-    assert train.run(config("level", "steps=1"), tmp_path / "run").exists()
-    with pytest.raises(InputError, match=r"(?s)'other' is not registered.*Cannot load gone"):
+    assert train.run(with_model("level", "steps=1"), tmp_path / "run").exists()
+    with pytest.raises(InputError, match=r"(?s)'other' is not registered.*failed to load.*gone"):
         registry.MODELS.find("other")
 
 
 @pytest.mark.slow
 def test_two_ranks_keep_equal_buffers_and_resume_exactly(tmp_path):
-    settings = config("fancy", "ranks=2", "steps=8000")
+    settings = with_model("fancy", "ranks=2", "steps=8000")
     whole = train.run(settings, tmp_path / "whole").parent
     assert len(load_file(whole / "resume.safetensors")["checksums"].unique()) == 1
     with pytest.raises(train.TrainingInterruptedError):
@@ -260,9 +256,9 @@ def test_two_ranks_keep_equal_buffers_and_resume_exactly(tmp_path):
 
 @pytest.mark.slow
 def test_a_failure_on_another_rank_is_reported_by_the_first(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEADER", str(os.getpid()))
+    monkeypatch.setenv("RANK_0_PID", str(os.getpid()))
     with pytest.raises(agents.AgentError, match="'faulty' failed in forward: KeyError"):
-        train.run(config("faulty", "model.fault=follower", "ranks=2"), tmp_path)
+        train.run(with_model("faulty", "model.fault=other-rank", "ranks=2"), tmp_path)
 
 
 @pytest.mark.slow
@@ -271,3 +267,12 @@ def test_a_tournaments_workers_import_the_model(fancy):
     command += [fancy / "best.safetensors", "gentle", "random", "--hands=4", "--workers=2"]
     run = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert re.search(r"best\.safetensors", run.stdout), run.stderr
+
+
+@pytest.mark.parametrize(("asked", "able"), [(True, True), (True, False), (False, True)])
+def test_bfloat16_is_used_only_if_asked_for_and_the_processor_has_it(asked, able, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: able)
+    trainer, types = Trainer(with_model("tiny", f"bfloat16={asked}"), ProcessGroup()), set()
+    trainer.learner.network.module.layers.register_forward_hook(lambda *a: types.add(a[2].dtype))
+    assert trainer.update(0)["policy/kl"] < 0.01
+    assert types == {torch.bfloat16 if asked and able else torch.float32}

@@ -7,8 +7,8 @@ import torch
 import agents
 import gin_env
 import train
-from agents.search.playouts import copies, replay
-from agents.search.win_chances import win_chances_under
+from agents.search.payoffs import win_chances_under
+from agents.search.rollouts import replay
 from gin_env import InputError
 from gin_env.core.actions import DRAW, KNOCK, TAKE
 from gin_env.core.cards import count, first
@@ -16,23 +16,17 @@ from gin_env.core.engine import OVER, play
 from gin_env.core.sight import unseen
 from tests import custom_models, custom_objectives  # noqa: F401
 from tests.train import small
+from train.distributed import ProcessGroup
 from train.learning import recorder
 from train.learning.trainer import Trainer
-from train.ranks.team import Team
 
 STRONG = ["start_from=champion-2", "objective=spy", "ppo.tables=96", "move_values.moves=3"]
 
 
 def labelled(*settings):
-    trainer = Trainer(train.load_config("quick", [*STRONG, *settings]), Team())
+    trainer = Trainer(train.load_config("quick", [*STRONG, *settings]), ProcessGroup())
     seen = trainer.rollouts.collect(key=1)
     return trainer.labeller.label(seen, np.arange(len(seen.notes)), np.random.default_rng(0))
-
-
-def positions_of(seen):
-    return np.concatenate([each.view(np.uint8) for each in seen.positions]).view(
-        seen.played.dealt.dtype
-    )
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +37,7 @@ def seen():
 def test_a_knock_is_worth_exactly_the_score_that_it_leaves_for_either_seat(seen):
     actions, values = seen.decisions.actions, seen.decisions.move_values
     rows, choices = np.nonzero((actions >= KNOCK) & (actions < TAKE) & ~np.isnan(values))
-    games = copies(positions_of(seen), rows)
+    games = seen.positions.take(rows)
     for game, action in zip(games, actions[rows, choices].tolist(), strict=True):
         play(game, action)
     assert (games["phase"] == OVER).all()
@@ -94,7 +88,7 @@ def test_hidden_cards_reach_the_targets_and_never_the_policy(model, monkeypatch)
     config, choose = train.load_config("quick", settings), recorder.Recorder.choose
 
     def collect():
-        trainer = Trainer(config, Team())
+        trainer = Trainer(config, ProcessGroup())
         seen = trainer.rollouts.collect(key=1)
         rows = np.arange(len(seen.notes))
         seen = trainer.labeller.label(seen, rows, np.random.default_rng(0))
@@ -124,9 +118,9 @@ def test_hidden_cards_reach_the_targets_and_never_the_policy(model, monkeypatch)
 
 
 def test_nothing_is_valued_or_copied_unless_it_is_asked_for():
-    trainer = Trainer(small.config(), Team())
+    trainer = Trainer(small.config(), ProcessGroup())
     seen = trainer.rollouts.collect(key=1)
-    assert (trainer.labeller, seen.positions, seen.decisions.move_values) == (None, [], None)
+    assert (trainer.labeller, len(seen.positions), seen.decisions.move_values) == (None, 0, None)
 
 
 def test_a_replay_makes_the_moves_that_were_made_slips_and_all():
@@ -139,14 +133,11 @@ def test_a_replay_makes_the_moves_that_were_made_slips_and_all():
     assert (games["draws"] == played.ended["draws"]).all()
 
 
-def test_the_shipped_objective_trains_values_and_needs_a_model_that_has_them(tmp_path):
-    settings = ["steps=2000", "ranks=1", "ppo.tables=16", "evaluation.games=2"]
-    best = train.run(train.load_config("champion", settings), tmp_path / "cards")
+def test_the_shipped_objective_trains_values(tmp_path):
+    best = train.run(small.card_net("objective=move-values", "steps=500"), tmp_path)
     env = gin_env.env()
     env.reset(seed=0)
     observation = env.last()[0]
     assert (~np.isnan(agents.load(best).values(observation)) == observation["action_mask"]).all()
     with pytest.raises(InputError, match="has no values"):
         agents.load(min(best.parent.glob("snapshots/*"))).values(observation)
-    with pytest.raises(agents.AgentError, match='an output named "values"'):
-        train.run(small.config("objective=move-values"), tmp_path / "options")

@@ -13,8 +13,8 @@ import train
 from gin_env import InputError
 from tests import custom_objectives
 from tests.train import small
+from train.distributed import ProcessGroup
 from train.learning.trainer import Trainer
-from train.ranks.team import Team
 
 MINE = ["objective=plain-gradient", "reward=gin-only", "reward.bonus=2"]
 HERE = r"custom_objectives\.py, line \d+"
@@ -57,7 +57,7 @@ def test_ppo_and_win_go_through_the_same_door_as_any_other(tmp_path, unbroken):
 def test_each_seat_is_paid_for_its_own_hand(reward):
     settings = "start_from=champion-2", "ppo.tables=64", "opponents={self=1, sharp=1}"
     config = train.load_config("quick", [*settings, f"reward={reward}"])
-    seen = Trainer(config, Team()).rollouts.collect(key=1)
+    seen = Trainer(config, ProcessGroup()).rollouts.collect(key=1)
     ended = seen.played.ended[seen.notes["table"]]
     points = np.where(ended["hand_winner"] == seen.notes["seat"], 1, -1) * ended["points"]
     expected = points / 25 if reward == "points" else np.sign(points) * (ended["outcome"] == 2)
@@ -73,6 +73,8 @@ def test_each_seat_is_paid_for_its_own_hand(reward):
         ("objective", "tensor", "should return a dict of named losses"),
         ("objective", "NaN", "gave NaN in its loss 'mine'"),
         ("objective", "gradient", "a gradient with NaN"),
+        ("objective", "detached", "cannot train anything"),
+        ("objective", "constant", "cannot train anything"),
         ("objective", "unvalued", "gave NaN"),
         ("reward", "raise", "failed: KeyError: 'lost'"),
         ("reward", "shape", r"int64 \[1\], not numbers of shape"),
@@ -80,9 +82,14 @@ def test_each_seat_is_paid_for_its_own_hand(reward):
         ("reward", "text", "not numbers"),
     ],
 )
-def test_a_failure_is_named_with_its_line(tmp_path, kind, fault, message):
+def test_a_fault_is_named_with_its_line_before_a_folder_is_made(tmp_path, kind, fault, message):
     with pytest.raises(agents.AgentError, match=f"The {kind} 'faulty'.*{message}.*{HERE}"):
-        train.run(small.config(f"{kind}=faulty", f"{kind}.fault={fault}"), tmp_path)
+        train.run(small.config(f"{kind}=faulty", f"{kind}.fault={fault}"), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_objective_may_leave_the_policy_alone_at_first(tmp_path):
+    assert train.run(small.config("objective=faulty", "objective.fault=warm-up"), tmp_path).exists()
 
 
 def test_a_failure_in_backward_names_the_objective(tmp_path):
@@ -106,7 +113,7 @@ def test_a_late_failure_leaves_the_last_save_whole(tmp_path, gin):
         (["reward=gin-only", "reward.bonsu=1"], "'bonsu'. Did you mean 'bonus'"),
         (["objective.magnet=1"], "setting of the objective 'ppo'.*'magnet'"),
         (["objective=faulty"], "objective 'faulty' needs the setting fault"),
-        (["move_values.understudy=my_module:Mine"], "built-in agent or a checkpoint"),
+        (["move_values.rollout_policy=my_module:Mine"], "built-in agent or a checkpoint"),
     ],
 )
 def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, settings, message):
@@ -125,6 +132,8 @@ def test_a_stored_run_imports_nothing_and_says_what_to_import(tmp_path):
 
 @pytest.mark.slow
 def test_a_failure_on_another_rank_is_reported_by_the_first(tmp_path, monkeypatch):
-    monkeypatch.setenv("LEADER", str(os.getpid()))
+    monkeypatch.setenv("RANK_0_PID", str(os.getpid()))
     with pytest.raises(agents.AgentError, match="objective 'faulty' failed: KeyError"):
-        train.run(small.config("objective=faulty", "objective.fault=follower", "ranks=2"), tmp_path)
+        train.run(
+            small.config("objective=faulty", "objective.fault=other-rank", "ranks=2"), tmp_path
+        )

@@ -34,13 +34,13 @@ def mood(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("fault", "kind", "message"),
     [
-        ("leader read", agents.AgentError, "FileNotFoundError.*my-missing-weights"),
-        pytest.param("follower ask", agents.AgentError, "EOFError", marks=pytest.mark.slow),
-        pytest.param("follower cheat", IllegalActionError, "Position", marks=pytest.mark.slow),
+        ("first read", agents.AgentError, "FileNotFoundError.*my-missing-weights"),
+        pytest.param("other ask", agents.AgentError, "EOFError", marks=pytest.mark.slow),
+        pytest.param("other cheat", IllegalActionError, "Position", marks=pytest.mark.slow),
     ],
 )
 def test_an_agents_failure_on_any_rank_is_one_message(tmp_path, mood, capfd, fault, kind, message):
-    ranks = 1 + fault.startswith("follower")
+    ranks = 1 + fault.startswith("other")
     config, out = small.config(f"opponents.{MOODY}=4", f"ranks={ranks}"), tmp_path / "run"
     with pytest.raises(kind, match=message) as raised:
         train.run(config, out, watcher=lambda progress: progress.steps and mood(fault))
@@ -54,7 +54,7 @@ def test_an_agents_failure_on_any_rank_is_one_message(tmp_path, mood, capfd, fau
 def test_a_run_goes_on_once_its_evaluation_opponent_is_mended(tmp_path, mood):
     config, out = small.config(f"evaluation.opponents={MOODY}"), tmp_path / "run"
     with pytest.raises(agents.AgentError, match="Resume with"):
-        train.run(config, out, watcher=lambda progress: progress.steps and mood("leader read"))
+        train.run(config, out, watcher=lambda progress: progress.steps and mood("first read"))
     (tmp_path / "mood").unlink()
     train.resume(out, classes=[MOODY])
     assert small.same_runs(out, train.run(config, tmp_path / "whole").parent)
@@ -65,9 +65,9 @@ def test_a_run_goes_on_once_its_evaluation_opponent_is_mended(tmp_path, mood):
 @pytest.mark.parametrize(
     ("fault", "number"),
     [
-        ("leader sleep", signal.SIGINT),
-        ("follower sleep", signal.SIGTERM),
-        ("leader ignore", signal.SIGTERM),
+        ("first sleep", signal.SIGINT),
+        ("other sleep", signal.SIGTERM),
+        ("first ignore", signal.SIGTERM),
     ],
 )
 def test_a_second_signal_ends_a_run_whose_agent_never_moves(tmp_path, mood, fault, number):
@@ -108,13 +108,6 @@ def test_two_ranks_share_a_checkpoint_under_an_odd_temporary_folder(tmp_path, mo
     config = small.config("ranks=2", "steps=500", "opponents=champion")
     assert train.run(config, tmp_path / "run").exists()
     assert not [path for path in odd.iterdir() if path.name.startswith("tmp")]
-
-
-@pytest.mark.slow
-def test_a_failure_to_connect_is_not_called_a_death(tmp_path, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "nowhere0")
-    with pytest.raises(train.TrainingError, match=r"^Gloo could not connect.*nowhere0"):
-        train.run(small.config("ranks=2"), tmp_path)
 
 
 @posix

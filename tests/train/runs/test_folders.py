@@ -65,7 +65,7 @@ def test_a_run_killed_in_its_first_save_starts_over(run, unbroken):
     for file in [*later, *run.glob("*.safetensors")]:
         file.unlink()
     shutil.copy(first, run / "best.safetensors")
-    (draft := run / "last.safetensors.x.partial").touch()
+    (draft := run / "last.safetensors.0123abcd.partial").touch()
     train.resume(run)
     assert small.same_runs(run, unbroken)
     assert not draft.exists()

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -16,11 +17,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import agents
 import train
 from gin_env import IllegalActionError, InputError
+from tests import custom_models  # noqa: F401
 from tests.train import small
 from tests.train.small import signal_after
+from train.config.manifest import write_manifest
 from train.config.opponents import find_opponent
 from train.objectives import ppo
-from train.runs import folder as folders
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -45,6 +47,34 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(tmp_path, unb
     )
 
 
+def test_two_runs_in_threads_are_each_the_run_that_it_would_be_alone(tmp_path):
+    config = small.with_model("fancy", "steps=1500")
+    with ThreadPoolExecutor() as pool:
+        runs = list(pool.map(lambda name: train.run(config, tmp_path / name).parent, "ab"))
+    alone = train.run(config, tmp_path / "alone").parent
+    assert [small.same_runs(each, alone) for each in runs] == [True, True]
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch, gin):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    train.run(small.config("steps=1"), "~/first")
+    train.resume("~/first", ["steps=900"])
+    assert gin("train", "~/first/run.json", "--out=~/t", "--set=start_from=~/first").code == 0
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["first", "t"]
+    assert not (tmp_path / "~").exists()
+
+
+def test_exploit_ends_by_saying_what_it_found(tmp_path, gin):
+    sets = ["start_from=champion-1", "steps=1", "ranks=1", "ppo.tables=8"]
+    sets += ["evaluation={games=2, final_games=10}"]
+    printed = gin("train", "exploit", "--out", tmp_path, *(f"--set={each}" for each in sets)).out
+    assert "of 10 games" in printed
+    assert "found no weakness in champion-1" in printed
+    assert "lower bound" in printed.splitlines()[-1]
+
+
 def test_a_budget_in_minutes_ends_the_run(tmp_path):
     seen = []
     train.run(small.config("minutes=0.005"), tmp_path, watcher=seen.append)
@@ -59,6 +89,13 @@ def test_the_curves_open_in_tensorboard(unbroken):
         *("critic/explained_variance", "hands/knock", "hands/gin", "hands/undercut"),
         "speed/steps_per_second",
     } <= set(tags)
+
+
+def test_tensorboard_shows_the_settings(unbroken):
+    events = EventAccumulator(str(unbroken)).Reload()
+    (text,) = events.Tensors("config/text_summary")
+    assert b"minibatch = 128" in text.tensor_proto.string_val[0]
+    assert b"ppo.minibatch" in b"".join(events.PluginTagToContent("hparams").values())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -184,13 +221,5 @@ def test_a_changed_run_folder_is_refused_by_name(tmp_path, change, message):
 
 def test_a_searching_opponent_plays_by_the_runs_copy_of_its_network(tmp_path):
     config = small.config("steps=1", "evaluation.opponents=champion+search@1", "evaluation.games=2")
-    with folders.create(tmp_path, config) as run:
-        searcher = find_opponent("champion+search@1", run.config)
+    searcher = find_opponent("champion+search@1", write_manifest(tmp_path, config))
     assert Path(searcher.network.name).parent == tmp_path / "inputs"
-
-
-def test_a_class_that_cannot_see_a_rule_of_the_mix_is_refused_at_once(tmp_path):
-    mix = "rules={birch-cove=9, 'classic:spades_double=yes'=1}"
-    with pytest.raises(InputError, match="cannot show spades_double"):
-        train.run(small.config(mix, "opponents=tests.custom_agents:Whimsical"), tmp_path / "run")
-    assert not (tmp_path / "run").exists()

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -10,23 +11,30 @@ import pytest
 import train
 from gin_env import InputError
 from tests.train import small
-from train.sweeps import code
 
 TINY = [*small.SETTINGS, "steps=1", "evaluation={games=2, final_games=0}"]
 STORED = Path(__file__).parents[2] / "released" / "v0_2" / "stored"
-MODEL = """
-import torch
-import agents
-from {name}_parts import WIDTH
+CELL = """
+import random, numpy, torch, agents, train
 
-@agents.register_model("{name}")
+@agents.register_model("cell")
 class Model(torch.nn.Module):
     def __init__(self, observation_size):
         super().__init__()
-        self.layer = torch.nn.Linear(WIDTH, 108)
+        self.layers = torch.nn.Linear(52, 8), torch.nn.Linear(8, 108)
+        self.first, self.second = self.layers
 
     def forward(self, observation):
-        return self.layer(observation[:, :WIDTH])
+        return self.second(self.first(observation[:, :52]).relu())
+
+@train.register_objective("cell")
+def objective(outputs, batch):
+    chosen = outputs["log_probs"].gather(1, batch.chosen[:, None])[:, 0]
+    return {"policy": -chosen * batch.advantages * (1 if batch.progress < 0.9 else 2)}
+
+@train.register_reward("cell")
+def reward(hands):
+    return numpy.sign(hands.points) * numpy.where(hands.outcomes == "gin", 3, 1)
 
 class Agent:
     def __init__(self, seed):
@@ -35,6 +43,7 @@ class Agent:
     def act(self, observation):
         return int(observation["action_mask"].nonzero()[0][-1])
 """
+USES_IT = ["model=cell", "objective=cell", "reward=cell", "opponents=notebook:Agent"]
 
 
 @pytest.fixture(autouse=True)
@@ -75,68 +84,58 @@ def test_every_run_meets_the_checkpoint_as_it_was_at_the_start():
 
 
 @pytest.fixture
-def module(request):
-    name = "swept_" + "".join(filter(str.isalnum, request.node.name))[-20:]
-    Path(f"{name}.py").write_text(MODEL.format(name=name))
-    Path(f"{name}_parts.py").write_text("WIDTH = 52\n")
-    __import__(name)
-    return name
+def run_cell(monkeypatch):
+    """Define the code as a notebook does, with no file, and with any edit."""
+    monkeypatch.setitem(sys.modules, "notebook", notebook := types.ModuleType("notebook"))
 
+    def run(old="", new=""):
+        assert old in CELL
+        exec(CELL.replace(old, new), vars(notebook))
 
-def edit(module, old, new):
-    file = Path(f"{module}.py")
-    file.write_text(file.read_text().replace(old, new))
-
-
-@pytest.mark.parametrize("use", ["model={}", "opponents={}:Agent"], ids=["model", "agent"])
-def test_changed_code_is_refused_but_more_code_is_not(module, use):
-    use = use.format(module)
-    sweep("0.1", use)
-    edit(module, "class Agent:", "# Another.\nimport math\ndef more(): pass\nclass Agent:")
-    assert [each.seeds for each in sweep("0.1,0.2", use)] == [[0], [0]]
-    edit(f"{module}_parts", "52", "26")
-    with pytest.raises(InputError, match=f"WIDTH in {module}_parts has changed.*delete out.01-"):
-        sweep("0.1,0.3", use)
-    assert len(json.loads(Path("out/sweep.json").read_bytes())["settings"]) == 2
-    shutil.rmtree("out/01-ppo.clip-0.1")
-    assert sweep("0.1", use)[0].seeds == [0]
-    with pytest.raises(InputError, match=r"delete out.02-"):
-        sweep("0.1,0.2", use)
-
-
-def test_code_that_changes_in_the_middle_starts_no_more_runs(module):
-    def change(share, finished, runs):
-        if finished:
-            edit(module, "self.layer(", "-self.layer(")
-
-    first, second = sweep("0.1,0.2", f"model={module}", on_progress=change)
-    assert (first.seeds, second.seeds) == ([0], [])
-    assert second.failures[0].startswith(f"Model in {module} changed while")
+    run()
+    return run
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "change"),
+    ("old", "new", "part"),
     [
-        ("A = 1", '"""Words."""\nB = 2\nA = (1)', None),
-        ("from a import b", "from a import b, c", None),
-        ("train.sweep('q', vary=['a=1'])", "train.sweep('q', vary=['a=1,2'])", None),
-        ("if __name__ == '__main__': f(1)", "if __name__ == '__main__': f(2)", None),
-        ("from a import b", "from c import b", "b in mine"),
-        ("A = 1", "A = 1\nA = 2", "A in mine"),
-        ("A = [1]", "A = [1]\nA.append(2)", "mine"),
-        ("A = 1", "A = = 1", "mine"),
+        ("relu", "tanh", "the model"),
+        ("else 2", "else 3", "the objective"),
+        ('"gin", 3', '"gin", 4', "the reward"),
+        ("[0][-1]", "[0][0]", "the agent notebook:Agent"),
     ],
 )
-def test_what_counts_as_a_change(before, after, change):
-    digests = []
-    for text in (before, after):
-        Path("mine.py").write_text(text)
-        digests.append(code.digests_of({"mine": Path("mine.py")}))
-    assert code.first_change(*digests) == change
+def test_code_that_behaves_differently_is_refused(run_cell, old, new, part):
+    sweep("0.1", *USES_IT)
+    run_cell(old, new)
+    with pytest.raises(InputError, match=f"code of {part} has changed.*delete out.01-"):
+        sweep("0.1,0.3", *USES_IT)
+    assert len(json.loads(Path("out/sweep.json").read_bytes())["settings"]) == 1
+    shutil.rmtree("out/01-ppo.clip-0.1")
+    assert sweep("0.1", *USES_IT)[0].seeds == [0]
 
 
-def test_a_programs_script_is_code_and_its_log_is_not():
-    for name in ("bot.py", "log.txt"):
-        Path(name).touch()
-    config = train.load_config("quick", ["opponents=exec=python bot.py log.txt"])
-    assert list(code.files_of(config)) == ["bot.py"]
+def test_an_edit_that_changes_no_behaviour_is_no_change(run_cell):
+    sweep("0.1", *USES_IT)
+    run_cell("chosen = outputs", "unused = 1\n    chosen = outputs")
+    assert sweep("0.1", *USES_IT, seeds=2)[0].seeds == [0, 1]
+
+
+def test_code_that_changes_in_the_middle_starts_no_more_runs(run_cell):
+    def change(share, finished, runs):
+        if finished:
+            run_cell("relu", "tanh")
+
+    first, second = sweep("0.1,0.2", *USES_IT, on_progress=change)
+    assert (first.seeds, second.seeds) == ([0], [])
+    assert second.failures[0].startswith("The code of the model changed while")
+
+
+def test_code_that_never_repeats_can_be_swept_with_a_notice(run_cell):
+    run_cell("-chosen *", "-random.random() * chosen *")
+    notices = []
+    sweep("0.1", *USES_IT, on_notice=notices.append)
+    assert [notice.partition(" do not repeat")[0] for notice in notices] == [
+        "The results of the objective"
+    ]
+    assert sweep("0.1", *USES_IT, seeds=2)[0].seeds == [0, 1]

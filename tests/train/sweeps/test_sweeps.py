@@ -14,7 +14,7 @@ import train
 from agents.arena.intervals import mean_interval
 from gin_env import InputError
 from tests.train import small
-from train.sweeps import picture
+from train.sweeps import figure
 from train.sweeps.grid import lay_out
 from train.sweeps.summary import summarise
 from train.sweeps.trial import Milestone, TrialScore
@@ -49,8 +49,12 @@ def copy(finished, tmp_path):
     return shutil.copytree(finished[0], tmp_path / "copy")
 
 
+def grid(vary=(), ablate=()):
+    return lay_out(lambda sets: train.load_config("quick", ["ppo.tables=8", *sets]), vary, ablate)
+
+
 def names(vary=(), ablate=()):
-    return [setting.name for setting in lay_out("quick", vary, ablate, [], [])]
+    return [setting.name for setting in grid(vary, ablate)]
 
 
 def test_varied_keys_make_a_grid_and_ablations_stand_alone():
@@ -87,7 +91,7 @@ def test_varied_keys_make_a_grid_and_ablations_stand_alone():
     ],
 )
 def test_vary_takes_the_values_that_set_takes(key, values):
-    settings = lay_out("quick", [f"{key}={','.join(values)}"], [], ["ppo.tables=8"], [])
+    settings = grid([f"{key}={','.join(values)}"])
     assert [each.config for each in settings] == [
         train.load_config("quick", ["ppo.tables=8", f"{key}={value}"]) for value in values
     ]
@@ -96,7 +100,7 @@ def test_vary_takes_the_values_that_set_takes(key, values):
 
 
 def test_a_varied_or_ablated_table_keeps_the_rest():
-    settings = lay_out("quick", ["ppo={clip=0.1}"], ["ppo={epochs=2}"], ["ppo.tables=8"], [])
+    settings = grid(["ppo={clip=0.1}"], ["ppo={epochs=2}"])
     found = [(s.config.ppo.tables, s.config.ppo.clip, s.config.ppo.epochs) for s in settings]
     assert found == [(8, 0.1, 1), (8, 0.1, 2)]
 
@@ -114,7 +118,7 @@ def test_a_varied_or_ablated_table_keeps_the_rest():
         ({"vary": [f"ppo.key{n}=1,2" for n in range(30)]}, "1,073,741,824 settings"),
         ({"seeds": 0}, "seeds must be"),
         ({"plot": "picture.pnj"}, "Did you mean '.png'|needs matplotlib"),
-        ({"plot": "nowhere/picture.svg"}, "cannot be written|needs matplotlib"),
+        ({"plot": "nowhere/picture.svg"}, "no folder nowhere|needs matplotlib"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_made(tmp_path, changes, message):
@@ -153,7 +157,7 @@ def test_the_interval_is_students(seeds, among, t):
 
 
 def test_among_equal_settings_one_sweep_in_twenty_finds_a_gain_at_most():
-    settings, rng = lay_out("quick", ["ppo.epochs=1,2,3,4,5,6,7"], [], [], []), random.Random(0)
+    settings, rng = grid(["ppo.epochs=1,2,3,4,5,6,7"]), random.Random(0)
 
     def score():
         point = Milestone(steps=1, seconds=1, win_rates={"sharp": rng.gauss(0.5, 0.01)})
@@ -172,7 +176,7 @@ def test_a_stopped_sweep_goes_on_to_the_same_end(finished, tmp_path):
         if share > 0.3:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt, match="1 of 4 runs finished, and 1 more saved"):
         sweep(tmp_path, on_progress=stop)
     heard = []
     results = sweep(tmp_path, on_progress=lambda *progress: heard.append(progress))
@@ -209,11 +213,14 @@ def test_a_finished_sweep_only_prints_and_draws(gin, copy):
 
 @pytest.mark.parametrize(("name", "start"), [("a.svg", b"<?xml"), ("a.PDF", b"%PDF")])
 def test_the_picture_has_other_formats_and_shows_each_seed(gin, copy, name, start, monkeypatch):
-    figure, drawn = pytest.importorskip("matplotlib.figure").Figure, []
-    save = figure.savefig
-    monkeypatch.setattr(figure, "savefig", lambda *a, **k: drawn.append(a[0]) or save(*a, **k))
+    kind, drawn = pytest.importorskip("matplotlib.figure").Figure, []
+    save = kind.savefig
+    monkeypatch.setattr(kind, "savefig", lambda *a, **k: drawn.append(a[0]) or save(*a, **k))
     done = gin(*FLAGS, "--out", copy, "--plot", copy / name, "--json")
     assert (copy / name).read_bytes().startswith(start)
+    assert b"/Type3" not in (copy / name).read_bytes()
+    assert drawn[-1].get_suptitle().startswith("Games won against beginner")
+    assert gin(*FLAGS, "--out", copy, "--plot", copy / name).code == 0  # It replaces its own file.
     curves, finals = drawn[-1].axes
     for setting in json.loads(done.out)["settings"]:
         ends = [100 * rate for rate in setting["win_rate"]["values"]]
@@ -221,6 +228,15 @@ def test_the_picture_has_other_formats_and_shows_each_seed(gin, copy, name, star
         for seed in range(2):
             curve = [100 * point["win_rate"]["values"][seed] for point in setting["curve"]]
             assert curve in [list(line.get_ydata()) for line in curves.lines]
+
+
+def test_a_plot_replaces_another_programs_file_only_if_told_to(gin, copy, tmp_path):
+    pytest.importorskip("matplotlib")
+    (mine := tmp_path / "mine.png").write_text("My own picture.")
+    refused = gin(*FLAGS, "--out", copy, "--plot", mine)
+    assert (refused.code, mine.read_text()) == (2, "My own picture.")
+    assert gin(*FLAGS, "--out", copy, "--plot", mine, "--overwrite").code == 0
+    assert gin(*FLAGS, "--out", copy, "--plot", mine).code == 0
 
 
 def test_more_values_train_only_the_new_runs(finished, copy):
@@ -241,7 +257,7 @@ def test_more_values_train_only_the_new_runs(finished, copy):
 def test_without_matplotlib_it_says_so_first_and_keeps_the_results(gin, copy, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     done = gin(*FLAGS, "--out", copy)
-    assert not picture.can_draw()
+    assert not figure.can_draw()
     assert (done.code, "ppo.entropy=0.08" in done.out) == (0, True)
     assert done.err.startswith("The picture needs matplotlib")
 
@@ -283,10 +299,22 @@ def test_a_budget_in_minutes_is_each_runs_own(tmp_path):
 
 
 @pytest.mark.slow
-def test_an_import_reaches_the_workers(gin, tmp_path):
-    config = Path(__file__).parents[3] / "examples" / "transformer.toml"
-    settings = ["steps=1", "ranks=1", "ppo.tables=8", "evaluation={games=2, final_games=0}"]
-    flags = ["--vary=model.width=4,8", "--seeds=1", "--workers=2", "--json", "--out", tmp_path]
-    flags += [f"--set={each}" for each in (*settings, "evaluation.opponents=beginner")]
-    done = gin("--import", "examples.transformer", "sweep", config, *flags)
-    assert [each["seeds"] for each in json.loads(done.out)["settings"]] == [[0], [0]]
+def test_a_notebooks_model_and_an_imported_objective_reach_workers_and_their_ranks(tmp_path):
+    notebook = """
+import sys, torch, agents, train
+from agents.networks.registry import import_modules
+
+@agents.register_model("cell")
+class Cell(torch.nn.Linear):
+    def __init__(self, observation_size, scale=1.0):
+        super().__init__(observation_size, 108)
+
+import_modules(["tests.custom_objectives"])
+settings = ["model=cell", "objective=plain-gradient", "steps=1", "ppo.tables=8"]
+settings += ["evaluation={opponents=[beginner], games=2, final_games=0}"]
+terms = {"vary": ["ranks=1,2"], "overrides": settings, "seeds": 1, "workers": 2}
+results = train.sweep("quick", sys.argv[1], **terms)
+print([each.failures or each.seeds for each in results])
+"""
+    command = [sys.executable, "-c", notebook, tmp_path]
+    assert subprocess.check_output(command, text=True, timeout=280) == "[[0], [0]]\n"

@@ -1,11 +1,10 @@
 """Two real ranks, through the real command."""
 
-import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
+import psutil
 import pytest
 from safetensors.torch import load_file
 
@@ -13,12 +12,12 @@ import train
 from gin_env import InputError
 from tests.train import small
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds the ranks in /proc")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def follower_of(process):
-    (child,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return int(child)
+def other_rank_of(process):
+    (child,) = (each for each in psutil.Process(process.pid).children() if each.net_connections())
+    return child
 
 
 @pytest.mark.slow
@@ -40,7 +39,10 @@ def test_two_ranks_end_with_equal_weights_however_they_are_started_or_stopped(tm
     process.send_signal(signal.SIGSTOP)  # So that it cannot finish while we look.
     with pytest.raises(InputError, match="Another process"):
         train.resume(broken)
-    os.kill(follower_of(process), signal.SIGKILL)
+    other = other_rank_of(process)
+    sockets = [*other.net_connections(), *psutil.Process(process.pid).net_connections()]
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+    other.kill()
     process.send_signal(signal.SIGCONT)
     errors = process.communicate(timeout=60)[1]
     assert process.returncode == 1
@@ -64,11 +66,11 @@ def test_two_ranks_end_with_equal_weights_however_they_are_started_or_stopped(tm
 
 
 @pytest.mark.slow
-def test_no_thread_of_gloos_outlives_its_team(tmp_path):
+def test_no_thread_of_gloos_outlives_its_process_group(tmp_path):
     program = """
 import contextlib, sys, torch
 from pathlib import Path
-from train.ranks.team import Team, connect
+from train.distributed import ProcessGroup
 
 def gloo_threads():
     found = 0
@@ -77,7 +79,7 @@ def gloo_threads():
             found += "gloo" in (thread / "comm").read_text()
     return found
 
-with connect(Team(), Path(sys.argv[1])):
+with ProcessGroup().connected(torch.distributed.FileStore(sys.argv[1], 1), on_one_machine=True):
     torch.optim.Adam([torch.zeros(1)])
     print(gloo_threads() > 0)
 print(gloo_threads())

@@ -1,36 +1,37 @@
-"""A sweep as one picture: the learning curves, beside the final win rates."""
+"""A sweep as one figure: the learning curves, beside the final win rates."""
 
 import importlib.util
 import io
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gin_env.common.errors import InputError, one_of
-from gin_env.common.files import write_atomically
+from gin_env.common.files import PathLike, contains, output_path, user_path, write_atomically
 from train.sweeps.summary import Estimate, SettingResult
 
 FORMATS = (".png", ".svg", ".pdf")
+CREATOR = "gin-rummy-lab sweep"  # In each file's metadata, by which we know one that we wrote.
 
 
 def can_draw() -> bool:
     return importlib.util.find_spec("matplotlib") is not None
 
 
-def checked(path: Path, out: Path) -> Path:
-    """Refuse now what would fail after the training. The folder `out` is about to be made."""
+def checked_path(plot: PathLike, out: Path, *, overwrite: bool) -> Path:
+    """Refuse now what would fail after the training. The folder `out` may be about to be made."""
     if not can_draw():
         raise InputError("A plot needs matplotlib: pip install matplotlib")
+    path = user_path(plot)
     one_of("picture format", path.suffix.lower(), FORMATS)
-    has_a_folder = os.access(path.parent, os.W_OK) and path.parent.is_dir()
-    if path.is_dir() or not (has_a_folder or path.parent.resolve() == out.resolve()):
-        raise InputError(f"The plot cannot be written to {path}.")
-    return path
+    if path.parent.resolve() == out.resolve() and not out.exists():
+        return path
+    return output_path(path, overwrite=overwrite, is_ours=contains(CREATOR.encode()))
 
 
 def draw(results: Sequence[SettingResult], in_minutes: bool, path: Path) -> None:
+    import matplotlib
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, max(4, 1 + 0.3 * len(results))), layout="constrained")
@@ -53,15 +54,25 @@ def draw(results: Sequence[SettingResult], in_minutes: bool, path: Path) -> None
         heights = row + np.linspace(0.12, 0.32, len(ends))
         finals.plot(ends, heights, "o", color=colour, markersize=3, alpha=0.7)
     curves.set(xlabel="Minutes" if in_minutes else "Steps", ylabel="Games won, %")
-    figure.suptitle("Each seed, and their mean with its 95% interval", fontsize="medium")
+    title = f"{_against(results)}\nEach seed, and their mean with its 95% interval"
+    figure.suptitle(title, fontsize="medium", parse_math=False, wrap=True)
     finals.set(xlabel="Games won by the best checkpoint, %", ylim=(len(results) - 0.5, -0.5))
     finals.set_yticks(range(len(results)), [each.name[:80] for each in results], parse_math=False)
     finals.yaxis.tick_right()
     for axes in (curves, finals):
         axes.grid(alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=120)
-    write_atomically(path, picture.getvalue())
+    data, kind = io.BytesIO(), path.suffix[1:].lower()
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # Journals refuse the default, Type 3.
+        figure.savefig(data, format=kind, dpi=120, metadata={"Creator": CREATOR})
+    write_atomically(path, data.getvalue())
+
+
+def _against(results: Sequence[SettingResult]) -> str:
+    groups = dict.fromkeys(", ".join(each.win_rates) for each in results if each.win_rates)
+    if len(groups) > 1:
+        return f"Games won against each setting's own opponents: {'; '.join(groups)}"
+    is_a_mean = any(len(each.win_rates) > 1 for each in results)
+    return f"Games won against {''.join(groups)}" + (", on average" if is_a_mean else "")
 
 
 def _percentages(estimate: Estimate) -> tuple[float, float, float]:

@@ -1,7 +1,7 @@
-"""A config's objective and reward, called behind the boundary for users' code."""
+"""A config's objective and reward, called so that a fault in a user's code is named."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,13 @@ from train.objectives.rewards import Hands
 
 class _Function:
     def __init__(self, registry: Registry, named: Named, settings: Mapping[str, Any]) -> None:
-        self._function, self._settings = registry.find(named.name), {**settings, **named.settings}
+        self._function = registry.find(named.name)
+        self._settings = registry.settings(named.name).arguments({**settings, **named.settings})
         self._title = f"The {registry.kind} {named.name!r}"
         self.is_built_in = named.name in registry.built_in
 
     def _call(self, *arguments: object) -> Any:
-        with self.answering_for("failed"):
+        with nullcontext() if self.is_built_in else self.answering_for("failed"):
             return self._function(*arguments, **self._settings)
 
     def answering_for(self, failure: str) -> AbstractContextManager[None]:
