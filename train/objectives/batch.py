@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from agents.networks.plain_inputs import as_planes
+from agents.networks.model import as_planes
 from agents.networks.policy import IMPOSSIBLE
 from gin_env.jit import Floats, Ints
 
