@@ -1,37 +1,42 @@
-"""Teach the example transformer to play as Sharp does, from recorded moves. Then fine-tune it.
+"""Behaviour cloning: teach a network to play as Sharp does, from recorded moves. Then fine-tune it.
 
 gin eval sharp --vs steady --games 1000 --record sharp.gin
 gin export sharp.gin --player sharp --out sharp.npz
 python -m examples.clone_sharp sharp.npz
-gin --import examples.transformer eval clone.safetensors
-gin --import examples.transformer eval runs/clone
+gin eval clone.safetensors
+gin eval runs/clone
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import torch
 
 import agents
+import gin_env
 import train
-from examples.transformer import AT, Transformer
 
-CLONE, EPOCHS, BATCH, LAYOFF = "clone.safetensors", 3, 256, 3
+CLONE = "clone.safetensors"
+EPOCHS = 3
+BATCH = 256
+LAYING_OFF = gin_env.observation_layout()["phase"].start + 3  # The phase is one-hot.
 
 
 def legal_logits(model, observations, masks):
-    logits = model(torch.as_tensor(observations).float())
+    logits = model(torch.as_tensor(observations).float())["logits"]
     return logits.masked_fill(torch.as_tensor(masks) == 0, -1e9)
 
 
 def learn(file):
     data = np.load(file)
     observations, masks, actions = data["observations"], data["masks"], data["actions"]
-    rows = np.flatnonzero(observations[:, AT["phase"]][:, LAYOFF] == 0)  # Layoffs are the solver's.
+    rows = np.flatnonzero(observations[:, LAYING_OFF] == 0)  # A network is never asked to lay off.
+    batches = max(1, len(rows) // BATCH)
+
     torch.manual_seed(0)
-    rng, model = np.random.default_rng(0), Transformer(observations.shape[1])
-    optimizer, batches = torch.optim.Adam(model.parameters()), max(1, len(rows) // BATCH)
+    rng = np.random.default_rng(0)
+    model = agents.CardNet()
+    optimizer = torch.optim.Adam(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=EPOCHS * batches)
     for epoch in range(1, EPOCHS + 1):
         agreed = 0
@@ -47,8 +52,7 @@ def learn(file):
 
 
 def fine_tune(*overrides):
-    recipe = Path(__file__).with_name("transformer.toml")
-    config = train.load_config(recipe, [f"start_from={CLONE}", "minutes=3", *overrides])
+    config = train.load_config("card-net", [f"start_from={CLONE}", *overrides])
     print(train.run(config, "runs/clone"))
 
 
