@@ -13,7 +13,7 @@ from agents.arena.recording import play_recorded
 from agents.loading import find_player
 from gin_env.envs.observation import Mask, Vector
 from gin_env.jit import Ints
-from gin_env.records.decisions import decisions
+from gin_env.records.game import decisions
 
 
 class Position(NamedTuple):
@@ -51,7 +51,7 @@ def decisions_of(name: str, games: int) -> tuple[Vector, Mask, Ints]:
     match = match_of(games=games, hands=None, rules="birch-cove", seed=2026)
     _, records = play_recorded(find_player(name), find_player("champion-2"), match, range(games))
     parts = []
-    for game, rows in enumerate(decisions(record, 1) for record in records):
+    for game, rows in enumerate(map(decisions, records)):
         own = (rows.seats == game % 2) & (rows.masks.sum(1) > 1)
         parts.append((rows.observations[own], rows.masks[own], rows.actions[own]))
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))

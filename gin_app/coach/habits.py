@@ -20,12 +20,13 @@ from gin_app.coach.reasons.facts import Habit, Pair
 from gin_app.coach.situations import Situation
 from gin_app.text.choices import Choice, choice
 from gin_app.text.hands import Hand, arranged
+from gin_app.text.names import made_up_moves
 from gin_app.text.words import counted, pretty
 from gin_env.envs.observation import Mask, Vector, decode_all
 from gin_env.envs.view import View, view_of
 from gin_env.jit import Ints
 from gin_env.records import HandRecord, Record
-from gin_env.records.decisions import decisions
+from gin_env.records.game import Decisions, decisions
 
 STAGES = {"early": 24, "middle": 16, "late": 0}  # The fewest cards in the stock at each.
 STAGES_IN_WORDS = {
@@ -184,8 +185,9 @@ class Tally:
         deal = hash(record.hands[0].deck)
         self._games_by_deal[deal] += 1
         self._single_hands &= record.single_hand
-        rows = decisions(record, 1)
-        made = Counter(move.seat for hand in record.hands for move in hand.moves)
+        made_up = made_up_moves(record)
+        rows = Decisions(*(column[made_up:] for column in decisions(record)))
+        made = Counter([move.seat for hand in record.hands for move in hand.moves][made_up:])
         for side, mover in ((AGENT, seat), (OPPONENT, 1 - seat)):
             self._seen[side] += (seen := int((rows.seats == mover).sum()))
             self._unseen[side] += made[mover] - seen

@@ -20,7 +20,7 @@ from gin_app.coach.prices import Search
 from gin_app.session import Session
 from gin_app.session.database import FILE, VERSION
 from gin_app.session.practice import Practice
-from gin_app.study import Tutor, review_game
+from gin_app.study import Tutor, report, review_game
 from gin_env import InputError, records
 from gin_env.core.notation import NAMES
 from tests.gin_app import scenes
@@ -216,6 +216,7 @@ def test_moves_made_up_to_reach_a_position_are_never_priced_or_shown(home):
         assert session.study().situation(1, step.number).view.stock == 14
         path = session.tutor.past_games()[0].path
     shown = gin("replay", path)
+    assert (report(path).total.points, report(path).notes) == (0, ())
     assert "You went gin" in shown
     assert not re.search("threw|drew|passed", shown)
 
