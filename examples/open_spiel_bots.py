@@ -54,8 +54,6 @@ def state_of(view):
 
 
 class Bot:
-    observation_version = 1
-
     def __init__(self, seed):
         self.rng = random.Random(seed)
 

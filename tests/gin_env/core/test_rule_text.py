@@ -128,7 +128,7 @@ def test_a_spade_upcard_doubles_the_hand_with_its_bonus(knocker, defender, plain
 
 
 def test_only_the_first_upcard_doubles():
-    settings = {"rules": "birch-cove:spades_double=yes", "version": 1}
+    settings = {"rules": "birch-cove:spades_double=yes"}
     first = play(dealt(KNOCKER, DEFENDER, "9s", "9d", **settings), "pass, pass, draw, knock 9d")
     later = dealt(KNOCKER, DEFENDER, "9d", "9s 5s 2h", **settings)
     play(later, "pass, pass, draw, 9s, draw, 5s, draw, knock 2h")

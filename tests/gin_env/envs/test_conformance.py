@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 SETTINGS = [
     *({"rules": preset} for preset in PRESETS),
     {"episode": "hand", "reward": "points", "layoffs": "manual"},
-    {"rules": "oklahoma:spades_double=yes", "version": 1},
+    {"rules": "oklahoma:spades_double=yes"},
 ]
 
 

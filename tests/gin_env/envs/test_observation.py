@@ -104,7 +104,7 @@ def test_the_richest_hand_stays_within_the_space():
 
 
 def test_tables_show_what_the_env_shows():
-    tables, env = Tables(2, rules=DOUBLED, seed=4), gin_env.env(DOUBLED, version=1)
+    tables, env = Tables(2, rules=DOUBLED, seed=4), gin_env.env(DOUBLED)
     bot, games = agents.load("beginner"), 0
     env.reset(seed=5)
     while games < 2:
@@ -123,7 +123,7 @@ def test_a_reset_can_carry_earlier_hands_over():
         ("wall", None, 31, 0, None),
         *(("undercut", False, 9, 25 + n, (n + 1, 1)) for n in range(8)),
     ]
-    env, other = gin_env.env(), gin_env.env(version=1)
+    env, other = gin_env.env(), gin_env.env()
     env.reset(seed=0, options={"earlier_hands": hands})
     assert view(env, "player_0").earlier_hands == tuple(hands[1:])
     assert view(env, "player_1").earlier_hands[-1] == ("undercut", True, 9, 32, (1, 8))
