@@ -2,6 +2,7 @@
 
 An agent is the public form: it moves in one game, from an observation. A player is the form that
 the arena and the trainer use: it moves at many tables in one call, from their sights.
+`gin_env.core` says what a table, a sight and a key are.
 """
 
 import abc

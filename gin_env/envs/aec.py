@@ -140,6 +140,14 @@ class GinRummyEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
+    def continue_from(self, games: Records) -> None:
+        """Play on in a copy of a game, given as an array of one. The env's own layoffs apply."""
+        self.reset(seed=0)
+        manual = self._games["manual_layoffs"].copy()
+        self._games[:] = games
+        self._games["manual_layoffs"] = manual
+        self.agent_selection = PLAYERS[games["mover"][0]]
+
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """The same as PettingZoo's own iterator, and three times as fast."""
         self._require_reset()

@@ -192,6 +192,19 @@ def encode_each(sights: Records, tables: Ints, vectors: Vector) -> None:
         encode(sights[table], vectors[row])
 
 
+def action_masks(sights: Records, tables: Ints) -> Mask:
+    """The mask of legal actions at each of `tables`."""
+    masks = np.empty((len(tables), ACTIONS), np.int8)
+    _encode_masks(sights, tables, masks)
+    return masks
+
+
+@kernel
+def _encode_masks(sights: Records, tables: Ints, masks: Mask) -> None:
+    for row, table in enumerate(tables):
+        encode_mask(sights[table], masks[row])
+
+
 def as_vectors(observation: Observation, *, batched: bool = False) -> Vector:
     """A checked copy of an observation's numbers. With `batched`, of any array of them."""
     found = observation.get("observation") if isinstance(observation, Mapping) else observation
