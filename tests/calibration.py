@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.loading import find_player
 from agents.networks.policy import Policy
-from agents.room import Room
+from agents.runner import Runner
 from gin_env import Rules
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import new_games
@@ -34,9 +34,9 @@ def forecasts(size):
     champion, games, tables = find_player("champion"), new_games(size, Rules()), np.arange(size)
     games["stream"] = stream(Purpose.EVALUATION, 2)
     forecaster = Forecaster(champion)
-    room = Room(games, [forecaster, champion], np.tile([0, 1], (size, 1)))
-    room.start_games(tables, tables)
-    list(room.play_games(tables))
+    runner = Runner(games, [forecaster, champion], np.tile([0, 1], (size, 1)))
+    runner.start_games(tables, tables)
+    list(runner.play_games(tables))
     won = games["winner"][np.concatenate(forecaster.tables)] == 0
     return np.concatenate(forecaster.chances), won
 

@@ -75,10 +75,6 @@ class Payoffs(NamedTuple):
         """For games with the same rules, whose hands are still being played."""
         return win_chances_under(unpack(games[0].rules)).payoffs(games)
 
-    @property
-    def chance_a_point(self) -> Floats:  # MOVED: use chance_per_point
-        return self.chance_per_point
-
 
 class WinChances:
     """Chances for seat 0 in games under one set of rules. A game that nobody wins counts half."""

@@ -163,9 +163,3 @@ def run_chain(
             chain.hand, score = hand, new_score
     chain.steps += swaps
     return chain.hand
-
-
-import sys  # noqa  # MOVED
-
-sys.modules[f"{__name__}.belief"] = sys.modules["agents.search.belief"]  # MOVED
-sys.modules[f"{__name__}.sampler"] = sys.modules[__name__]  # MOVED

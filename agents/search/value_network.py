@@ -254,6 +254,3 @@ def _describe_loose_cards(
             count(_partners(1 << card) & stock) / 3, gift * (other.deadwood - after) / 8,
             2.0 * (gift and after <= limit), 3.0 * (after == 0),
         ))  # fmt: skip
-
-
-PART = VALUE_NETWORK_FILE  # MOVED

@@ -7,7 +7,7 @@ import pytest
 import agents
 from agents.search.payoffs import HAND_RESULTS_FILE, Payoffs
 from agents.search.value_network import VALUE_NETWORK_FILE, ValueNetwork
-from gin_env import Rules, deadwood
+from gin_env import InputError, Rules, deadwood
 from gin_env.core import melds
 from gin_env.core.engine import new_games, start_game
 from tests.agents.search.scenes import to_throw
@@ -23,6 +23,15 @@ def test_the_command_counts_how_a_players_hands_are_won(tmp_path, monkeypatch, c
     knocks = HAND_RESULTS_FILE.read(path)["shares"].sum(2)[:, 0]
     assert knocks[0] == 0
     assert knocks[10] > 0.7
+
+
+def test_a_file_of_another_kind_is_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "belief.safetensors").write_text("mine")
+    with pytest.raises(InputError, match="--overwrite"):
+        fit_part("belief", "~", hands=1)
+    assert (tmp_path / "belief.safetensors").read_text() == "mine"
 
 
 @pytest.mark.slow

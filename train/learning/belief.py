@@ -25,25 +25,25 @@ from gin_env.core.cards import Cards, first
 from gin_env.core.chance import derive
 from gin_env.core.sight import SIGHT, Sight, look
 from gin_env.jit import Floats, Ints, Records, kernel
-from train.learning.league import SELF_PLAY
+from train.learning.opponent_pool import SELF_PLAY
 from train.learning.optimizer import Optimizer
 from train.learning.tables import Played
 
-SWAPS = 40, 240  # At the start, and at the end. Long chains find what short ones never reach.
+# A chain's length at the start of the fit and at its end. Long chains reach hands that short miss.
+SWAPS = 40, 240
 WEIGHT_DECAY = 0.01
 
 
 class BeliefModel(nn.Module):
-    """The weights that `agents.search.sampling` draws hands by, on the CPU with the games."""
+    """The weights of `agents.search.belief`. They stay on the CPU, where the games are."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.by_card, self.by_hand = map(
-            nn.Parameter, map(torch.zeros, BELIEF_FILE.shapes.values())
-        )
+        self.by_card = nn.Parameter(torch.zeros(BELIEF_FILE.shapes["by_card"]))
+        self.by_hand = nn.Parameter(torch.zeros(BELIEF_FILE.shapes["by_hand"]))
 
     def learn(self, played: Played, optimizer: Optimizer, rate: float, progress: float) -> None:
-        """One step, from what the learner saw of its opponents."""
+        """Take one step, on what the fitted player saw of its opponents in these hands."""
         weights = self.by_card.detach().numpy(), self.by_hand.detach().numpy()
         gradients = np.zeros_like(weights[0]), np.zeros_like(weights[1])
         swaps = int(np.interp(progress**2, (0, 1), SWAPS))
@@ -71,6 +71,7 @@ def _contrast(
     card_gradient: Floats,
     hand_gradient: Floats,
 ) -> None:
+    """Add each table's gradient. The four arrays before the gradients are scratch space."""
     for row in range(len(tables)):
         game, sight = games[tables[row]], sights[0]
         look(game, game.mover, sight)

@@ -15,8 +15,8 @@ from gin_env.core.actions import DRAW
 from gin_env.core.engine import DISCARDING, new_games
 from gin_env.core.rules import Rules
 from gin_env.jit import Floats, Ints, Records
-from train.learning.league import KNOCKERS
 from train.learning.learner import OPPONENT_KINDS
+from train.learning.opponent_pool import KNOCKERS
 from train.learning.optimizer import Optimizer
 from train.learning.tables import Played
 
@@ -35,8 +35,11 @@ class Targets(NamedTuple):
     swing: Tensor  # What the value changed by, up to the next draw: the target for its luck.
 
 
-class KnowingKinds(ValueNetwork):
-    """Its `styles` are the players' kinds, which it is told if it has the inputs for them."""
+class KindAwareNetwork(ValueNetwork):
+    """A value network whose `styles` are the players' kinds, as the opponent pool numbers them.
+
+    If it has the extra inputs, it is told each kind, and not only who knocks at once.
+    """
 
     def describe(self, games: Records, tables: Ints, styles: Ints | None) -> tuple[Floats, Floats]:
         assert styles is not None
@@ -49,10 +52,11 @@ class KnowingKinds(ValueNetwork):
 
 
 class ValueModel(nn.Sequential):
-    """The value network in torch, on the CPU with the games."""
+    """The value network in torch. It stays on the CPU, where the games are."""
 
     def __init__(self, *, knows_kinds: bool) -> None:
-        *layers, _relu = mlp(FEATURES + knows_kinds * 2 * OPPONENT_KINDS, *WIDTHS[1:])
+        inputs = FEATURES + 2 * OPPONENT_KINDS if knows_kinds else FEATURES
+        *layers, _relu = mlp(inputs, *WIDTHS[1:])
         super().__init__(*layers)
         self._ending_points = Payoffs.of(new_games(1, Rules())).points[0]
 
@@ -61,8 +65,8 @@ class ValueModel(nn.Sequential):
         for name, own in self.state_dict().items():
             own.zero_()[..., : weights[name].shape[-1]] = torch.from_numpy(weights[name])
 
-    def compiled(self) -> KnowingKinds:
-        return KnowingKinds({name: each.numpy() for name, each in self.state_dict().items()})
+    def compiled(self) -> KindAwareNetwork:
+        return KindAwareNetwork({name: each.numpy() for name, each in self.state_dict().items()})
 
     def learn(self, played: Played, optimizer: Optimizer, rate: float, key: int) -> float:
         """One pass over the hands' draws. Returns the mean loss."""
@@ -85,7 +89,11 @@ class ValueModel(nn.Sequential):
         return loss.sum() / max(len(loss), 1)
 
     def _targets(self, played: Played) -> Targets:
-        """Work back from each hand's end. A draw that a slip follows has no target."""
+        """Work back from each hand's end.
+
+        A move that was made at random says nothing of the draw before it, so that draw has no
+        target, and the return starts again from the network's own prediction there.
+        """
         network, ending_points, steps = self.compiled(), self._ending_points, []
         for games, tables, actions in replay(played.dealt, played.ended):
             throwing = (games["phase"][tables] == DISCARDING).astype(np.int64)
@@ -94,23 +102,25 @@ class ValueModel(nn.Sequential):
             inputs = network.describe(games, drawing, played.kinds)
             steps.append((slipping, drawing, games["mover"][drawing], *inputs))
 
-        # For seat 0, from the next draw on: the return as endings and as points, and the value.
+        # For seat 0, at the next draw: the return as `endings` and as `points`, and the prediction.
         endings = np.zeros((len(played.ended), ENDINGS), np.float32)
         mark_endings(played.ended, endings)
-        points, is_fair, parts = endings @ ending_points, np.ones(len(endings), np.bool_), []
-        ahead = points.copy()
+        points, is_on_policy, parts = endings @ ending_points, np.ones(len(endings), np.bool_), []
+        next_prediction = points.copy()
         for slipping, tables, seats, features, lucks in reversed(steps):
-            said, luck = network.for_the_drawer(features, lucks)
-            fair, sign = is_fair[tables], (1 - 2 * seats).astype(np.float32)
-            said_points = said @ ending_points
-            target = np.where(fair[:, None], _as_seen_by(seats, endings[tables]), said)
-            target_points = np.where(fair, sign * points[tables] - luck, said_points)
-            swing = sign * ahead[tables] - said_points
-            parts.append([part[fair] for part in (features, lucks, target, target_points, swing)])
-            endings[tables] = _as_seen_by(seats, said + LAMBDA * (target - said))
-            points[tables] = sign * (said_points + LAMBDA * (target_points - said_points))
-            ahead[tables], is_fair[tables] = sign * said_points, True
-            is_fair[slipping] = False
+            predicted, luck = network.for_the_drawer(features, lucks)
+            on_policy, sign = is_on_policy[tables], (1 - 2 * seats).astype(np.float32)
+            predicted_points = predicted @ ending_points
+            target = np.where(on_policy[:, None], _as_seen_by(seats, endings[tables]), predicted)
+            target_points = np.where(on_policy, sign * points[tables] - luck, predicted_points)
+            swing = sign * next_prediction[tables] - predicted_points
+            parts.append(
+                [part[on_policy] for part in (features, lucks, target, target_points, swing)]
+            )
+            endings[tables] = _as_seen_by(seats, predicted + LAMBDA * (target - predicted))
+            points[tables] = sign * (predicted_points + LAMBDA * (target_points - predicted_points))
+            next_prediction[tables], is_on_policy[tables] = sign * predicted_points, True
+            is_on_policy[slipping] = False
         return Targets(*map(torch.from_numpy, map(np.concatenate, zip(*parts, strict=True))))
 
 
