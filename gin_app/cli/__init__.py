@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import inspect
 import io
 import sys
 from collections.abc import Callable
@@ -29,26 +30,28 @@ from gin_app.cli import (
 )
 from gin_app.console import tell, tell_error
 
-COMMANDS: dict[str, Callable[..., None]] = {
+COMMANDS: dict[str, Callable[..., None]] = {  # In the order of `gin --help`.
     "train": train.command,
     "sweep": sweep.command,
-    "eval": evaluate.command,
-    "report": report.command,
-    "tournament": tournament.command,
-    "compare": compare.command,
-    "serve": serve.command,
-    "export": export.command,
+    "info": info.command,
     "onnx": onnx.command,
+    "eval": evaluate.command,
+    "compare": compare.command,
+    "tournament": tournament.command,
+    "report": report.command,
     "play": play.command,
     "replay": replay.command,
     "analyse": analyse.command,
     "stats": stats.command,
-    "info": info.command,
+    "serve": serve.command,
+    "export": export.command,
     "bench": bench.command,
 }
 
 app = typer.Typer(
-    help="A gin rummy laboratory: train agents, compare them, and play against them.",
+    help="A gin rummy laboratory: train agents, compare them, and play against them.\n\n"
+    "To begin, try gin train quick, gin eval champion or gin play. For a command's options, type "
+    "gin COMMAND --help.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -79,7 +82,8 @@ def _with_shared_behaviour(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _name, _command in COMMANDS.items():
-    app.command(_name)(_with_shared_behaviour(_command))
+    _summary = inspect.cleandoc(_command.__doc__ or "").partition("\n\n")[0]  # Typer would cut it.
+    app.command(_name, short_help=_summary)(_with_shared_behaviour(_command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,8 +12,8 @@ AGENT = (
 RulesText = Annotated[
     str,
     Option(
-        help="The rules, as the name of a preset with any changes, such as oklahoma:target=150. The "
-        "preset birch-cove is the usual game to 100 points, and docs/rules.md lists the rest."
+        help="The rules, as the name of a preset with any changes, such as oklahoma:target=150. "
+        "birch-cove is the usual game to 100 points. docs/rules.md lists the other presets."
     ),
 ]
 Seed = Annotated[int, Option(help="The seed from which the cards are dealt.")]
