@@ -175,7 +175,7 @@ def play_batch(
 
 def _halves(seats: Ints, players: Sequence[Player], match: Match) -> list[Ints]:
     """The tables to play together. An agent's two seats are split if it could compare them."""
-    one_instance = any(isinstance(each, ExternalPlayer) and each.batches_well for each in players)
+    one_instance = any(isinstance(each, ExternalPlayer) and each.has_act_batch for each in players)
     one_process = any(isinstance(each, ProcessPlayer) for each in players)
     if one_instance or (one_process and match.process_per_seat):
         return [np.flatnonzero(seats == seat) for seat in (0, 1)]

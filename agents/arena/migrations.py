@@ -55,7 +55,7 @@ def replays_alike(
         return True
     one, other = players
     games = range(min(REPLAYED, match.size))
-    if any(each.batches_well for each in external):  # Its moves may depend on its whole batch.
+    if any(each.has_act_batch for each in external):  # Its moves may depend on its whole batch.
         games = next(match.between(one, other).batches())
     with alarm.armed(), torch_on_one_thread(), one.closing(), other.closing():
         again = play_batch(one, other, dataclasses.replace(match, adjust=OFF), games)

@@ -80,7 +80,7 @@ class ClassPlayer(ExternalPlayer):
         _check_observation_version(name, build)
         self._build = build
         self.hears_hand_ends = _has(name, build, "end_hand")
-        self.batches_well = _has(name, build, "act_batch")
+        self.has_act_batch = _has(name, build, "act_batch")
 
     @property
     def source_files(self) -> dict[str, str]:

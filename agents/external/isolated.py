@@ -34,7 +34,7 @@ class IsolatedClass(ProcessPlayer):
         super().__init__(name, [sys.executable, "-P", "-c", _PROGRAM, *map(str, sys.path)])
         with self.closing():
             description = _call(self._connection, "describe")
-        self.hears_hand_ends, self.batches_well, self.source_files = description
+        self.hears_hand_ends, self.has_act_batch, self.source_files = description
 
     def agent(self, seed: int) -> ExternalAgent:
         return _RemoteAgent(self._connection, seed)
@@ -120,7 +120,7 @@ class _Server:
             for name, file in files_of(list(sys.modules)).items()
             if name.partition(".")[0] not in _OUR_PACKAGES and not file.startswith(LIBRARIES)
         }
-        return [player.hears_hand_ends, player.batches_well, imported | player.source_files]
+        return [player.hears_hand_ends, player.has_act_batch, imported | player.source_files]
 
     def build(self, game: int, seed: int) -> None:
         self._agents[game] = self._player.agent(seed)

@@ -11,14 +11,13 @@ import numpy as np
 
 from agents.external.boundary import AgentError, Fault, IllegalAgentActionError
 from agents.players import Player
-from gin_env.core.actions import ACTIONS
 from gin_env.core.engine import FINISHED, PLAYING, Game
 from gin_env.core.results import ShownHand, count_game, result_of
 from gin_env.core.scoring import NOBODY
 from gin_env.core.sight import SIGHT, look
-from gin_env.envs.observation import Mask, Vector, encode_mask, observe
+from gin_env.envs.observation import Mask, Vector, action_masks, observe
 from gin_env.envs.view import View, view_of
-from gin_env.jit import Ints, Records, kernel
+from gin_env.jit import Ints, Records
 
 _EVERY_TABLE = -1  # The table of the one agent that plays them all, by `act_batch`.
 
@@ -81,20 +80,25 @@ class ExternalAgent(abc.ABC):
 class ExternalPlayer(Player):
     """Plays many tables by keeping an `ExternalAgent` for the game at each."""
 
-    batches_well = False  # If the class has `act_batch`, one agent plays at every table instead.
+    has_act_batch = False  # If the class has that method, one agent plays at every table instead.
     hears_hand_ends = True
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._agents: dict[int, tuple[int, ExternalAgent]] = {}  # By table, with its game's key.
 
+    @property
+    def batches_well(self) -> bool:  # type: ignore[override]
+        return self.has_act_batch
+
     @abc.abstractmethod
     def agent(self, seed: int) -> ExternalAgent: ...
 
     def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        if self.batches_well:
-            return self._agent_at(0, int(keys[0])).act_batch(*observe_all(sights, tables), tables)
-        rows = zip(tables.tolist(), keys.tolist(), *observe_all(sights, tables), strict=True)
+        vectors, masks = observe(sights, tables), action_masks(sights, tables)
+        if self.has_act_batch:
+            return self._agent_at(_EVERY_TABLE, int(keys[0])).act_batch(vectors, masks, tables)
+        rows = zip(tables.tolist(), keys.tolist(), vectors, masks, strict=True)
         actions = [
             self._agent_at(table, key).act({"observation": vector, "action_mask": mask})
             for table, key, vector, mask in rows
@@ -123,16 +127,18 @@ class ExternalPlayer(Player):
                     self.forget(table)
 
     def _agent_at(self, table: int, key: int) -> ExternalAgent:
-        if self.batches_well:
+        if self.has_act_batch:
             table = _EVERY_TABLE
-        if table not in self._agents or (self._agents[table][0] != key and not self.batches_well):
+        elif table in self._agents and self._agents[table][0] != key:  # A new game has begun there.
             self.forget(table)
+        if table not in self._agents:
             self._agents[table] = key, self.agent(one_way_seed(key))
         return self._agents[table][1]
 
 
 def one_way_seed(key: int) -> int:
     """A 32-bit seed for an external agent. The key itself could be worked back to the decks."""
+    # Stored league results rest on these seeds, so the hashed text must never change.
     return int.from_bytes(hashlib.blake2b(f"guest {key}".encode(), digest_size=4).digest())
 
 
@@ -144,16 +150,3 @@ def illegal_move(name: str, why: object, view: View) -> AgentError:
         summary=f"{name} chose an illegal move.",
         fault=Fault.ILLEGAL_MOVE,
     )
-
-
-def observe_all(sights: Records, tables: Ints) -> tuple[Any, Mask]:
-    """The observation and the mask at each of `tables`."""
-    masks = np.empty((len(tables), ACTIONS), np.int8)
-    _encode_masks(sights, tables, masks)
-    return observe(sights, tables), masks
-
-
-@kernel
-def _encode_masks(sights: Records, tables: Ints, masks: Mask) -> None:
-    for row, table in enumerate(tables):
-        encode_mask(sights[table], masks[row])
