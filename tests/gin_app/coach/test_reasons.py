@@ -38,12 +38,13 @@ RARE = [  # Positions that random hands seldom reach.
     (f"{NEAR_GIN} Ac", {"pile": "Kd 8s"}),
     ("4s 5s 6s 4c 5c 6c 4d 5d 6d 2h", {"pile": "Kd 7s"}),
     ("Ts Js Qs Ad 2c 9d 4h 5h 6s 6c 6h", {}),
+    (f"{MELDS} Kd Qh 2c Ad", {"pile": "4s"}),
     ("5s 6s 7s 7c 8c 9c 2h 3h 4h Ad", {"pile": "Kd 7d"}),
 ]
 DEFENDING = """gin-record 2
 hand 1
 dealer A
-cards A 5c 5d 5h 9c As 2s Qh Qd 7d Th
+cards A 5c 5d 5h {} As 2s Qh Qd 7d Th
 cards B 2c 3c 4c 9s 9d Js Jc Jh 4d Kd
 upcard 9h
 B take
@@ -253,9 +254,10 @@ def check_hands(hands, share):
             counts.update(check_pair(seen, Verdict(judge="", best=best), None))
         for best, rival in itertools.permutations(seen.legal_actions[-5:], 2):
             counts.update(check_pair(seen, Verdict(judge="", best=best), rival))
-    defending = RecordedGame(next(records.parse(DEFENDING))).view(0)
-    for best, rival in itertools.permutations(defending.legal_actions, 2):
-        counts.update(check_pair(defending, Verdict(judge="", best=best), rival))
+    for card in ("9c", "5s"):
+        seen = RecordedGame(next(records.parse(DEFENDING.format(card)))).view(0)
+        for best, rival in itertools.permutations(seen.legal_actions, 2):
+            counts.update(check_pair(seen, Verdict(judge="", best=best), rival))
     for number in range(hands):
         rules = Rules.preset(PRESETS[number % len(PRESETS)])
         rules = dataclasses.replace(rules, throw_back=number % 7 == 6, spades_double=number % 2 > 0)

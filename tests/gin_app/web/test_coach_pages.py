@@ -1,5 +1,8 @@
 """The coach in a browser."""
 
+import subprocess
+import sys
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +13,7 @@ from gin_app.text.names import title_of
 from tests.gin_app import scenes
 from tests.gin_app.session.test_tutor import put_away
 from tests.gin_app.coach.test_prices import HEADING, ONE_SEAT
-from tests.gin_app.web.pages import DESKTOP, PHONE, card, named, press, settled
+from tests.gin_app.web.pages import DESKTOP, PHONE, card, named, page_at, press, settled
 
 
 def fits(page):
@@ -178,3 +181,37 @@ def test_a_record_from_one_seat_is_opened_and_counts_for_nothing(home, table):
     page.locator(".worst").first.click()
     expect(page.locator(".theirs .back")).to_have_count(10)
     assert (Tutor().weeks(), Tutor().folder.standings()) == ([], [])
+
+
+def test_a_set_up_names_its_rules_and_its_answer_goes_when_they_change(table):
+    page = table()
+    from_the_menu(page, "Set up a position")
+    for name in ["5s", "6s", "7s", "8c", "8d", "8h", "2c", "Ad", "Kd", "Qh", "Js"]:
+        page.locator(f'[data-name="{name}"]').press("Enter")
+    page.get_by_label("Their score").fill("62")
+    named(page, "Price the moves").press("Enter")
+    expect(page.locator(".result")).to_contain_text("The score is 0-62")
+    expect(page.locator(".set-up .terms")).to_contain_text("a game to 100")
+
+    press(page, "m")
+    page.locator("#settings [name=unit]").select_option("hand")
+    named(page, "New game").press("Enter")
+    expect(page.locator("#scores")).to_contain_text("Single hand")
+    from_the_menu(settled(page), "Set up a position")
+    expect(page.locator(".set-up .terms")).to_contain_text("a single hand")
+    expect(page.locator(".result")).to_have_count(0)
+    named(page, "Price the moves").press("Enter")  # The hidden field still holds the 62.
+    expect(page.locator(".result")).to_contain_text("Points from this hand")
+
+
+def test_replay_opens_a_records_review_in_the_browser(tmp_path, browser):
+    (path := tmp_path / "club.gin").write_text(HEADING + ONE_SEAT)
+    command = [sys.executable, "-m", "gin_app", "replay", path, "--web", "--port", "0"]
+    with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with page_at(browser, server.stdout.readline().split()[-1], DESKTOP) as page:
+                expect(page.locator(".summary h2")).to_have_text("A and B", timeout=300_000)
+                page.locator(".worst").first.click()
+                expect(page.locator(".news")).to_have_text("A threw 6♠.")
+        finally:
+            server.terminate()
