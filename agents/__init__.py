@@ -16,10 +16,10 @@ from agents.external.player import HandEnd
 from agents.features import features_v0
 from agents.gym import register_envs
 from agents.gym.wrappers import solver_features_v0
-from agents.modules import load_model, save_model, to_onnx
+from agents.model_files import load_model, save_model, to_onnx
 from agents.networks.registry import register_model
+from agents.one_game import load
 from agents.players import Agent
-from agents.seating import load
 from agents.worlds import sample_worlds
 
 if TYPE_CHECKING:

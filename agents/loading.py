@@ -1,4 +1,4 @@
-"""From a name to a player."""
+"""What an agent's name means. Every command and function finds its players here."""
 
 import copy
 import functools
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from agents.external.classes import ClassPlayer, import_class
 from agents.external.programs import PREFIX, ProgramPlayer
-from agents.networks.levels import NETWORK, NUMBERED, TEMPERATURES, UNERRING, Level
+from agents.networks.levels import NETWORK, NUMBERED, STRONGEST, TEMPERATURES, Level
 from agents.networks.registry import OPTIONS
 from agents.players import Agent, Player
 from agents.scripted.levels import LEVELS, Scripted
@@ -59,8 +59,8 @@ def find_player(agent: AgentName) -> Player:
         return Scripted(name)
     if name in TEMPERATURES:
         return Level(name, _policy(NETWORK), TEMPERATURES[name])
-    if name in UNERRING:
-        player = find_player(UNERRING[name])
+    if name in STRONGEST:
+        player = find_player(STRONGEST[name])
         player.name = name
         return player
     if isinstance(agent, str) and names_a_class(name):
@@ -116,8 +116,8 @@ def read_checkpoint(name: str) -> "Checkpoint":
         raise InputError(f"{name} is a script, not a checkpoint.")
     if name in TEMPERATURES:
         raise InputError(f"{name} is {NETWORK} made to err, and has no checkpoint of its own.")
-    if name in UNERRING:
-        raise InputError(f"{name} is {UNERRING[name]}, and has no checkpoint of its own.")
+    if name in STRONGEST:
+        raise InputError(f"{name} is {STRONGEST[name]}, and has no checkpoint of its own.")
     if is_onnx(name):
         raise InputError(
             f"{name} is an ONNX file, which plays but is not a checkpoint. To train on from it, "
@@ -131,18 +131,32 @@ def read_checkpoint(name: str) -> "Checkpoint":
 def find_checkpoint(name: str) -> Path:
     """A shipped checkpoint, a file, or the best checkpoint in a run's folder."""
     path = shipped("checkpoints", SUFFIX).get(name) or user_path(name)
-    if name and path.is_dir() and (path / f"best{SUFFIX}").exists():
-        return path / f"best{SUFFIX}"
     if path.is_file():
         return path
     if name and path.is_dir():
-        raise InputError(f"{path} is a folder with no best{SUFFIX} in it.")
+        return _best_of_run(path)
     if looks_like_a_path(name):
         if is_onnx(name):
             raise InputError(f"There is no file at {path}.")
         hint = "" if path.suffix in ("", SUFFIX) else f" {_what_an_agent_is()}"
         raise InputError(f"There is no checkpoint at {path}.{hint}")
     raise unknown("agent", name, built_in_names())
+
+
+def _best_of_run(folder: Path) -> Path:
+    """Random weights never stand for a run, though releases up to 0.3 kept them as its best."""
+    from agents.networks.checkpoint import Checkpoint
+
+    files = [folder / f"best{SUFFIX}", folder / f"last{SUFFIX}"]
+    for file in files:
+        if file.exists() and not Checkpoint.read(file).is_untrained:
+            return file
+    if any(file.exists() for file in (*files, folder / "run.json")):
+        raise InputError(
+            f"The run in {folder} has saved nothing that it learned. "
+            f"To go on with it: gin train --resume {folder}"
+        )
+    raise InputError(f"{folder} is a folder with no best{SUFFIX} in it.")
 
 
 def _starts_as_a_checkpoint(path: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from agents.gym import solver_features
+from agents import features
 from gin_app.cli import app
 from gin_env import observation_layout
 
@@ -155,11 +155,11 @@ def documented_layout(page):
 
 
 def test_the_observations_layout_is_as_documented():
-    assert documented_layout("env.md") == observation_layout(1)
+    assert documented_layout("env.md") == observation_layout()
 
 
 def test_the_features_layout_is_as_documented():
     parts = documented_layout("one-seat.md")
     names = {"opponent_holds": "they_hold", "scores": "my_score"}
-    starts = [getattr(solver_features, f"_{names.get(part, part).upper()}") for part in parts]
-    assert list(parts.values()) == list(map(slice, starts, [*starts[1:], solver_features.FEATURES]))
+    starts = [getattr(features, f"_{names.get(part, part).upper()}") for part in parts]
+    assert list(parts.values()) == list(map(slice, starts, [*starts[1:], features.FEATURES]))

@@ -44,7 +44,7 @@ def installs(clone, *arguments):
 def test_the_cpu_index_is_tried_first_unless_it_is_turned_off(clone):
     plan = make(clone, "-n").stdout
     assert plan.index("/whl/cpu torch") < plan.index("--editable .")
-    assert plan.index("--editable .") < plan.index("fill_the_cache()")
+    assert plan.index("--editable .") < plan.index("gin_app.warm_up")
     plan = make(clone, "-n", "TORCH_INDEX=").stdout
     assert "--editable ." in plan
     assert "torch" not in plan

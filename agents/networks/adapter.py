@@ -14,13 +14,13 @@ from torch import Tensor, nn
 
 from agents.external.boundary import AgentError, guarded
 from agents.networks.model import Buffer, Model, Outputs, as_planes
-from agents.networks.policy import IMPOSSIBLE, Prediction, masks
+from agents.networks.policy import IMPOSSIBLE, Prediction
 from gin_env.core.actions import ACTIONS
 from gin_env.core.cards import count
 from gin_env.core.engine import DISCARDING, OFFERING, new_games, start_game
 from gin_env.core.rules import Rules
 from gin_env.core.sight import SIGHT, Sight, look
-from gin_env.envs.observation import observe
+from gin_env.envs.observation import action_masks, observe
 from gin_env.jit import Floats, Ints, Records, kernel
 
 SUMMARY_SIZE = 16
@@ -62,7 +62,7 @@ class ModuleAdapter(Model):
             if features.shape[:1] != tables.shape or features.dtype.kind not in "biuf":
                 found = f"{features.dtype} {list(features.shape)} for {len(tables)} observations"
                 raise self._fault(f"should make a row of numbers for each, but made {found}")
-        return Inputs(features, masks(sights, tables))
+        return Inputs(features, action_masks(sights, tables).view(np.bool_))
 
     @torch.no_grad()  # What a module kept from inference mode would be of no use in an update.
     def predict(self, features: Inputs) -> Prediction:

@@ -21,7 +21,8 @@ def build(design: ModelConfig) -> Model:
         model: Model = make(**design.settings)
         return model.eval()
     with guarded(make.__module__, f"Cannot build the model {design.name!r}"):
-        module = make(observation_size=OBSERVATION_SIZE, **design.settings)
+        settings = MODELS.settings(design.name).arguments(design.settings)
+        module = make(observation_size=OBSERVATION_SIZE, **settings)
     return ModuleAdapter(design.name, module)
 
 

@@ -112,14 +112,24 @@ class Checkpoint:
         head = self.policy_weights.get("win_chance.weight", np.zeros(1))
         return bool(np.abs(head).max(initial=0) ** 2 * head.size > 1) and self._met_itself()
 
+    @property
+    def is_untrained(self) -> bool:
+        """Whether it holds the random weights with which a run began."""
+        has_a_parent = self.header.get("parent") or self._config_of_run().get("start_from")
+        return self.header.get("steps") == 0 and not has_a_parent
+
     def _met_itself(self) -> bool:
-        """As far as the run.json of the folder that holds it says, if there is one."""
+        config = self._config_of_run()
+        return bool(config["opponents"].get("self")) if config else True
+
+    def _config_of_run(self) -> dict[str, Any]:
+        """Release 0.1 kept most of it only in the run's folder. It is empty if that is gone."""
         folder = self.path.parents[1] if self.path.parent.name == "snapshots" else self.path.parent
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            config = json.loads((folder / "run.json").read_bytes())["config"]
-            if config["ppo"] == self.header["ppo"]:
-                return bool(config["opponents"].get("self"))
-        return True
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            config: dict[str, Any] = json.loads((folder / "run.json").read_bytes())["config"]
+            if config["ppo"] == self.header["ppo"] and isinstance(config["opponents"], dict):
+                return config
+        return {}
 
 
 def require_finite(arrays: Arrays, path: Path) -> None:

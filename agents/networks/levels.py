@@ -1,7 +1,7 @@
 """The levels. `level-1` to `level-8` are one network, made to err in decisions that it finds close.
 
-Such a level draws its move from the network's odds, flattened by a temperature. No temperature
-makes it break a meld, leave an upcard that the network would meld, or pass up gin.
+Such a level draws its move from the network's probabilities, flattened by a temperature. No
+temperature makes it break a meld, leave an upcard that the network would meld, or pass up gin.
 """
 
 import numpy as np
@@ -28,9 +28,9 @@ TEMPERATURES = {
     "level-7": 2.9,
     "level-8": 0.001,
 }
-# A level's moves never change, so a new champion leaves these to the old one's numbered name.
-UNERRING = {"level-9": "champion", "level-10": "champion+search"}
-NUMBERED = *TEMPERATURES, *UNERRING
+# These two follow the newest champion. The moves of the other eight never change.
+STRONGEST = {"level-9": "champion", "level-10": "champion+search"}
+NUMBERED = *TEMPERATURES, *STRONGEST
 
 
 class Level(Policy):
@@ -40,7 +40,7 @@ class Level(Policy):
 
     def predict(self, sights: Records, tables: Ints) -> Prediction:
         log_probs, actions, *_ = self._network.predict(sights, tables)
-        _rule_out_the_absurd(sights, tables, actions, log_probs)
+        _mask_blunders(sights, tables, actions, log_probs)
         logits = (log_probs - log_probs.max(1, keepdims=True)) / self._temperature
         logits = np.where(log_probs > IMPOSSIBLE / 2, logits, IMPOSSIBLE)
         return Prediction(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), actions)
@@ -51,24 +51,24 @@ class Level(Policy):
         actions[laying_off] = [best_layoff(sights[table]) for table in tables[laying_off]]
         if len(playing := tables[~laying_off]):
             prediction, choices = self.predict(sights, playing), np.empty_like(playing)
-            _draw_lots(sights, playing, keys[~laying_off], np.exp(prediction.log_probs), choices)
+            _sample(sights, playing, keys[~laying_off], np.exp(prediction.log_probs), choices)
             actions[~laying_off] = prediction.actions_for(choices)
         return actions
 
 
 @kernel
-def _rule_out_the_absurd(sights: Records, tables: Ints, actions: Ints, log_probs: Floats) -> None:
+def _mask_blunders(sights: Records, tables: Ints, actions: Ints, log_probs: Floats) -> None:
     for row in range(len(tables)):
-        sight, odds = sights[tables[row]], log_probs[row]
-        favourite, sensible = odds.argmax(), 0
-        for choice in range(len(odds)):
-            if odds[choice] > IMPOSSIBLE / 2:
+        sight, logits = sights[tables[row]], log_probs[row]
+        favourite, sensible = logits.argmax(), 0
+        for choice in range(len(logits)):
+            if logits[choice] > IMPOSSIBLE / 2:
                 sensible |= (
                     _is_sensible(sight, actions[row, choice], actions[row, favourite]) << choice
                 )
-        for choice in range(len(odds)):
+        for choice in range(len(logits)):
             if not holds(sensible or 1 << favourite, choice):
-                odds[choice] = IMPOSSIBLE
+                logits[choice] = IMPOSSIBLE
 
 
 @kernel
@@ -84,14 +84,14 @@ def _is_sensible(sight: Sight, action: int, favourite: int) -> bool:
 
 
 @kernel
-def _draw_lots(sights: Records, tables: Ints, keys: Ints, odds: Floats, choices: Ints) -> None:
-    """A seat's key lasts all game, so each lot is derived from it and the position."""
+def _sample(sights: Records, tables: Ints, keys: Ints, probs: Floats, choices: Ints) -> None:
+    """A seat's key lasts all game, so each random number is derived from it and the position."""
     for row in range(len(tables)):
         sight = sights[tables[row]]
         key = derive(derive(derive(keys[row], sight.hand), sight.pile), sight.turns)
-        lot, choices[row] = key / 2.0**63, odds[row].argmax()
-        for choice in range(odds.shape[1]):
-            lot -= odds[row, choice]
-            if lot < 0:
+        left, choices[row] = key / 2.0**63, probs[row].argmax()
+        for choice in range(probs.shape[1]):
+            left -= probs[row, choice]
+            if left < 0:
                 choices[row] = choice
                 break

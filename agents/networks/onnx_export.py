@@ -14,7 +14,7 @@ from torch.distributions import Distribution
 from agents.external.boundary import guarded
 from agents.networks.adapter import first_decisions
 from agents.networks.onnx_policy import INPUT, LOGITS, PRODUCER, VALUES
-from gin_env.common.errors import InputError
+from gin_env.common.errors import InputError, brief
 from gin_env.core.actions import ACTIONS
 from gin_env.envs.observation import OBSERVATION_SIZE, observe
 
@@ -79,7 +79,7 @@ def _policy_of(model: Any) -> tuple[nn.Module, Callable[[Tensor], Any]]:
     if not isinstance(model, nn.Module):
         raise InputError(
             "to_onnx takes an agent's name, a torch module or a Stable-Baselines3 model, "
-            f"not a {type(model).__name__}."
+            f"not {brief(model)}."
         )
     sb3: Any = model
     if not hasattr(sb3, "observation_space"):

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.players import Player
 from agents.scripted.heuristics import best_layoff
 from gin_env.common.errors import InputError
 from gin_env.core.actions import ACTIONS
 from gin_env.core.engine import LAYING_OFF
-from gin_env.envs.observation import Observation, decode, encode_mask
-from gin_env.jit import Bytes, Floats, Ints, Records, kernel
+from gin_env.envs.observation import Observation, action_masks, decode
+from gin_env.jit import Floats, Ints, Records
 
 IMPOSSIBLE = -1e9  # As a logit. Infinity would make 0 * log(0) a NaN.
 
@@ -94,20 +93,7 @@ def masked_prediction(
 ) -> Prediction:
     """From a network's outputs for every action id, legal or not."""
     # A legal move stays above the rest, even if the network gives it minus infinity.
-    logits = np.where(masks(sights, tables), logits.clip(min=IMPOSSIBLE / 10), IMPOSSIBLE)
+    logits = np.where(action_masks(sights, tables), logits.clip(min=IMPOSSIBLE / 10), IMPOSSIBLE)
     logits -= logits.max(1, keepdims=True)
     log_probs = logits - np.log(np.exp(logits).sum(1, keepdims=True))
     return Prediction(log_probs, np.broadcast_to(np.arange(ACTIONS), logits.shape), values=values)
-
-
-def masks(sights: Records, tables: Ints) -> NDArray[np.bool_]:
-    """[tables, ACTIONS]: which moves are legal."""
-    legal = np.empty((len(tables), ACTIONS), np.int8)
-    _encode_masks(sights, tables, legal)
-    return legal.view(np.bool_)
-
-
-@kernel
-def _encode_masks(sights: Records, tables: Ints, legal: Bytes) -> None:
-    for row in range(len(tables)):
-        encode_mask(sights[tables[row]], legal[row])
