@@ -109,6 +109,27 @@ def test_the_last_turn_is_announced(home):
         assert session.position().score_card.winner is None
 
 
+def test_a_throw_on_the_last_turn_is_asked_about_if_a_knock_is_open(home):
+    scenes.near_the_wall(home, stock=3)
+    with sit() as session:
+        session.play("d")
+        throws = {each.label for each in session.position().choices if each.kind == "discard"}
+        assert asked_about(session) == throws
+        assert "nobody scores" in session.question_before(session.position().drawn).text
+
+
+def test_a_removed_game_is_not_offered_again_and_its_hands_still_count(home):
+    scenes.save(home, NEAR_GIN, scenes.WON["moves"])
+    with sit("gentle") as session:
+        before = session.statistics()
+        session.remove_game("scene")
+        with pytest.raises(InputError, match="open at a table"):
+            session.remove_game(session.save.name)
+    with sit("steady") as session:
+        assert "scene" not in [session.save.name, *(g.name for g in session.unfinished_games())]
+        assert (session.statistics(), session.tutor.past_games()[0].name) == (before, "scene")
+
+
 def test_a_game_put_away_can_be_picked_up_and_counts_once(home):
     scenes.save(home, NEAR_GIN, scenes.WON["moves"])
     with sit() as session:

@@ -180,6 +180,14 @@ def test_a_new_game_asks_and_the_old_one_can_be_picked_up(home, play):
     assert screens[5] == f"resume 1\n{screens[0]}"
 
 
+def test_an_unfinished_game_is_removed_and_an_opponent_is_named_loosely(home, play):
+    scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
+    screens = play("set opponent Level 3;new;y;remove 1;games").split("> ")
+    assert "Level 3 0" in screens[3]
+    assert "That game is removed." in screens[4]
+    assert "no other unfinished game" in screens[5]
+
+
 def test_stats_label_the_points_and_own_up_to_damage(home, play):
     scenes.save(home, scenes.NEAR_GIN, scenes.WON["moves"])
     assert re.search(r"Your points +Their points\s+Steady.* 92 +0", play("stats"))

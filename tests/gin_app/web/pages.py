@@ -64,3 +64,27 @@ def text_at(page, point):
     return page.evaluate(
         "([x, y]) => document.elementFromPoint(x, y).closest('button, p')?.textContent", point
     )
+
+
+def from_the_menu(page, name):
+    press(page, "m")
+    named(page, name).click()
+    settled(page)
+
+
+def follow_hints(page, until=("hand_over", "game_over")):
+    """Click on whatever each hint marks, up to one of the phases `until`."""
+    while (phase := page.get_attribute("#table", "data-phase")) not in until:
+        if phase == "hand_over":
+            press(page, "n")
+            continue
+        press(page, "h")
+        x, y, is_card = page.evaluate("""() => {
+            const hinted = document.querySelector(".offers .hinted, .mine .hinted");
+            hinted.scrollIntoView({ block: "nearest" });
+            const { left, top } = hinted.getBoundingClientRect();
+            return [left + 20, top + 20, "card" in hinted.dataset];
+        }""")
+        page.mouse.click(x, y, click_count=2 if is_card and phase == "discard" else 1)
+        while settled(page).locator("#question").is_visible():
+            press(page, "1" if page.locator("#question .way").count() else "y")

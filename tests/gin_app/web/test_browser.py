@@ -20,6 +20,7 @@ from tests.gin_app.web.pages import (
     DESKTOP,
     PHONE,
     card,
+    follow_hints,
     hand,
     moves,
     named,
@@ -47,18 +48,7 @@ def assert_fits(page):
 @pytest.mark.slow
 def test_a_whole_game_against_the_real_program(browser, home):
     seed = "424242424298"  # A short game, with a knock by each seat and a layoff.
-    options = [
-        "--seed",
-        seed,
-        "--vs",
-        "sharp",
-        "--adviser",
-        "sharp",
-        "--pace",
-        "0",
-        "--target",
-        "40",
-    ]
+    options = f"--seed {seed} --vs sharp --adviser sharp --pace 0 --target 40".split()
     with subprocess.Popen(
         [sys.executable, "-m", "gin_app", "play", "--web", *options],
         stdout=subprocess.PIPE,
@@ -71,7 +61,7 @@ def test_a_whole_game_against_the_real_program(browser, home):
             with page_at(browser, url, DESKTOP) as page:
                 replies = []
                 page.on("response", lambda reply: replies.append(reply))
-                follow_hints_to_the_end(page)
+                follow_hints(page, until=["game_over"])
                 totals = page.locator(".final tfoot td").all_inner_texts()
                 replies = [reply.json() for reply in replies]
         finally:
@@ -96,22 +86,6 @@ def never_shown(played):
     seen = {*played.deck[int(played.dealer == 0) : 20 : 2], played.deck[20]}
     seen |= {move.card for move in played.moves if move.seat == 0 or move.kind == "discard"}
     return set(NAMES) - seen
-
-
-def follow_hints_to_the_end(page):
-    while (phase := page.get_attribute("#table", "data-phase")) != "game_over":
-        if phase == "hand_over":
-            press(page, "n")
-            continue
-        press(page, "h")
-        x, y, is_card = page.evaluate("""() => {
-            const hinted = document.querySelector(".offers .hinted, .mine .hinted");
-            hinted.scrollIntoView({ block: "nearest" });
-            const { left, top } = hinted.getBoundingClientRect();
-            return [left + 20, top + 20, "card" in hinted.dataset];
-        }""")
-        page.mouse.click(x, y, click_count=2 if is_card and phase == "discard" else 1)
-        settled(page)
 
 
 def test_every_key(table, home):
@@ -173,8 +147,9 @@ def test_a_double_click_or_a_reload_repeats_and_loses_nothing(table, home):
     settled(page).reload()
     assert hand(settled(page)) == "As 2s 3s 6c 9c 7d Qd Th Qh"
     named(page, "Lay off all").click()
-    named(settled(page), "Undo").dblclick(delay=150)
-    assert moves(home)[2:] == ["layoff 5c", "layoff 6c"]
+    named(settled(page), "Undo").dblclick(delay=20)  # Each click takes one back.
+    settled(page)
+    assert moves(home)[2:] == ["layoff 5c"]
     press(page, "a")
     page.evaluate("""() => {
         const done = document.querySelector("[aria-keyshortcuts=N]");
@@ -205,10 +180,10 @@ def test_a_phone_plays_by_touch_and_holds_every_phase(table, home):
     expect(page.locator("#statistics tbody")).to_have_text("Steady1 of 11 of 100520")
 
 
-def out_of_view(page, selector):
-    """What matches and is hidden, covered or beyond the window, at each of four sizes."""
+def out_of_view(page, selector, sizes=((390, 844), (844, 390), (568, 320), (1366, 650))):
+    """What matches and is hidden, covered or beyond the window, at each of the sizes."""
     found = []
-    for width, height in [(390, 844), (844, 390), (568, 320), (1366, 650)]:
+    for width, height in sizes:
         page.set_viewport_size({"width": width, "height": height})
         nodes = page.locator(selector)
         assert nodes.count()
@@ -241,6 +216,17 @@ def test_what_matters_is_in_view_from_a_small_phone_to_a_laptop(table, home):
         assert out_of_view(page, selector) == []
 
 
+@pytest.mark.parametrize("target", [30, 100])
+def test_a_small_phone_shows_the_tools_during_layoffs_and_then_the_totals(table, home, target):
+    scenes.bot_knocked(home, heading=[f"rule target {target}"])
+    page, sizes = table(), [(360, 640), (320, 568)]
+    named(page, "OK").click()
+    press(page, "a")
+    assert out_of_view(page, ".tools button, .offers button", sizes) == []
+    press(page, "n")
+    assert out_of_view(page, ".score-card :is(button, tfoot th)", sizes) == []
+
+
 def test_focus_stays_in_the_hand_after_a_throw(table, home):
     scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
     page = table()
@@ -251,12 +237,19 @@ def test_focus_stays_in_the_hand_after_a_throw(table, home):
 
 
 def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
-    page = table(pace=0)
+    page = table(pace=0, may_fail=True)
     press(page, "m")
     page.get_by_label("Opponent").select_option("gentle")
     page.locator("[name=preset]").select_option(label="Straight gin")
     expect(page.locator("#preset-summary")).to_contain_text("only gin will do")
     expect(page.get_by_label("Big gin")).to_be_checked()
+    page.get_by_text("Change any rule").click()
+    page.get_by_label("Most deadwood for a knock").fill("7")
+    expect(page.locator("#preset-summary")).to_contain_text("The knock limit is 7.")
+    page.get_by_label("Most deadwood for a knock").fill("0")
+    page.get_by_role("spinbutton", name="Target").fill("2.5")
+    named(page, "New game").click()
+    expect(page.locator("#notices")).to_contain_text("The target must be a whole number.")
     page.get_by_role("spinbutton", name="Target").fill("250")
     named(page, "New game").click()
     expect(page.locator("#scores")).to_contain_text("to 250")

@@ -81,7 +81,7 @@ def test_a_button_that_comes_up_under_a_tap_ignores_the_next(table, home):
     expect(page.locator("#scores")).to_contain_text("Hand 2")
 
 
-def test_done_asks_and_n_twice_keeps_the_last_game(table, home):
+def test_done_asks_and_n_twice_stops_at_the_score_card(table, home):
     scenes.bot_knocked(home, heading=["rule target 30"])
     page = table()
     expect(page.locator(".offers .gold")).to_have_text("Lay off all")
@@ -89,7 +89,11 @@ def test_done_asks_and_n_twice_keeps_the_last_game(table, home):
     expect(question(page)).to_contain_text("lower your deadwood by 20 points.")
     press(page, "Escape", "a")
     expect(page.locator(".offers .gold")).to_have_text("Done")
-    press(page, "n", "n")
+    keyboard, now = page.context.new_cdp_session(page), page.evaluate("Date.now() / 1000")
+    for seconds, score_cards in [(0, 1), (0.3, 1), (2, 0)]:
+        event = {"type": "keyDown", "key": "n", "timestamp": now + seconds}
+        keyboard.send("Input.dispatchKeyEvent", event)
+        assert settled(page).locator(".score-card").count() == score_cards
     page.reload()
     named(settled(page), "Last game").click()
     expect(page.locator(".final tfoot")).to_have_text("Final count0258")
@@ -114,3 +118,43 @@ def test_a_new_game_asks_and_the_old_one_waits_in_the_menu(table, home):
     named(page, "Resume").click()
     expect(named(page, "Knock, throwing K♣")).to_be_visible()
     assert moves(home) == ["take 8h"]
+
+
+def test_the_answer_that_goes_ahead_never_comes_up_under_the_finger(table, home):
+    scenes.save(home, scenes.GIN_OR_KNOCK, ["A take"])
+    page = table(PHONE | {"reduced_motion": "reduce"})
+    card(page, "2c").press("Enter")
+    press(page, "Enter")
+    usual = centre(named(page, "Throw 2♣ anyway"))
+    press(page, "Escape")
+    page.dispatch_event("body", "pointerdown", {"clientX": usual[0], "clientY": usual[1]})
+    card(page, "2c").press("Enter")
+    expect(named(page, "Throw 2♣ anyway")).to_be_visible()
+    assert "anyway" not in (text_at(page, usual) or "")
+
+
+def test_a_notice_takes_the_tap_on_it_and_goes_with_its_game(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK)
+    (home / "saves" / "torn.gin").write_text("gin-rec")
+    page = table(PHONE)
+    notice = page.locator("#notices p").first
+    assert "A damaged save" in text_at(page, centre(notice))
+    press(page, "m")
+    page.evaluate("""() => {
+        const start = document.querySelector("[data-name=new-game]");
+        start.click();
+        start.click();
+    }""")
+    expect(settled(page).locator("#notices p")).to_have_count(0)
+    assert len([*home.glob("saves/*.gin"), *home.glob("games/*.gin")]) == 2
+
+
+def test_an_unfinished_game_is_removed_from_the_menu(table, home):
+    scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
+    page = table(opponent="gentle", pace=0)
+    press(page, "m")
+    named(page, "Remove").click()
+    expect(question(page)).to_contain_text("You will not be able to go on")
+    press(page, "y")
+    expect(named(page, "Resume")).to_have_count(0)
+    assert (home / "games" / "scene.gin").exists()
