@@ -1,5 +1,6 @@
 // One of the person's mistakes, dealt again at the table.
 import { button, el } from "./dom.js";
+import { glossary } from "./glossary.js";
 import { optionList } from "./prices.js";
 import { drawTable } from "./table.js";
 
@@ -9,7 +10,7 @@ function guide({ seen, answer, refusal }, prompt) {
   return el(
     "aside",
     { class: `advice ${answer.right ? "right" : "mistake"}`, "aria-label": "Your answer" },
-    el("p", {}, el("b", {}, `${answer.verdict} `), answer.reason),
+    el("p", {}, el("b", {}, `${answer.verdict} `), answer.reason, glossary(answer.reason)),
     optionList(answer.options, answer.in_points, answer.action),
   );
 }

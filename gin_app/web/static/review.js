@@ -1,6 +1,7 @@
 // A finished hand, move by move, with both hands open.
 import { card, mats } from "./cards.js";
 import { button, classes, el } from "./dom.js";
+import { glossary } from "./glossary.js";
 import { gradeTag, link, optionList } from "./prices.js";
 import { drawScoreCard } from "./scorecard.js";
 import { advice, knockedHand, piles, seat } from "./table.js";
@@ -39,7 +40,7 @@ function remarkOn({ number, remark, price, instead, judged }, { in_points, game,
   return el(
     "aside",
     { class: `advice ${price?.grade ?? "right"}`, "aria-label": "The price" },
-    el("p", {}, price?.grade && [gradeTag(price.grade), " "], el("b", {}, `${remark} `), price?.reason),
+    el("p", {}, price?.grade && [gradeTag(price.grade), " "], el("b", {}, `${remark} `), price?.reason, glossary(price?.reason)),
     price && optionList(price.options, in_points, price.action),
     links,
   );

@@ -1,5 +1,6 @@
 // A position, set up by tapping cards.
 import { button, el } from "./dom.js";
+import { glossary } from "./glossary.js";
 import { DECK, cardGrid, optionList, pretty, square } from "./prices.js";
 import { page } from "./summary.js";
 
@@ -32,7 +33,7 @@ function result({ refusal, moves, in_points, reason, assumed, cards, cards_note 
     { class: "result" },
     el("div", { class: "columns" },
       optionList(moves, in_points),
-      el("div", {}, el("p", { class: "answer" }, reason), el("h3", {}, "Assumed"), el("p", { class: "note" }, assumed.join(" "))),
+      el("div", {}, el("p", { class: "answer" }, reason, glossary(reason)), el("h3", {}, "Assumed"), el("p", { class: "note" }, assumed.join(" "))),
     ),
     button("Play from here", playOn, { name: "play-from", look: "plain" }),
     el("details", {}, el("summary", {}, "Where the cards are"), cardGrid({ cards, note: cards_note })),

@@ -1,5 +1,6 @@
 // A game's summary: the worst moves, the graph of the chance of winning, and play beside luck.
 import { button, el, grid, svg } from "./dom.js";
+import { glossary } from "./glossary.js";
 import { amount, gradeTag } from "./prices.js";
 
 const WORST_SHOWN = 5;
@@ -63,6 +64,7 @@ function worstMoves({ worst, whose }, open) {
     worst.length ? worst.slice(0, WORST_SHOWN).map(line) : el("p", {}, "No move was marked."),
     worst.length > WORST_SHOWN &&
       el("details", {}, el("summary", {}, `${worst.length - WORST_SHOWN} more that cost less`), el("div", { class: "worst-moves" }, worst.slice(WORST_SHOWN).map(line))),
+    glossary(...worst.map((move) => move.reason)),
   );
 }
 

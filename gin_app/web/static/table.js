@@ -1,6 +1,7 @@
 // The table during a hand. It draws what the server sent, and offers only the moves listed there.
 import { back, card, mat, mats, spoken } from "./cards.js";
 import { button, classes, el, percent } from "./dom.js";
+import { glossary } from "./glossary.js";
 import { labelled, link, optionList } from "./prices.js";
 
 export function seat(look, name, tags, ...contents) {
@@ -62,7 +63,7 @@ function pricedAdvice({ move, reason, options, in_points }, act) {
   return el(
     "aside",
     { class: "advice", "aria-label": "Advice" },
-    el("p", {}, el("b", {}, `${move.label}. `), reason),
+    el("p", {}, el("b", {}, `${move.label}. `), reason, glossary(reason)),
     optionList(options, in_points),
     el("p", { class: "chance" }, link("Think longer", act.thinkLonger, "I"), link("Where the cards are", act.cards, "W")),
   );
@@ -72,7 +73,7 @@ export function advice(hint, verb, ...extras) {
   return el(
     "aside",
     { class: "advice", "aria-label": "Advice" },
-    el("p", {}, el("b", {}, `${hint.adviser} ${verb}: ${hint.move.label}. `), hint.reason),
+    el("p", {}, el("b", {}, `${hint.adviser} ${verb}: ${hint.move.label}. `), hint.reason, glossary(hint.reason)),
     oddsList(hint.odds),
     hint.win_chance !== null &&
       el("p", { class: "chance" }, `${hint.whose} chance of winning the game: ${percent(hint.win_chance)}`),
