@@ -6,8 +6,6 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from gin_app.console import announce_compiling
-
 
 def command(
     vs: Annotated[
@@ -104,7 +102,6 @@ def command(
     with contextlib.suppress(KeyboardInterrupt):
         from gin_app.session import Session
 
-        announce_compiling()
         with Session(vs, seed=seed, reveal=reveal, new=new, adviser=adviser, **settings) as session:
             session.think_ahead()
             if web or lan:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from gin_app.cli.output import printing_results
-from gin_app.console import announce_compiling, tell
+from gin_app.console import tell
 
 
 def command(
@@ -30,7 +30,6 @@ def command(
     from gin_app.terminal.screen import Screen
     from gin_app.text.words import counted
 
-    announce_compiling()
     folder = DataFolder(notify=tell)
     tutor = Tutor(folder, tell)
     unpriced = catch_up(tutor, price)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from agents.external.boundary import AgentError
-from agents.external.guests import Seat, hand_end
+from agents.external.player import ExternalAgent, hand_end
 from agents.players import Player
 from agents.search.player import Searcher
 from gin_app.coach.hints import best_layoff, odds_of
@@ -59,7 +59,7 @@ class Bot:
 
     def hear_results(self, game: RecordedGame) -> None:
         """Tell a user's class or program how each hand has ended, once."""
-        while isinstance(self._agent, Seat) and self._hands_heard < game.hands_played:
+        while isinstance(self._agent, ExternalAgent) and self._hands_heard < game.hands_played:
             ending, self._hands_heard = game.ending(self._hands_heard), self._hands_heard + 1
             with self._guarded():
                 self._agent.end_hand(hand_end(ending, BOT))
@@ -67,7 +67,7 @@ class Bot:
     def close(self) -> None:
         """Let go of any instance or process behind the bot."""
         with self._guarded(), self.player.closing():
-            if isinstance(self._agent, Seat):
+            if isinstance(self._agent, ExternalAgent):
                 self._agent.close()
 
     @contextlib.contextmanager

@@ -5,6 +5,7 @@ saves/ holds the games that `gin play` may resume by itself, and games/ those th
 
 import contextlib
 import os
+import re
 import secrets
 import stat
 import time
@@ -15,10 +16,11 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
-from gin_app.session import statistics
-from gin_app.session.database import Database, free_path, make_folder, set_aside
+from gin_app.console import printable
+from gin_app.session.database import Change, Database, free_path, make_folder, set_aside
 from gin_app.session.migrations import migrate
 from gin_app.session.saves import Save
+from gin_app.text.names import BOT, PERSON, title_of
 from gin_env.common.errors import InputError
 from gin_env.common.files import user_path, write_atomically
 
@@ -30,6 +32,22 @@ class ListedGame:
     name: str  # Of its file, without the suffix. It gives no card away.
     label: str
     path: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The totals against one opponent. Single hands count as hands, but not as games."""
+
+    opponent: str
+    title: str
+    games: int
+    games_won: int
+    hands: int
+    hands_won: int
+    gins: int
+    undercuts: int
+    points: int
+    points_against: int
 
 
 class SaveFile:
@@ -107,11 +125,27 @@ class DataFolder:
                 if (save := Save.load(path)).game.hands_played > known:
                     yield save
 
-    def standings(self) -> list[statistics.Standing]:
-        return statistics.standings(self.database)
+    # Statistics.
+
+    def standings(self) -> list[Standing]:
+        """In the order of the opponents' names, with Level 2 before Level 10."""
+        rows = self.database.read(
+            "SELECT opponent, total(games), total(games_won), total(hands), total(hands_won),"
+            " total(gins), total(undercuts), total(points), total(points_against)"
+            " FROM results GROUP BY opponent"
+        )
+        found = [Standing(str(name), title_of(str(name)), *map(int, sums)) for name, *sums in rows]
+        return sorted(found, key=lambda standing: _with_padded_numbers(standing.opponent))
 
     def statistics_remark(self) -> str | None:
-        return statistics.remark(self.database)
+        """Why the statistics are empty, or may not be whole."""
+        counted = self.database.read("SELECT 1 FROM results LIMIT 1")
+        damaged = self.home / "damaged"
+        if self.database.trouble:
+            return self.database.trouble
+        if any(damaged.glob("statistics*.json")) or any(damaged.glob("table*.sqlite")):
+            return f"Earlier statistics were damaged, and are kept in {damaged}."
+        return None if counted else "No hand has been counted yet."
 
     # Opening, saving and putting away.
 
@@ -158,7 +192,7 @@ class DataFolder:
         """Bring the statistics up to date with a game. Returns False if that failed."""
         if not (save.counts and save.game.results):
             return True
-        return self.database.write(statistics.result_of(save))
+        return self.database.write(_result_of(save))
 
     def put_away(self, file: SaveFile, save: Save, *, unfinished: bool) -> None:
         """Move a game to games/. If it is `unfinished`, the table still offers it.
@@ -197,7 +231,7 @@ class DataFolder:
         changes = []
         for path, save in _readable(self._all_games()):
             if save.counts and save.game.results:
-                changes.append(statistics.result_of(save))
+                changes.append(_result_of(save))
             if save.under_way and path.parent == self._games:
                 changes.append(("INSERT OR IGNORE INTO unfinished VALUES (?)", [(save.name,)]))
         self.database.write(*changes)
@@ -212,6 +246,30 @@ class DataFolder:
     def _last_used_first(self, paths: Iterable[Path]) -> list[Path]:
         resumed = dict(self.database.read("SELECT game, total(at) FROM resumed GROUP BY game"))
         return sorted(paths, key=lambda path: -max(_played_at(path), resumed.get(path.stem, 0)))
+
+
+def _result_of(save: Save) -> Change:
+    """The change that enters a game's finished hands, in place of any earlier entry for it."""
+    game = save.game
+    won = [result.outcome for result in game.results if result.winner == PERSON]
+    whole_game = game.over and not game.record.single_hand
+    row = (
+        save.name,
+        printable(save.settings.opponent),
+        whole_game,
+        whole_game and game.winner == PERSON,
+        len(game.results),
+        len(won),
+        won.count("gin") + won.count("big_gin"),
+        won.count("undercut"),
+        sum(result.points for result in game.results if result.winner == PERSON),
+        sum(result.points for result in game.results if result.winner == BOT),
+    )
+    return "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [row]
+
+
+def _with_padded_numbers(name: str) -> str:
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name)
 
 
 def _games_in(folder: Path) -> list[Path]:

@@ -13,13 +13,12 @@ from gin_app.coach.positions import playable
 from gin_app.coach.reviews import Step, Study
 from gin_app.coach.situations import Situation
 from gin_app.session.bot import Bot, BotError
-from gin_app.session.folder import DataFolder, ListedGame
+from gin_app.session.folder import DataFolder, ListedGame, Standing
 from gin_app.session.lobby import Lobby, OpenGame
 from gin_app.session.position import Position, position_of
 from gin_app.session.practice import Practice
 from gin_app.session.saves import Save
 from gin_app.session.settings import DISPLAY_SETTINGS, Settings
-from gin_app.session.statistics import Standing
 from gin_app.session.tutor import Line, Tutor
 from gin_app.text.choices import choice_for, meant_move
 from gin_app.text.names import BOT, PERSON, title_of

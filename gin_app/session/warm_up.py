@@ -7,8 +7,8 @@ from gin_app.session.position import position_of
 from gin_app.session.saves import Save
 from gin_app.session.session import Session
 from gin_app.session.settings import Settings
-from gin_app.text.lessons import lessons
 from gin_app.text.prompts import ways_to
+from gin_app.text.rulebook import lessons
 from gin_env.core.results import settle
 from gin_env.records import Move
 

@@ -6,17 +6,15 @@ from rich.table import Column
 from rich.table import Table as Grid
 
 from gin_app.session import Hint, Position
-from gin_app.session.folder import ListedGame
-from gin_app.session.statistics import Standing
+from gin_app.session.folder import ListedGame, Standing
 from gin_app.terminal.prices import draw_options
 from gin_app.terminal.screen import WIDTH, Screen
 from gin_app.text.choices import Choice, Odds
 from gin_app.text.hands import Hand
-from gin_app.text.lessons import Lesson
 from gin_app.text.names import YOU
 from gin_app.text.opponents import by_rating
 from gin_app.text.prompts import Way, Ways
-from gin_app.text.rulebook import house_rules, preset_title, rules_summary
+from gin_app.text.rulebook import Lesson, house_rules, preset_title, rules_summary
 from gin_app.text.scorecards import GameCard, ScoreCard
 from gin_app.text.words import pretty
 from gin_env.core.results import ShownHand

@@ -4,13 +4,13 @@ import contextlib
 import time
 from typing import Any
 
-from agents.loading import canonical_name
+from agents.loading import find_player
 from gin_app.session import BotError, Session
 from gin_app.session.settings import DISPLAY_SETTINGS, PACES
 from gin_app.terminal import drawing, practice, prices, review
 from gin_app.terminal.screen import Screen
-from gin_app.text.lessons import lessons
 from gin_app.text.prompts import Question, Ways
+from gin_app.text.rulebook import lessons
 from gin_env.common.errors import InputError, one_of, whole_number
 
 HELP = f"""\
@@ -195,7 +195,8 @@ class TerminalTable:
         name = "preset" if name == "rules" else name
         value: Any = word.lower()
         if name == "opponent":
-            value = one_of("opponent", canonical_name(word), self._session.opponents)
+            value = word
+            find_player(word).close()  # Refuse a bad name now.
         elif name == "target":
             value = _number(word)
         elif name in ("single_hands", "big_gin"):

@@ -18,8 +18,8 @@ from gin_env.core.rules import MAX_TURNS
 from gin_env.core.scoring import stakes
 from gin_env.envs.view import View
 from gin_env.records import Move
+from gin_env.records.hand import kinds_due, why_not
 from gin_env.records.phrases import WrittenMove, check_melds, part_from_melds
-from gin_env.records.refusals import kinds_due, why_not
 
 
 @dataclass(frozen=True)

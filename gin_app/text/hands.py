@@ -7,8 +7,7 @@ from gin_env.core.cards import Cards, holds, points_of
 from gin_env.core.melds import arrange, deadwood, fitting_both
 from gin_env.core.notation import meld_names, names, parse_card, parse_cards
 from gin_env.envs.view import View
-from gin_env.records.model import UNCOUNTED, UNKNOWN
-from gin_env.records.phrases import known_in
+from gin_env.records.model import UNCOUNTED, UNKNOWN, known_in
 
 
 @dataclass(frozen=True)

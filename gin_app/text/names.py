@@ -7,10 +7,12 @@ from string import Template
 
 from agents.external.programs import PREFIX
 from agents.loading import (
+    ONNX_SUFFIX,
     SUFFIX,
     built_in_names,
     canonical_name,
     find_checkpoint,
+    is_onnx,
     names_a_class,
     without_search,
 )
@@ -24,8 +26,6 @@ PERSON, BOT = 0, 1
 YOU = "You"
 MADE_UP_NOTE = "made-up-moves"
 
-_AGENT_FILES = (SUFFIX, ".onnx")
-
 
 def lasting_name(agent: object) -> str:
     """A name for an agent that means the same from any folder."""
@@ -37,7 +37,10 @@ def lasting_name(agent: object) -> str:
     network = without_search(name)
     if network in built_in_names() or (isinstance(agent, str) and names_a_class(name)):
         return name
-    return f"{find_checkpoint(network).resolve()}{name.removeprefix(network)}"
+    path = find_checkpoint(network)
+    # An ONNX file is known by its suffix, which the target of a link may lack.
+    path = path.parent.resolve() / path.name if is_onnx(network) else path.resolve()
+    return f"{path}{name.removeprefix(network)}"
 
 
 def title_of(name: str) -> str:
@@ -53,7 +56,7 @@ def player_title(name: str) -> str:
     if network in built_in_names():
         return name.capitalize().replace("Eaai", "EAAI").replace("Level-", "Level ")
     path = Path(" ".join(network.split()))
-    if path.suffix not in _AGENT_FILES:
+    if path.suffix.lower() not in (SUFFIX, ONNX_SUFFIX):
         return " ".join(name.split())
     short = f"{path.parent.name}/{path.stem}" if path.parent.name else path.stem
     return short + name.removeprefix(network)

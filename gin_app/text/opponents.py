@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gin_app.text.names import title_of
 
-MURRAYS = ("gentle", "steady", "sharp")
+CLASSIC_LEVELS = ("gentle", "steady", "sharp")
 
 MEASURED = Path(__file__).with_name("ratings.json")  # `measurements.levels` and `.skill` write it.
 _measured = json.loads(MEASURED.read_bytes())
@@ -50,7 +50,7 @@ class Opponent:
 
 
 def described(name: str) -> Opponent:
-    offered = name in MURRAYS or name.startswith("level-")
+    offered = name in CLASSIC_LEVELS or name.startswith("level-")
     return Opponent(name, title_of(name), RATINGS.get(name), _WORDS.get(name, "not rated"), offered)
 
 

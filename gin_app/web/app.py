@@ -20,11 +20,11 @@ from starlette.staticfiles import StaticFiles
 from gin_app.session import Session
 from gin_app.session.settings import PACES
 from gin_app.session.tutor import WEEKS_TITLE
-from gin_app.text.lessons import lessons
 from gin_app.text.opponents import by_rating
 from gin_app.text.rulebook import (
     comparison,
     house_rules,
+    lessons,
     preset_title,
     rules_summary,
     rules_title,

@@ -76,7 +76,7 @@ def test_a_layoff_goes_where_it_is_put_until_it_is_undone(home):
         with pytest.raises(InputError, match="9♠ fits none"):
             session.play("9s")
         session.undo()
-        assert path.read_text().startswith("gin-record 1")
+        assert "layoff" not in path.read_text()
         session.play(on_run.move)
         assert session.ways_to("9s") is None
         session.undo()

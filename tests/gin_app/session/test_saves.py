@@ -7,7 +7,9 @@ import stat
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 
 from agents.loading import find_checkpoint, find_player
 from gin_env import InputError
@@ -175,6 +177,23 @@ def test_a_name_is_spelt_as_loosely_as_in_any_command():
         assert (session.settings.opponent, session.tutor.judge.title) == ("level-3", "Sharp")
         session.new_game("EAAI simple")
         assert session.settings.opponent == "eaai-simple"
+
+
+def test_an_onnx_file_plays_and_advises_and_its_game_resumes(tmp_path, monkeypatch):
+    shapes = {"observation": ["batch", 877], "logits": ["batch", 108]}
+    given, gives = (helper.make_tensor_value_info(n, 1, shape) for n, shape in shapes.items())
+    weights = numpy_helper.from_array(np.zeros((877, 108), np.float32), "weights")
+    node = helper.make_node("MatMul", ["observation", "weights"], ["logits"])
+    graph = helper.make_graph([node], "flat", [given], [gives], [weights])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    (tmp_path / "blob").write_bytes(model.SerializeToString())
+    (tmp_path / "mine.onnx").symlink_to("blob")
+    monkeypatch.chdir(tmp_path)
+    with sit("mine.onnx", adviser="mine.onnx", seed=1) as session:
+        before = play_until(session, "draw")
+    monkeypatch.chdir(tmp_path.parent)
+    with sit() as session:
+        assert (session.position(), before.opponent) == (before, f"{tmp_path.name}/mine")
 
 
 def test_resuming_asks_a_searching_bot_about_no_past_turn(home, monkeypatch):

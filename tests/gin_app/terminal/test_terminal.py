@@ -135,10 +135,10 @@ def test_cards_have_colour_unless_it_is_refused(home, play):
 
 
 def test_settings_apply_to_the_next_game(play):
-    typed = "set opponent SHARP;set target x;set target 150;set opponent os:path;set pace fast;new"
+    typed = "set opponent SHARP;set target x;set target 150;set opponent shrap;set pace fast;new"
     text = play(typed + ";set;set big-gin on")
     assert "target must be a whole number" in text
-    assert "Unknown opponent 'os:path'" in text
+    assert "Did you mean 'sharp'" in text
     with Session() as session:
         settings = session.settings
     assert (settings.opponent, settings.target, settings.pace) == ("sharp", 150, 0.3)
@@ -186,6 +186,10 @@ def test_an_unfinished_game_is_removed_and_an_opponent_is_named_loosely(home, pl
     assert "Level 3 0" in screens[3]
     assert "That game is removed." in screens[4]
     assert "no other unfinished game" in screens[5]
+
+
+def test_an_opponent_is_set_by_any_name_that_the_command_takes(play):
+    assert "Flaky 0" in play(f"set opponent {scenes.name_of(scenes.Flaky)};new")
 
 
 def test_stats_label_the_points_and_own_up_to_damage(home, play):

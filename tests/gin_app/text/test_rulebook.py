@@ -4,8 +4,7 @@ import dataclasses
 
 import pytest
 
-from gin_app.text.lessons import lessons
-from gin_app.text.rulebook import rules_summary, sentences
+from gin_app.text.rulebook import lessons, rules_summary, sentences
 from gin_env import Rules
 from gin_env.core.rules import CHOICES, PRESETS
 
