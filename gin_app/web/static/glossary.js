@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 
 /** @type {[RegExp, string][]} */
 const TERMS = [
-  [/\b(outs|(an|its|one|1) out)\b/, "An out is an unseen card that would complete a meld."],
+  [/\b(outs|(an|its|one|1) out)\b/, "An out is an unseen card that would make a meld."],
   [/\bdead\b/, "A dead card is in the discard pile."],
 ];
 

@@ -62,7 +62,7 @@ export function drawSetUp({ page: setUp }, act) {
     "set-up",
     "Set up a position",
     act.closePage,
-    el("p", { class: "note terms" }, `The rules are ${setUp.terms}`),
+    el("p", { class: "note terms" }, `The position is under ${setUp.terms}`),
     el("div", { class: "tabs" }, Object.entries(PARTS).map(tab)),
     el("p", { class: "note" }, setUp[setUp.part].map(pretty).join(" ") || HELP[setUp.part]),
     el("div", { class: "squares", role: "group", "aria-label": "The 52 cards" }, DECK.map(draw)),

@@ -227,6 +227,16 @@ def test_a_small_phone_shows_the_tools_during_layoffs_and_then_the_totals(table,
     assert out_of_view(page, ".score-card :is(button, tfoot th)", sizes) == []
 
 
+def test_long_advice_leaves_the_hand_and_the_tools_in_view_on_a_small_phone(table, home):
+    scenes.blundered(home)
+    page, sizes = table(adviser=None), [(360, 640), (320, 568)]
+    named(page, "OK").click()
+    for keys in ("r", "ph"):
+        press(page, *keys)
+        expect(page.locator(".advice")).to_be_visible()
+        assert out_of_view(page, ".tools button, .mine .badge", sizes) == []
+
+
 def test_focus_stays_in_the_hand_after_a_throw(table, home):
     scenes.save(home, scenes.NEAR_KNOCK, ["A take"])
     page = table()
