@@ -11,6 +11,7 @@ import pickle
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -51,7 +52,8 @@ class Registry:
 
     def __init__(self, kind: str, built_in: Mapping[str, str], supplied: int = 0) -> None:
         self.kind, self.built_in, self._supplied = kind, built_in, supplied
-        self._table = catalogue.create(f"gin.{kind}s")  # This is also its group of entry points.
+        self._table = catalogue.create("gin", kind)
+        self._group = f"gin.{kind}s"  # Of its entry points.
         _registries.append(self)
 
     def register(self, name: str, needs: object = None) -> Callable[[T], T]:
@@ -98,8 +100,9 @@ class Registry:
         missing = f"The {self.kind} {brief(name)} is not registered"
         missing += f" (these are: {', '.join(self._names())}). {advice}"
         # A package's one entry point may register several names.
-        with guarded(name, f"{missing}\nAn entry point of gin.{self.kind}s failed to load"):
-            self._table.get_entry_points()
+        with guarded(name, f"{missing}\nAn entry point of {self._group} failed to load"):
+            for point in entry_points(group=self._group):
+                point.load()
         if name not in self._table:
             raise InputError(missing)
         return cast(Entry, self._table.get(name))
@@ -131,10 +134,11 @@ class Registry:
 
     def _load_entry_point(self, name: str) -> None:
         """An entry point may name the function itself, or a module that registers it."""
-        with guarded(name, f"Cannot load the entry point {name} of gin.{self.kind}s"):
-            found = self._table.get_entry_point(name)
-        if callable(found) and name not in self._table:
-            self.register(name)(found)
+        for point in entry_points(group=self._group, name=name):
+            with guarded(name, f"Cannot load the entry point {name} of {self._group}"):
+                found = point.load()
+            if callable(found) and name not in self._table:
+                self.register(name)(found)
 
     def _take_from_parent(self, name: str) -> None:
         failure = f"The {self.kind} {name!r} cannot be sent to another process"

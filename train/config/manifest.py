@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from agents.loading import SUFFIX, find_checkpoint
+from agents.loading import ONNX_SUFFIX, SUFFIX, find_checkpoint, is_onnx
 from agents.shipped import shipped
 from gin_env.common.errors import InputError
 from gin_env.common.files import read_json, write_atomically, write_json
@@ -19,7 +19,6 @@ from train.config.validation import validate
 FORMAT = "gin-run"
 VERSION = 1
 MANIFEST, INPUTS = "run.json", "inputs"
-ONNX = ".onnx"
 _MODULE_KEYS = {"model": "module", "objective": "objective_module", "reward": "reward_module"}
 
 
@@ -98,7 +97,7 @@ def digest_of(file: Path) -> str:
 
 def suffix_of(name: str) -> str:
     """For a copy of the file that `name` stands for. An ONNX file is known by its suffix."""
-    return ONNX if name.lower().endswith(ONNX) else SUFFIX
+    return ONNX_SUFFIX if is_onnx(name) else SUFFIX
 
 
 def _copy_in(folder: Path, name: str, digest: str) -> Path:

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.loading import names_a_class, read_checkpoint
+from agents.loading import is_onnx, names_a_class, read_checkpoint
 from agents.scripted.levels import LEVELS
 from gin_env.common.errors import InputError
-from train.config.manifest import ONNX, Manifest, suffix_of
+from train.config.manifest import Manifest
 from train.config.opponents import find_file
 from train.config.schema import Config
 
@@ -21,7 +21,7 @@ SCHEDULES = ("learning_rate", "final_learning_rate", "entropy")  # The keys of [
 
 def find_parent(name: str, manifest: Manifest | None) -> Path:
     """The file of the checkpoint to start from."""
-    if name in LEVELS or names_a_class(name) or suffix_of(name) == ONNX:
+    if name in LEVELS or names_a_class(name) or is_onnx(name):
         raise InputError(
             f"start_from needs a checkpoint, and {name} is not one. To learn from its moves "
             f"instead: --set objective=imitate --set objective.teacher={name}"

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from agents.arena.matches import Match, play_match
-from agents.loading import find_player
+from agents.loading import find_player, is_onnx, read_checkpoint
 from agents.networks.model import seeded
+from agents.networks.registry import MODELS
 from gin_env.common.processes import torch_on_one_thread
 from gin_env.core.scoring import OUTCOMES
 from train.config.opponents import find_opponent
@@ -44,7 +45,7 @@ def behaviour_of(config: Config) -> dict[str, list[float]]:
     """
     behaviour, config = {}, config.model_copy(update={"seed": 0, "device": "cpu"})
     match = Match(size=AGENTS_HANDS, rules=config.main_rules, single_hands=True)
-    for name in (*config.external_agents, *config.checkpoints):
+    for name in (*config.external_agents, *_checkpoints_of_users_models(config)):
         result = play_match(find_opponent(name, config), find_player("steady"), match)
         behaviour[f"the agent {name}"] = [result.points_per_hand, result.opponent_points_per_hand]
     behaviour["the reward"] = RewardFunction(config)(_every_kind_of_hand()).tolist()
@@ -72,6 +73,13 @@ def _small_trainer(config: Config, **changes: Any) -> Iterator[Trainer]:
         seeded(0, trainer.learner.network.device),
     ):
         yield trainer
+
+
+def _checkpoints_of_users_models(config: Config) -> list[str]:
+    """A run keeps a copy of each checkpoint, but that holds none of its model's code."""
+    files = {name: config.file(name) for name in config.checkpoints if not is_onnx(name)}
+    models = {name: read_checkpoint(str(file)).design.name for name, file in files.items()}
+    return [name for name, model in models.items() if model not in MODELS.built_in]
 
 
 def _every_kind_of_hand() -> Hands:

@@ -29,7 +29,7 @@ from train.learning.optimizer import flat
 from train.learning.trainer import Trainer
 from train.learning.update import Loss, update
 
-MINE = ("tiny", "fancy", "reader", "faulty", "level")
+REGISTERED_HERE = ("tiny", "fancy", "reader", "faulty", "level")
 SETTINGS = [each for each in small.SETTINGS if not each.startswith("network")]
 
 
@@ -47,7 +47,7 @@ def fancy(tmp_path_factory):
 @pytest.fixture
 def forgotten(monkeypatch):
     """As in a process that has imported no model."""
-    kept = {key: entry for key, entry in catalogue.REGISTRY.items() if key[-1] not in MINE}
+    kept = {key: entry for key, entry in catalogue.REGISTRY.items() if key[-1] not in REGISTERED_HERE}
     monkeypatch.setattr(catalogue, "REGISTRY", kept)
     monkeypatch.setattr(registry, "_imported", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
