@@ -47,7 +47,9 @@ def fancy(tmp_path_factory):
 @pytest.fixture
 def forgotten(monkeypatch):
     """As in a process that has imported no model."""
-    kept = {key: entry for key, entry in catalogue.REGISTRY.items() if key[-1] not in REGISTERED_HERE}
+    kept = {
+        key: entry for key, entry in catalogue.REGISTRY.items() if key[-1] not in REGISTERED_HERE
+    }
     monkeypatch.setattr(catalogue, "REGISTRY", kept)
     monkeypatch.setattr(registry, "_imported", [])
     monkeypatch.setattr(sys, "path", list(sys.path))
