@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agents.loading import AgentName, find_player
+from agents.loading import SUFFIX, AgentName, find_player, is_onnx
 from agents.players import Player
 from gin_app.coach.habits import PAGE_MARK, Report, Tally
 from gin_app.coach.hidden_cards import Whereabouts, grid_of
@@ -34,7 +34,6 @@ from gin_env.records.reading import games_in, read_text
 __all__ = ["Tutor", "analyse_position", "report", "review_game"]
 
 REPORT_GAMES, REPORT_OPPONENT = 200, "sharp"
-_AGENT_SUFFIXES = (".safetensors", ".onnx")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -171,7 +170,8 @@ def _records_in(source: object, on_progress: Callable[[float], object]) -> Itera
         return None
     path = user_path(source)
     is_file = os.path.isfile(path)  # noqa: PTH113 (This one allows a name too long for a path.)
-    if path.suffix == ".gin" or (is_file and path.suffix not in _AGENT_SUFFIXES):
+    is_network = path.suffix == SUFFIX or is_onnx(path.name)
+    if path.suffix == ".gin" or (is_file and not is_network):
         return _read(path, on_progress)
     return None
 

@@ -35,7 +35,6 @@ KINDS = ("draw", "throw", "knock")
 GRADES = {"blunder": 0.06, "mistake": 0.03, "inaccuracy": 0.01}  # The least price of each.
 SURE = 2  # A price within so many standard errors is never graded.
 NOTHING = 0.0005  # A smaller price would be shown as 0.0%.
-CLOSE = 0.003  # A move with a larger price is never called "about as good".
 POINTS_A_CHANCE = 160  # At 0-0 in a game to 100, a point is worth about 1/160 of the game.
 LEADERS = 3  # How many of the best moves are shown.
 
@@ -68,7 +67,7 @@ class PricedMove:
 
     def is_close(self, in_points: bool) -> bool:
         """Whether it may be as good as the best move, and is at most a little worse."""
-        return not self.trails(in_points) and self.price < in_unit(CLOSE, in_points)
+        return not self.trails(in_points) and self.price < in_unit(GRADES["inaccuracy"], in_points)
 
 
 class Trials(NamedTuple):

@@ -8,7 +8,7 @@ reason. A sentence has `$you` for the mover and `$they` for the other player, wh
 import math
 from collections.abc import Sequence
 
-from gin_app.coach.prices import Verdict
+from gin_app.coach.prices import Verdict, in_unit
 from gin_app.coach.reasons import draws, knocks, throws
 from gin_app.coach.reasons.facts import Habit, Idea, Pair, Seen, doing, meld_with, rank
 from gin_app.text.choices import Choice, choice, choices, turns_left, with_upcard
@@ -17,6 +17,7 @@ from gin_env.envs.view import View
 
 SECOND_IDEA = 0.6  # A second idea is said if it has this share of the first one's weight.
 LONGEST = 190  # Nothing is added to a reason that would take it past so many characters.
+RUNNER_UP = 0.003  # A hint mentions a move other than its rival only if the price is below this.
 LEAST_GAP = 0.03  # Two shares of search's trials must differ by this much to be worth a sentence.
 _TRIALS = {  # For each field of `Trials`: what happened, and whether more of it is better.
     "won": ("$you won the hand", True),
@@ -133,7 +134,8 @@ def _about_as_good(
     """A rival that search cannot tell from the best move or, with `any_move`, the runner-up."""
     if not verdict.options:
         return None
-    others = [choice(view, each.action) for each in verdict.options] if any_move else []
+    most = in_unit(RUNNER_UP, view.single_hand) if any_move else 0
+    others = [choice(view, each.action) for each in verdict.options if each.price < most]
     for move in (*rivals, *others):
         if not _alike(move, best) and verdict.option(move.action).is_close(view.single_hand):
             return move

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from gin_app.coach.reasons.facts import Habit, Idea, Pair, any_of, bit, meld_with, outs_of, value
+from gin_app.coach.reasons.facts import (
+    Habit,
+    Idea,
+    Pair,
+    any_of,
+    bit,
+    by_regrouping,
+    meld_with,
+    outs_of,
+    value,
+)
 from gin_app.text.choices import one_draw_left, turns_left, with_upcard
 from gin_env.core.cards import Cards, count
 from gin_env.core.melds import completing, deadwood
@@ -43,8 +53,8 @@ def _for_taking(pair: Pair, kept: Cards, left: int) -> Iterator[Idea]:
             0.5 if may_knock else 4,
         )
     elif turns_left(view) >= 2 and (outs := outs_of(card, pair.hand | bit(card), pair.unseen)):
-        text = f"The {card} fits $your hand: {any_of(outs)} would then meld it."
-        yield Idea(text, Habit.LEAVES_UPCARDS, 1.2 * count(outs))
+        text = f"The {card} fits $your hand: {any_of(outs)} would then meld it"
+        yield Idea(f"{text}{by_regrouping(card, outs)}.", Habit.LEAVES_UPCARDS, 1.2 * count(outs))
 
 
 def _for_leaving(pair: Pair, kept: Cards, left: int) -> Iterator[Idea]:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
@@ -194,6 +195,14 @@ def any_of(cards: Cards) -> str:
 
 def only(cards: Cards) -> str:
     return f"only {any_of(cards).removeprefix('any of ')}" if cards else "no card"
+
+
+def by_regrouping(card: str | None, outs: Cards) -> str:
+    """A clause for outs that meld `card` only by freeing a card of another meld, or nothing."""
+    beside_it = functools.reduce(operator.or_, _partners(bit(card)))
+    if not outs & ~beside_it:
+        return ""
+    return f", {'some of them ' if outs & beside_it else ''}by regrouping $your melds"
 
 
 def as_dead(cards: Cards) -> str:

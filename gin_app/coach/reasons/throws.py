@@ -12,6 +12,7 @@ from gin_app.coach.reasons.facts import (
     any_of,
     as_dead,
     bit,
+    by_regrouping,
     meld_with,
     only,
     outs_of,
@@ -46,7 +47,8 @@ def merits(seen: Seen, throw: Choice) -> Idea:
     if highest:
         return Idea(f"The {card} is $your highest loose card, and throwing it {leaves}.")
     if top and seen.draws_again and (outs := outs_of(top, seen.kept(throw), seen.unseen)):
-        return Idea(f"Throwing the {card} keeps the {top}, which {any_of(outs)} would meld.")
+        text = f"Throwing the {card} keeps the {top}, which {any_of(outs)} would meld"
+        return Idea(f"{text}{by_regrouping(top, outs)}.")
     return Idea(f"Throwing the {card} {leaves}.")
 
 
@@ -118,7 +120,8 @@ def _more_outs(pair: Pair) -> Iterator[Idea]:
     loose = not meld_with(thrown, other_hand)
     if count(outs) > count(fewer):
         its = "its out" if count(outs) == 1 else f"its {count(outs)} outs"
-        text = f"The {kept} is worth keeping for {its}: {any_of(outs)} would meld it."
+        text = f"The {kept} is worth keeping for {its}: {any_of(outs)} would meld it"
+        text += f"{by_regrouping(kept, outs)}."
         # The reader counts the thrown card's outs with all eleven cards, the kept one included.
         if loose and thrown in pair.view.loose and fewer == _any_outs(pair, thrown):
             has = f"only {counted(count(fewer), 'out')} ({any_of(fewer)})" if fewer else "no outs"

@@ -204,6 +204,11 @@ def test_a_throw_that_regroups_the_hand_says_so():
     )
 
 
+def test_an_out_that_works_by_freeing_another_card_says_so():
+    text = why("Ks", "6c", "6c 7c 8c 8d 8h Ks 2d Ah 4s Td Qh", "Qc")
+    assert "by regrouping your melds" in text
+
+
 def test_the_last_throw_ends_the_hand_either_way():
     assert "the hand ends either way" in hint("2c", f"{MELDS} Kc Kd 2c 4d 9h", stock=2)
 

@@ -7,6 +7,7 @@ from tests.gin_app.coach.claims.table import (
     DEAD,
     DOING,
     MELD,
+    REGROUPING,
     SOME,
     TRIPLES,
     C,
@@ -16,6 +17,7 @@ from tests.gin_app.coach.claims.table import (
     lies_in_a_best_layout,
     names,
     points,
+    says_how,
 )
 from tests.twin import DECK, deadwood
 
@@ -40,11 +42,11 @@ def _(t, need, card, less, other, more):
     return right and less < more and need in (None, t.rules.target - t.view.scores[1])
 
 
-@claim(rf"The {C} is worth keeping for its (?:out|{N} outs): {SOME} would meld it")
-def _(t, card, number, some):
+@claim(rf"The {C} is worth keeping for its (?:out|{N} outs): {SOME} would meld it{REGROUPING}")
+def _(t, card, number, some, how):
     outs, fewer = t.outs(card, t.kept(t.m)), t.outs(t.m.card, t.kept(t.r))
     counted = names(some, outs) and (number or 1) == len(outs) > len(fewer)
-    return card == t.r.card and counted and t.draws_again
+    return card == t.r.card and counted and says_how(how, card, outs) and t.draws_again
 
 
 def any_outs(t, card):
@@ -121,10 +123,11 @@ def _(t, card, highest, some, where):
     return card == t.m.card and needed and (t.is_highest_loose(card) or not highest)
 
 
-@claim(rf"Throwing the {C} keeps the {C}, which {SOME} would meld")
-def _(t, card, kept, some):
+@claim(rf"Throwing the {C} keeps the {C}, which {SOME} would meld{REGROUPING}")
+def _(t, card, kept, some, how):
     outs = t.outs(kept, t.kept(t.m))
-    return card == t.m.card != kept and outs and names(some, outs) and t.draws_again
+    listed = outs and names(some, outs) and says_how(how, kept, outs)
+    return card == t.m.card != kept and listed and t.draws_again
 
 
 @claim(
@@ -298,9 +301,10 @@ def _(t, card):
     return t.taking(card) and t.view.stock == 3 and not t.last_turn
 
 
-@claim(rf"The {C} fits your hand: {SOME} would then meld it")
-def _(t, card, some):
-    return t.taking(card) and names(some, t.outs(card, t.hand | {card})) and cards_in(some + " As")
+@claim(rf"The {C} fits your hand: {SOME} would then meld it{REGROUPING}")
+def _(t, card, some, how):
+    outs = t.outs(card, t.hand | {card})
+    return t.taking(card) and outs and names(some, outs) and says_how(how, card, outs)
 
 
 @claim(rf"The {C} would not lower your deadwood")

@@ -45,7 +45,7 @@ def _(t, first, move, second, rival):
 
 def close(t):
     rival, unit = t.verdict.option(t.r.action), 160 if t.view.single_hand else 1
-    return rival.price <= max(2 * rival.error, 0.0005 * unit) and rival.price < 0.003 * unit
+    return rival.price <= max(2 * rival.error, 0.0005 * unit) and rival.price < 0.01 * unit
 
 
 @claim(rf"The {C} is about as good")

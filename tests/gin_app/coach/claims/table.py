@@ -10,6 +10,7 @@ from tests.twin import DECK, deadwood
 C, N, SOME = r"([2-9TJQKA][scdh])", r"(\d+)", r"(no card|(?:any of )?\d+ cards|the [^:.]+?)"
 MELD = r"((?:[2-9TJQKA][scdh] ?){3,})"
 DEAD = r"(?:, as (the [^.]+) (?:is|are) dead)?"
+REGROUPING = r"(, (?:some of them )?by regrouping your melds)?"
 DOING = r"((?i:passing|drawing|stopping|going gin|big gin|[a-z ]+? the [2-9TJQKA][scdh]))"
 TRIPLES = [meld for meld in twin.MELDS if len(meld) == 3]
 CLAIMS = {}
@@ -32,6 +33,12 @@ def names(text, cards):
 @functools.lru_cache(maxsize=4096)
 def after_throw(cards, keeping=None):
     return min(deadwood(cards - {card}) for card in cards if card != keeping)
+
+
+def says_how(regrouping, card, outs):
+    """Whether it says "by regrouping" just where an out shares no meld of three with the card."""
+    far = {out for out in outs if not any({card, out} < meld for meld in TRIPLES)}
+    return (bool(regrouping), "some" in (regrouping or "")) == (bool(far), bool(far and outs - far))
 
 
 def lies_in_a_best_layout(meld, cards):
