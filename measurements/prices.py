@@ -48,6 +48,8 @@ def by_values(observation, action, network):
 
 
 def main(number, names):
+    if lacking := [name for name in names if not getattr(find_player(name), "knows_values", False)]:
+        sys.exit(f"{lacking[0]} has no trained values.")
     moves = doubtful_moves(number)
     long = [by_search(*each, agent=LONG_NETWORK, budget=LONG_BUDGET, seed=1) for each in moves]
     truth, first = 100 * np.array(long)[:, 0], {}
@@ -72,4 +74,4 @@ def main(number, names):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 150, sys.argv[2:] or ["champion"])
+    main(int(sys.argv[1]) if sys.argv[1:] else 200, sys.argv[2:] or ["champion"])

@@ -19,11 +19,11 @@ def main(games):
     for name in LEVELS:
         observations, _, actions = decisions_of(name, games)
         lost = points_lost(observations, actions)
-        means[name] = round(lost.mean(), 2)
+        means[name] = round(float(lost.mean()), 2)
         spread = f"variance a point {lost.var() / max(lost.mean(), 0.01):.1f}"
         print(f"{name} {mean_and_interval(lost, 2)} over {len(lost):,}; {spread}", flush=True)
     keep(points_lost=means)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)
