@@ -234,7 +234,7 @@ def test_long_advice_leaves_the_hand_and_the_tools_in_view_on_a_small_phone(tabl
     for keys in ("r", "ph"):
         press(page, *keys)
         expect(page.locator(".advice")).to_be_visible()
-        assert out_of_view(page, ".tools button, .mine .badge", sizes) == []
+        assert out_of_view(page, ".tools button, .mine .mat", sizes) == []
 
 
 def test_focus_stays_in_the_hand_after_a_throw(table, home):
