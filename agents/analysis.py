@@ -59,7 +59,7 @@ class Analysis(list[MoveValue]):
     def __init__(self, moves: Iterable[MoveValue], held: dict[str, float], work: int) -> None:
         super().__init__(moves)
         self.opponent_holds = held  # For each card that they may hold, the share of worlds.
-        self.work = work
+        self.work = work  # The moves played and the positions valued, which the budget limits.
 
 
 def analyse(
@@ -76,7 +76,7 @@ def analyse(
 
     `budget` is the most work to do, counted in moves played and positions valued. `agent` plays
     both seats in the rollouts, and `belief` is as for `sample_worlds`. The action to `keep` is
-    played in every world, however far behind, so that its price is as sure as the second move's.
+    played in every world, however far behind, so that its value is precise.
     """
     sights = decode(observation)
     sight = sights[0]

@@ -18,7 +18,7 @@ from gin_env.core.chance import Purpose, stream
 from gin_env.core.notation import NAMES, names
 from gin_env.core.rules import unpack
 from gin_env.core.scoring import OUTCOMES
-from gin_env.envs.aec import PLAYERS, GinRummyEnv
+from gin_env.envs.aec import GinRummyEnv
 from gin_env.envs.observation import Observation, decode
 from gin_env.envs.view import legal_actions, refusal
 from gin_env.jit import Floats, Ints, Records
@@ -52,10 +52,7 @@ class World:
         layoffs = ["manual" if manual else "auto" for manual in game.manual_layoffs]
         episode = "hand" if game.single_hand else "game"
         env = GinRummyEnv(unpack(game.rules), episode, **{"layoffs": layoffs, **settings})
-        env.reset(seed=0)
-        manual = env._games["manual_layoffs"].copy()
-        env._games[:], env.agent_selection = self._games, PLAYERS[game.mover]
-        env._games["manual_layoffs"] = manual
+        env.continue_from(self._games)
         return env
 
     def __repr__(self) -> str:

@@ -20,8 +20,8 @@ from gin_env.records.model import (
     Melds,
     Move,
     Score,
+    known_in,
 )
-from gin_env.records.model import known_in as known_in  # MOVED
 
 MAX_LINE = 10_000
 
