@@ -36,7 +36,7 @@ _NAMES = {name.lower(): name for name in NAMES}
 # The ways that people write each verb.
 _VERBS = {
     "pass": r"pass(es|ed)?",
-    "take": r"takes?|took|pick(s|ed)?[ _-]?up",
+    "take": r"takes?|took|pick(s|ed)?([ _-]?up)?",
     "draw": r"draws?|drew",
     "discard": r"discard(s|ed)?|(throws?|threw)( away)?|drop(s|ped)?|toss(es|ed)?",
     "knock": r"knock(s|ed)?",
@@ -72,13 +72,19 @@ class Line(NamedTuple):
 def read_line(raw: str) -> Line:
     text = _tidy(raw)
     keyword, *words = _words_of(text) or [""]
-    move = None
-    if keyword in ("a", "b"):
-        verb, rest = read_verb(words)
-        if verb not in ("show", "gin"):
-            written = read_move(read_seat(keyword), verb, rest)
-            move = None if written.melds or written.onto else written.move
+    move = _plain_move(read_seat(keyword), words) if keyword in ("a", "b") else None
     return Line(text, keyword, tuple(words), move)
+
+
+def _plain_move(seat: int, words: Sequence[str]) -> Move | None:
+    try:
+        verb, rest = read_verb(words)
+        if verb in ("show", "gin"):
+            return None
+        move, melds, onto = read_move(seat, verb, rest)
+    except InputError:  # The reader reports it, unless it finds an earlier fault first.
+        return None
+    return None if melds or onto else move
 
 
 def check_length(line: str) -> str:
@@ -184,7 +190,8 @@ def read_verb(words: Sequence[str]) -> tuple[str, list[str]]:
     if found is None:
         raise unknown("move", words[0] if words else "", [*_VERBS, "throw"])
     verb = next(verb for verb in _VERBS if found[verb])
-    rest = [word for word in text[found.end() :].split() if word not in _SMALL_WORDS]
+    after = re.sub(r"\b(stock|draw) ?pile\b", "stock", text[found.end() :])
+    rest = [word for word in after.split() if word not in _SMALL_WORDS]
     if verb in ("take", "draw", "pass"):
         sources = {_SOURCES[word] for word in rest if word in _SOURCES}
         if len(sources) > 1:

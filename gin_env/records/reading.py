@@ -353,7 +353,7 @@ class _GameReader:
             raise _OtherLineError(error, numbers[place]) from None
 
     def _read_move(self, seat: int, words: Sequence[str]) -> None:
-        """A line that says more than a move and its card."""
+        """A line that says more than a move and its card, or has a mistake."""
         game = self._under_way()
         verb, words = read_verb(words)
         if verb == "show":

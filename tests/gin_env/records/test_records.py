@@ -125,7 +125,7 @@ def test_a_record_as_people_save_it_reads_the_same(tmp_path, data):
     [
         ("pass", "passes, passed, passes the upcard"),
         ("take 9h", "takes 9h, took the 9h, picks up 9h, takes the upcard, draws from the pile"),
-        ("draw Th", "draws, drew Th, draws Th from the stock, takes from the deck"),
+        ("draw Th", "draws, drew Th, draws Th from the stock, picks from the draw pile"),
         ("knock Kd", "knocks Kd, knocked with Kd, knocks throwing the Kd"),
         ("knock Kh", "gins Kh, goes gin with Kh, went gin Kh"),
         (
@@ -249,7 +249,7 @@ def test_a_file_that_is_not_text_is_named(tmp_path):
     ("line", "edited", "message"),
     [
         ("gin-record 1", "gin-record 3", "version 3, and this release reads up to 2"),
-        ("gin-record 1", "hello", "Not a game record"),
+        ("gin-record 1", "A long time ago", "Not a game record"),
         ("rules birch-cove", "rules birchcove", "Did you mean 'birch-cove'"),
         ("rule target 60", "rule targt 60", "Did you mean 'target'"),
         ("rule target 60", "rule target 0", "target must be a whole number from 1"),
