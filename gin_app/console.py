@@ -49,7 +49,3 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
                 tell(f"{share:4.0%}  {words}")
 
         yield show
-
-
-def announce_compiling() -> None:  # MOVED: deleted, since cli/__init__.py does it for all
-    """Nothing to do."""

@@ -19,7 +19,7 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, ValidationError
 
 from agents.arena import migrations
-from agents.arena.entrants import Fingerprint, fingerprint, has_changed
+from agents.arena.fingerprints import Fingerprint, fingerprint, has_changed
 from agents.arena.leaderboard import LEADERBOARD
 from agents.arena.luck import OFF
 from agents.arena.matches import Match, Tally

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Fingerprint
+from agents.arena.fingerprints import Fingerprint
 from agents.arena.luck import OFF
 from agents.arena.matches import Match, Tally, play_batch
 from agents.external.boundary import alarm

@@ -130,7 +130,3 @@ def _check_observation_version(name: str, build: object) -> None:
         check_version(version)
     except InputError as error:
         raise AgentError(f"{name}.observation_version: {error}", agent=name) from None
-
-
-from agents.external.classes import ClassAgent as Instance  # MOVED  # noqa: E402, F401
-from agents.external.classes import ClassPlayer as Custom  # MOVED  # noqa: E402, F401

@@ -156,6 +156,3 @@ def _plain(value: object) -> object:
         for name in ("events", "earlier_hands"):
             fields[name] = [each._asdict() for each in fields[name]]
     return fields
-
-
-from agents.external.programs import ProgramPlayer as Program  # MOVED  # noqa: E402, F401

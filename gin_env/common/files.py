@@ -5,11 +5,10 @@ import json
 import mmap
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeAlias, cast
+from typing import Any, BinaryIO, TypeAlias, cast
 
 from boltons.fileutils import atomic_save
 
@@ -136,56 +135,3 @@ def too_new(source: object, kind: str, found: object, version: int) -> InputErro
         f"{source} is {kind} version {found}, from a newer release. This one reads up to "
         f"version {version}. Upgrade gin-rummy-lab."
     )
-
-
-class Draft:  # MOVED: use atomic_file
-    """What `path` will hold, written bit by bit. Until `keep`, the old file stays as it is.
-
-    Each draft has a file of its own, so of two writers at once the later wins, whole.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        stem = os.fsencode(path.name)[:200].decode(errors="ignore")  # A name has up to 255 bytes.
-        self._partial = path.parent / f"{stem}.{secrets.token_hex(4)}{PARTIAL}"
-        with self._naming_errors():
-            self._file = self._partial.open("xb")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        with contextlib.suppress(OSError):  # On a full disk, closing fails as writing did.
-            self._file.close()
-        with contextlib.suppress(OSError):
-            self._partial.unlink()
-
-    def write(self, data: bytes) -> None:
-        with self._naming_errors():
-            self._file.write(data)
-
-    def keep(self) -> None:
-        with self._naming_errors():
-            self._file.flush()
-            os.fsync(self._file.fileno())
-            self._file.close()
-            with contextlib.suppress(OSError):  # There may be no old file, or no modes on its disk.
-                shutil.copymode(self.path, self._partial)
-            self._partial.replace(self.path)
-
-    @contextlib.contextmanager
-    def _naming_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise OSError(error.errno, error.strerror or str(error), str(self.path)) from error
-
-
-def locked(lock: Path, busy: str) -> contextlib.AbstractContextManager[object]:  # MOVED
-    """Keep other processes out of a folder. If one has its `lock`, `busy` is the error."""
-    from filelock import FileLock, Timeout  # Slow to import, and most commands lock nothing.
-
-    try:
-        return FileLock(lock).acquire(blocking=False)
-    except Timeout:
-        raise InputError(busy) from None

@@ -1,1 +1,0 @@
-from agents.arena.ratings import Standings as Standings  # MOVED
