@@ -58,6 +58,9 @@ class CardNet(nn.Module):
         self.blocks = nn.ModuleList(Block(table, width) for _ in range(blocks))
         self.card_head = nn.Linear(width, 2)
         self.table_head = mlp(table + 2 * width, table, 6)
+        # It starts out reluctant to knock. One that learns to knock at once is slow to find that
+        # waiting for gin or an undercut pays more.
+        self.card_head.bias.data[1] -= 1
 
     def forward(self, observation: Tensor) -> dict[str, Tensor]:
         """From [batch, 877] to "logits" and "values", both [batch, 108] and unmasked."""
