@@ -14,7 +14,6 @@ import numpy as np
 
 from gin_env.common.errors import InputError
 from gin_env.core.chance import Purpose, stream
-from gin_env.core.rules import Rules
 from gin_env.envs.observation import Observation, decode
 from gin_env.jit import Ints, Records
 
@@ -31,7 +30,6 @@ class Player(abc.ABC):
     """Whatever picks moves at many tables at once."""
 
     level = NOT_SCRIPTED  # A scripted level's number lets kernels play it without calling Python.
-    observation_version = 1  # MOVED: deleted
     batches_well = True  # Whether one call for many tables is much quicker than many calls.
 
     def __init__(self, name: str) -> None:
@@ -48,9 +46,6 @@ class Player(abc.ABC):
     def agent(self, seed: int) -> Agent:
         """This player as an agent for one game."""
         return _PlayerAsAgent(self, seed)
-
-    def check_rules(self, rules: Rules) -> None:  # noqa: B027  # MOVED: deleted
-        """Every player is told every rule."""
 
     def forget(self, table: int) -> None:  # noqa: B027 (Most players have no memory.)
         """Drop any memory of the game at `table`, which is over or has been given up."""
@@ -87,10 +82,6 @@ class _PlayerAsAgent:
         if not sights["my_move"][0]:
             raise InputError(f"{self._player.name} was asked to move, but it is not its turn.")
         return int(self._player.choose(sights, np.zeros(1, np.int64), self._keys)[0])
-
-
-def refuse_later_rules(name: str, rules: Rules) -> None:  # MOVED: deleted
-    """Every player is told every rule."""
 
 
 def ask(players: Sequence[Player], who: Ints, sights: Records, tables: Ints, keys: Ints) -> Ints:

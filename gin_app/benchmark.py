@@ -421,8 +421,9 @@ def _first_table(trial: _Trial) -> Times:
             do(do="play", action=state["choices"][0]["action"], revision=state["revision"])
             return _clocks() - start
         finally:
-            for process in [*psutil.Process(table.pid).children(recursive=True), table]:
+            for process in psutil.Process(table.pid).children(recursive=True):
                 process.kill()
+            table.kill()
 
 
 def _ask(table: http.client.HTTPConnection, method: str, path: str, **body: object) -> Any:

@@ -22,7 +22,6 @@ MAX_HANDS = 250  # And two that never knock can draw every hand.
 MAX_TARGET = 1000
 MAX_BONUS = 1000
 MAX_DEADWOOD = 100  # Of ten cards.
-FIRST_RULES = 14  # MOVED: goes with the writing of record format 1
 
 _RANGES = {"knock_limit": (0, 10), "target": (1, MAX_TARGET)}
 _SWITCH = {"yes": True, "no": False, "true": True, "false": False, "on": True, "off": False}
@@ -143,12 +142,6 @@ def nearest_preset(rules: Rules) -> str:
     return min(
         PRESETS, key=lambda name: len(departures(rules, name).keys() - {"target", "big_gin"})
     )
-
-
-def later_rules(rules: Rules) -> list[str]:  # MOVED: goes with the writing of record format 1
-    """Those in play that are not among the `FIRST_RULES`."""
-    later = list(FIELDS)[FIRST_RULES:]
-    return [name for name in later if getattr(rules, name) != getattr(_DEFAULT, name)]
 
 
 def read_rule(text: str) -> tuple[str, Any]:

@@ -23,8 +23,7 @@ from gin_env.core.engine import (
     play,
     start_game,
 )
-from gin_env.core.results import FinalCount, HandResult, result_of
-from gin_env.core.results import final_count_of as final_count_of  # MOVED
+from gin_env.core.results import FinalCount, HandResult, final_count_of, result_of
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.sight import SIGHT, is_legal, look
 from gin_env.envs.observation import (

@@ -179,7 +179,7 @@ def observe_seat(game: Game, seat: int, sight: Sight, vector: Vector, mask: Mask
     encode_mask(sight, mask)
 
 
-def observe(sights: Records, tables: Ints, _version: int = 1) -> Vector:  # MOVED: no version
+def observe(sights: Records, tables: Ints) -> Vector:
     """The observation at each of `tables`."""
     vectors = np.empty((len(tables), OBSERVATION_SIZE), np.int16)
     encode_each(sights, tables, vectors)
@@ -311,6 +311,3 @@ def _read_list(vector: Vector, start: int, items: Bytes | Ints) -> int:
         items[place] = vector[start + place] - 1
         length += items[place] != NO_CARD
     return length
-
-
-show = observe_seat  # MOVED

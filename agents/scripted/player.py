@@ -1,1 +1,0 @@
-from agents.scripted.levels import Scripted as Scripted  # MOVED
