@@ -186,7 +186,7 @@ class Tally:
         self._games_by_deal[deal] += 1
         self._single_hands &= record.single_hand
         made_up = made_up_moves(record)
-        rows = Decisions(*(column[made_up:] for column in decisions(record)))
+        rows = Decisions._make(column[made_up:] for column in decisions(record))
         made = Counter([move.seat for hand in record.hands for move in hand.moves][made_up:])
         for side, mover in ((AGENT, seat), (OPPONENT, 1 - seat)):
             self._seen[side] += (seen := int((rows.seats == mover).sum()))

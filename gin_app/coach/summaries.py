@@ -267,13 +267,14 @@ def _play_or_cards(play: float, cards: float, won: bool | None, even: float) -> 
         of_play = "the play was about even"
     if abs(cards) < even:
         of_cards = "the cards were about even"
-    opposed = min(abs(play), abs(cards)) >= even and (play > 0) != (cards > 0)
-    link = "although" if opposed else "and"
+    link, end = "and", "."
+    if min(abs(play), abs(cards)) >= even:
+        link, end = ("and", " too.") if (play > 0) == (cards > 0) else ("although", ".")
     if won is None:
-        return f"On the whole {of_play}, {link} {of_cards}."
+        return f"On the whole {of_play}, {link} {of_cards}{end}"
     if (play > cards) == won:
-        return f"The play decided it: {of_play}, {link} {of_cards}."
-    return f"The cards decided it: {of_cards}, {link} {of_play}."
+        return f"The play decided it: {of_play}, {link} {of_cards}{end}"
+    return f"The cards decided it: {of_cards}, {link} {of_play}{end}"
 
 
 def _column(seat: SeatSummary, in_points: bool) -> dict[str, str]:

@@ -186,11 +186,14 @@ def all_of(cards: Cards) -> str:
     return f"the {listed(names(cards))}"
 
 
-def any_of(cards: Cards) -> str:
-    """Words such as "the 5s or 9s", or "any of 6 cards"."""
-    if count(cards) > MOST_NAMED:
-        return f"any of {count(cards)} cards"
+def one_of(cards: Cards) -> str:
+    """Words such as "the 5s or 9s"."""
     return all_of(cards).replace(" and ", " or ")
+
+
+def any_of(cards: Cards) -> str:
+    """As `one_of`, but many cards are only counted, as in "any of 6 cards"."""
+    return f"any of {count(cards)} cards" if count(cards) > MOST_NAMED else one_of(cards)
 
 
 def only(cards: Cards) -> str:

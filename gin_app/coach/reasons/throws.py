@@ -14,6 +14,7 @@ from gin_app.coach.reasons.facts import (
     bit,
     by_regrouping,
     meld_with,
+    one_of,
     only,
     outs_of,
     rank,
@@ -120,7 +121,7 @@ def _more_outs(pair: Pair) -> Iterator[Idea]:
     loose = not meld_with(thrown, other_hand)
     if count(outs) > count(fewer):
         its = "its out" if count(outs) == 1 else f"its {count(outs)} outs"
-        text = f"The {kept} is worth keeping for {its}: {any_of(outs)} would meld it"
+        text = f"The {kept} is worth keeping for {its}: {one_of(outs)} would meld it"
         text += f"{by_regrouping(kept, outs)}."
         # The reader counts the thrown card's outs with all eleven cards, the kept one included.
         if loose and thrown in pair.view.loose and fewer == _any_outs(pair, thrown):
@@ -208,8 +209,8 @@ def _cannot_meld(seen: Seen, card: str | None) -> str:
             cards ^= 1 << other
     places = {"dead": cards & seen.pile, "in $your hand": cards & seen.hand}
     where = " or ".join(place for place, here in places.items() if here)
-    some, verb = all_of(cards).replace(" and ", " or "), "is" if count(cards) == 1 else "are"
-    return f"$they cannot meld it without {some}, which {verb} {where}"
+    verb = "is" if count(cards) == 1 else "are"
+    return f"$they cannot meld it without {one_of(cards)}, which {verb} {where}"
 
 
 def _unwanted(seen: Seen, card: str | None) -> tuple[Cards, str]:

@@ -11,8 +11,8 @@ from agents.networks.levels import NUMBERED
 from gin_app.study import Tutor
 from gin_app.text.names import title_of
 from tests.gin_app import scenes
-from tests.gin_app.session.test_tutor import put_away
 from tests.gin_app.coach.test_prices import HEADING, ONE_SEAT
+from tests.gin_app.session.test_tutor import put_away
 from tests.gin_app.web.pages import DESKTOP, PHONE, card, named, page_at, press, settled
 
 
