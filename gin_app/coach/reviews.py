@@ -59,8 +59,9 @@ class Review:
     score_card: ScoreCard
     priced: bool
     in_points: bool
-    seat: int  # The first seat whose view the record gives.
-    worst: tuple[int, ...]  # The places in `steps` of that seat's marked moves, the dearest first.
+    # The places in `steps` of the marked moves, the dearest first. They are those of the first seat
+    # whose view the record gives.
+    worst: tuple[int, ...]
 
     def place_of(self, number: int) -> int:
         """Where a move is in `steps`. A hand that was set up has no steps before its position."""
@@ -319,7 +320,6 @@ def _review(study: Study, hand: int, verdicts: Sequence[Judged], sort: str) -> R
         score_card=score_card(result, record.rules, names),
         priced=judge.prices_moves,
         in_points=record.single_hand,
-        seat=seat,
         worst=tuple(sorted(prices, key=lambda at: -prices[at])),
     )
 

@@ -126,7 +126,6 @@ class CoachRoutes:
                 "names": study.names,
                 "in_points": found.in_points,
                 "answer": found.answer,
-                "account": asdict(found.account),
                 "notes": found.notes,
                 "graph": [asdict(point) for point in found.graph],
                 "rows": found.rows(),

@@ -15,8 +15,7 @@ from gin_app.text.choices import Choice, choice, choices, turns_left, with_upcar
 from gin_app.text.names import YOU, spoken
 from gin_env.envs.view import View
 
-SECOND_IDEA = 0.6  # A second idea is said if it has this share of the first one's weight.
-LONGEST = 190  # Nothing is added to a reason that would take it past so many characters.
+LONGEST = 190  # No figure is added to a reason that would take it past so many characters.
 RUNNER_UP = 0.003  # A hint mentions a move other than its rival only if the price is below this.
 LEAST_GAP = 0.03  # Two shares of search's trials must differ by this much to be worth a sentence.
 _TRIALS = {  # For each field of `Trials`: what happened, and whether more of it is better.
@@ -35,10 +34,10 @@ def reason(
     For a hint, nothing has been played, and the rival is the move that a casual player would make.
     `names` are the mover's and the other player's.
     """
-    return spoken(" ".join(idea.text for idea in argument(view, verdict, played)), *names)
+    return spoken(" ".join(idea.text for idea in _argument(view, verdict, played)), *names)
 
 
-def argument(view: View, verdict: Verdict, played: int | None = None) -> list[Idea]:
+def _argument(view: View, verdict: Verdict, played: int | None) -> list[Idea]:
     """The parts of a reason, in order."""
     assert verdict.best is not None
     best = choice(view, verdict.best)
@@ -50,7 +49,10 @@ def argument(view: View, verdict: Verdict, played: int | None = None) -> list[Id
     pair = next((each for each in pairs if ideas(each)), pairs[0] if pairs else None)
     close = _about_as_good(view, verdict, best, rivals, any_move=played is None)
     if pair and (found := ideas(pair)):
-        said = found[:1] if played is None or close else [found[0], *_support(pair, found)]
+        said = found[:1]
+        figure = None if played is None or close else _figure(pair, found[0].figure)
+        if figure and len(found[0].text) + len(figure.text) <= LONGEST:
+            said.append(figure)
     elif pair and pair.rival != close and (figure := _any_figure(pair)):
         said = [figure]
     else:
@@ -140,20 +142,6 @@ def _about_as_good(
         if not _alike(move, best) and verdict.option(move.action).is_close(view.single_hand):
             return move
     return None
-
-
-def _support(pair: Pair, found: Sequence[Idea]) -> list[Idea]:
-    """For a marked move, a second idea or a figure that bears out the first, if there is room."""
-    first, *others = found
-    extras = [
-        idea.first_sentence()
-        for idea in others
-        if idea.weight >= SECOND_IDEA * first.weight
-        and (idea.habit, idea.figure) != (first.habit, first.figure)
-        and first == first.first_sentence()
-    ]
-    extras += filter(None, [_figure(pair, first.figure)])
-    return [idea for idea in extras if len(first.text) + len(idea.text) <= LONGEST][:1]
 
 
 def _merits(view: View, move: Choice) -> Idea:

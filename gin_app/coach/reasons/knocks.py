@@ -8,18 +8,18 @@ from gin_app.coach.reasons.facts import (
     Habit,
     Idea,
     Pair,
-    all_of,
     any_of,
     as_dead,
     doing,
     meld_with,
     only,
+    value,
 )
 from gin_app.text.choices import least_after, stakes_of, turns_left
 from gin_app.text.words import counted
-from gin_env.core.cards import DECK, count, points_of
-from gin_env.core.melds import arrange, can_lay_off, deadwood_after_throw
-from gin_env.core.notation import each, parse_cards
+from gin_env.core.cards import count
+from gin_env.core.melds import deadwood_after_throw
+from gin_env.core.notation import each
 from gin_env.core.results import count_game
 from gin_env.envs.view import View
 
@@ -47,7 +47,7 @@ def ideas(pair: Pair) -> Iterator[Idea]:
         Habit.PASSES_GIN: _for_gin,
         Habit.KNOCKS_EARLY: _for_playing_on,
         Habit.KNOCKS_LATE: _for_knocking,
-        Habit.KNOCKS_BADLY: _for_this_knock,
+        Habit.KNOCKS_BADLY: throws.less_deadwood,
     }[at_stake](pair)
     return (idea._replace(habit=at_stake) for idea in found)
 
@@ -132,19 +132,6 @@ def _for_playing_on(pair: Pair) -> Iterator[Idea]:
         yield Idea(f"{text}, for a bonus of {bonus}.", weight=2 - 0.2 * low)
 
 
-def _for_this_knock(pair: Pair) -> Iterator[Idea]:
-    if pair.rival.kind != "knock":  # It is big gin, and nothing in view speaks against that.
-        return
-    yield from throws.less_deadwood(pair)
-    live = DECK & ~(pair.hand | pair.pile)
-    few, many = (can_lay_off(live, *arrange(pair.kept(m))) for m in (pair.move, pair.rival))
-    if count(few) < count(many):
-        extra = many & ~few
-        cards = all_of(extra) if count(extra) <= FEW_CARDS else f"{count(extra)} more cards"
-        text = f"Knocking with the {pair.rival.card} would let $them lay off {cards}"
-        yield Idea(f"{text}, and knocking with the {pair.move.card} would not.", weight=0.3)
-
-
 def _for_a_layoff(pair: Pair) -> Iterator[Idea]:
     view, move, rival = pair.view, pair.move, pair.rival
     least, worse = least_after(view, move), least_after(view, rival)
@@ -162,7 +149,7 @@ def _for_a_layoff(pair: Pair) -> Iterator[Idea]:
             f"{doing(move, capital=True)} gets $your deadwood down to {least} in the end, while "
             f"{doing(rival)} leaves {worse}."
         )
-    if least <= points_of(parse_cards(view.knock_loose)) < worse:
+    if least <= sum(map(value, view.knock_loose)) < worse:
         text += f" With {least}, the knock is undercut."
     yield Idea(text, weight=worse - least)
 

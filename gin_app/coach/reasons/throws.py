@@ -22,7 +22,7 @@ from gin_app.coach.reasons.facts import (
 )
 from gin_app.text.choices import Choice, turns_left
 from gin_app.text.words import counted
-from gin_env.core.cards import ACES, DECK, Cards, above, below, count
+from gin_env.core.cards import ACES, DECK, KINGS, Cards, count
 from gin_env.core.engine import STOCK_SIZE
 from gin_env.core.notation import each
 
@@ -216,7 +216,8 @@ def _cannot_meld(seen: Seen, card: str | None) -> str:
 def _unwanted(seen: Seen, card: str | None) -> tuple[Cards, str]:
     """The cards like this one that the opponent threw or passed up, and the latest in words."""
     one, events = bit(card), seen.view.events
-    alike = (ACES << rank(card) | above(one) | below(one)) & ~one & ~seen.theirs
+    neighbours = (one & ~KINGS) << 1 | (one & ~ACES) >> 1
+    alike = (ACES << rank(card) | neighbours) & ~one & ~seen.theirs
     cards, how = 0, ""
     for before, event in pairwise([*events[:1], *events]):
         left = before.card if before.move == "discard" and event.move == "draw" else None

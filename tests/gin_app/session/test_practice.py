@@ -87,9 +87,6 @@ def test_through_the_server(move):
             command("play_from", mistake=1)
             command("attempt", move=given, ask_first=False)
             assert session.save.game.hand.moves[-1].action == number
-        command("play_from", mistake=1)
-        command("play", action=number)
-        assert session.save.game.hand.moves[-1].action == number
 
 
 def due(session, after=0):

@@ -250,26 +250,6 @@ def _(t, left, bonus):
     return possible and bonus == t.rules.undercut_bonus * t.stakes and not t.last_turn
 
 
-@claim(
-    rf"Knocking with the {C} would let your opponent lay off (the .+|\d+ more cards), and knocking "
-    rf"with the {C} would not"
-)
-def _(t, other, some, card):
-    def fitting(melds):
-        cards = set(DECK) - t.hand - t.pile
-        return {c for c in cards for meld in melds if _reaches(meld, c, cards)}
-
-    many, few = ([*map(fitting, twin.knock_arrangements(t.kept(move)))] for move in (t.r, t.m))
-    pairs = [(more, fewer) for fewer in few for more in many]
-    true = any(names(some, more - fewer) and len(more) > len(fewer) for more, fewer in pairs)
-    return (card, other) == (t.m.card, t.r.card) and true
-
-
-def _reaches(meld, card, cards):
-    onward = (other for other in cards - meld if twin.fits(other, meld))
-    return card in meld or any(_reaches(meld | {other}, card, cards) for other in onward)
-
-
 # The upcard.
 
 
