@@ -27,6 +27,7 @@ from gin_env.core.rules import PACKED_RULES, PackedRules
 from gin_env.core.sight import SIGHT, Sight
 from gin_env.jit.cache import globals_read
 from gin_env.jit.compiler import Kernel
+from gin_env.reconstruction import observation_after
 
 PACKAGES = ("gin_env", "agents", "train", "gin_app")
 _NUMBA_TYPES = {
@@ -82,6 +83,8 @@ def _step_the_envs() -> None:
         gin_env.View.from_observation(observation)
         env.step(None if terminated or truncated else sharp.act(observation))
     _ = env.last_hand, env.final_count
+    hand = "As 2s 3s 7c 7d 7h 4d 5d 6d 9c"  # As `gin serve` is told of a position.
+    observation_after([], hand=hand, first_upcard="Kc", i_dealt=False, rules=env.rules)
 
     tables = gin_env.Tables(2)
     tables.step(tables.observe()[2].argmax(axis=1))
@@ -97,7 +100,7 @@ def _step_the_envs() -> None:
 
 
 def _evaluate_and_export() -> None:
-    _gin("eval champion --vs sharp,level-4,champion-1 --games 2 --workers 1")
+    _gin("eval champion --vs sharp,level-4,champion-1,champion-3 --games 2 --workers 1")
     _gin("eval sharp --vs steady --games 2 --workers 1 --record games.gin")
     _gin("eval sharp --vs steady --hands 2 --workers 1 --record hands.gin")
     _gin("export games.gin --out games.npz")
@@ -123,8 +126,14 @@ def _play() -> None:
 
 
 def _train() -> None:
-    _gin(f"train quick --out quick {_TINY_RUN}")
-    _gin(f"train mlp --out mlp {_TINY_RUN}")
+    recipes = [
+        "quick",
+        "mlp",
+        "card-net --set objective=imitate --set move_values.erratic=0.5",
+        "card-net --set objective=move-values",
+    ]
+    for number, recipe in enumerate(recipes):
+        _gin(f"train {recipe} --out run-{number} {_TINY_RUN}")
 
 
 def _compile_by_annotations() -> None:

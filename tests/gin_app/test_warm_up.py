@@ -29,13 +29,20 @@ pytestmark = [
 
 ROOT = Path(__file__).parents[2]
 # These serve `gin bench`, and the remaking of search's stored parts.
-NOT_FOR_USERS = ("gin_app.benchmark", "train.fitting")
+NOT_FOR_USERS = ("gin_app.benchmark", "train.fitting", "train.learning.belief")
 SMALL = "--set steps=600 --set ranks=1 --set ppo.tables=16 --set evaluation.games=2"
 SMALL += " --set evaluation.final_games=4"
 # They differ from the warm-up's own, as a kernel compiles again for arguments of other types.
 COMMANDS = [
     f"train quick --out a {SMALL}",
     f"train exploit --out b {SMALL}",
+    f"train card-net --out c {SMALL}",
+    f"train card-net --set start_from=c --set objective=move-values --out d {SMALL}",
+    f"train mlp --set objective=imitate --set objective.teacher=sharp --out e {SMALL}",
+    f"train quick --set start_from=champion-3 --out f {SMALL}",
+    "onnx d --out d.onnx",
+    "eval d.onnx --vs eaai-simple,champion-3 --games 2 --workers 1",
+    "report steady --games 2 --out report.html",
     "eval a --vs random,level-2,champion-2 --hands 6 --workers 1 --rules oklahoma --record a.gin",
     "eval level-10 --vs patient --hands 2 --workers 1",
     "compare sharp champion --games 20 --workers 1",
@@ -44,7 +51,9 @@ COMMANDS = [
     f"export {shlex.quote(str(ROOT / 'tests/gin_env/records/version-2.gin'))} --out b.npz",
     "replay a.gin --game 3 --review",
     "analyse --hand 'As 2s 3s 7c 7d 7h 4d 5d 6d 9c 2h' --pile 'Kc 8s Qh' --cards --budget 500",
+    "analyse --hand '5s 6s 7s 8c 8d 8h 2c 3c Ah 2d Kd' --pile 'Kc Kh' --they-took 9h --budget 500",
     "play --vs champion --seed 5",
+    "stats",
 ]
 
 
@@ -71,7 +80,7 @@ def main():
     callers = [each for each in modules() if each.__name__ not in NOT_FOR_USERS]
     called = {each for module in callers for each in warm_up.kernels_called_from_python(module)}
     missed = {name_of(each) for each in called if not each.signatures}
-    sys.stdin = io.TextIOWrapper(io.BytesIO(b"?\nq\n"))
+    sys.stdin = io.TextIOWrapper(io.BytesIO(b"h\np\nd\nh\ncards\nq\n"))
     with contextlib.redirect_stdout(sys.stderr):
         for line in COMMANDS:
             app(shlex.split(line), standalone_mode=False)
