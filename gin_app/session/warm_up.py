@@ -11,6 +11,7 @@ from gin_app.text.prompts import ways_to
 from gin_app.text.rulebook import lessons
 from gin_env.core.results import settle
 from gin_env.records import Move
+from gin_env.records.game import RecordedGame
 
 _SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.
 _MELDS, _DEFENDER = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"
@@ -34,7 +35,7 @@ def warm_up(session: Session) -> None:
         odds_of(session.bot.player, observation)
         game.play(Move.of(seat, sharp.act(observation), laying_off=game.laying_off))
     position_of(save, "")
-    _ = game.next_dealer
+    _ = RecordedGame(save.record).next_dealer  # As when a save is read.
     settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
     lessons(game.record.rules, single_hand=False)
     session.last_game()

@@ -31,7 +31,7 @@ from gin_app.text.rulebook import (
 )
 from gin_app.web.bodies import MAX_BODY, json_reply, read_body
 from gin_app.web.coach import CoachRoutes, GivenGames
-from gin_app.web.commands import COMMAND
+from gin_app.web.commands import COMMAND, carry_out
 from gin_env.common.errors import InputError
 from gin_env.core.rules import MAX_TARGET, PRESETS, Rules, nearest_preset
 
@@ -49,7 +49,7 @@ class _Api:
         command = await read_body(request, COMMAND)
         if command.revision != self._revision:
             return json_reply(self._state(), 409)
-        if objection := command.carry_out(self._session, self.coach):
+        if objection := carry_out(command, self._session, self.coach):
             return json_reply(self._state() | objection)
         self._revision = secrets.token_hex(8)
         return json_reply(self._state())
@@ -61,9 +61,6 @@ class _Api:
     async def last_game(self, _request: Request) -> Response:
         position = self._session.last_game()
         return json_reply(position and asdict(position))
-
-    async def statistics(self, _request: Request) -> Response:
-        return json_reply([asdict(standing) for standing in self._session.statistics()])
 
     async def menu(self, _request: Request) -> Response:
         session, own = self._session, self._session.own_settings
@@ -85,6 +82,7 @@ class _Api:
                 "unfinished": [
                     {"name": game.name, "label": game.label} for game in session.unfinished_games()
                 ],
+                "standings": [asdict(standing) for standing in session.statistics()],
                 "statistics_remark": session.folder.statistics_remark(),
             }
         )
@@ -144,7 +142,6 @@ def create_app(session: Session, games: GivenGames = ()) -> Starlette:
             Route("/api/command", api.command, methods=["POST"], max_body_size=MAX_BODY),
             Route("/api/hint", api.hint),
             Route("/api/last-game", api.last_game),
-            Route("/api/statistics", api.statistics),
             Route("/api/menu", api.menu),
             Route("/api/rules", api.rules),
             Route("/api/rules-in-words", api.rules_in_words),

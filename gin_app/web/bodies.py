@@ -13,9 +13,8 @@ MAX_BODY = 8192
 
 T = TypeVar("T")
 
-# What a field that a person types into must be, by the start of pydantic's name for the fault.
-_EXPECTED = {"int": "a whole number", "float": "a number", "finite": "a number"}
-_FIELDS = {"scores": "Each score"}
+# The fields into which a person types a number. Any other fault is the page's own.
+_TYPED = {"target": "The target", "stock": "The stock", "scores": "Each score"}
 
 
 def json_reply(content: object, status: int = 200) -> Response:
@@ -36,14 +35,7 @@ async def read_body(request: Request, kind: type[T] | TypeAdapter[T]) -> T:
     try:
         return adapter.validate_json(await request.body())
     except ValidationError as error:
-        raise first_fault(error) from None
-
-
-def first_fault(error: ValidationError) -> InputError:
-    fault = error.errors()[0]
-    expected = _EXPECTED.get(fault["type"].partition("_")[0])
-    fields = [part for part in fault["loc"] if isinstance(part, str) and part != "int"]
-    if not (expected and fields):
-        return InputError("The table did not understand that request. Reload the page.")
-    subject = _FIELDS.get(fields[-1], f"The {fields[-1].replace('_', ' ')}")
-    return InputError(f"{subject} must be {expected}.")
+        for field in error.errors()[0]["loc"]:
+            if field in _TYPED:
+                raise InputError(f"{_TYPED[str(field)]} must be a whole number.") from None
+        raise InputError("The table did not understand that request. Reload the page.") from None

@@ -135,8 +135,8 @@ const act = {
 
 function showMenu() {
   client.ask(async () => {
-    const [menu, standings] = await Promise.all([get("menu"), get("statistics")]);
-    openMenu(await client.catchUp(), menu, standings, act);
+    const menu = await get("menu");
+    openMenu(await client.catchUp(), menu, act);
   });
 }
 

@@ -15,7 +15,7 @@ function offer(select, options, chosen) {
   select.value = chosen;
 }
 
-function statistics(standings, { statistics_remark: remark, weeks_title, weeks: [columns, ...weeks] }) {
+function statistics({ standings, statistics_remark: remark, weeks_title, weeks: [columns, ...weeks] }) {
   const rows = standings.map((each) => [
     each.title,
     `${each.games_won} of ${each.games}`,
@@ -101,7 +101,7 @@ export function showDisplaySettings({ pace, sort }) {
   fields.sort.value = sort;
 }
 
-export function openMenu({ settings, has_last_game }, menu, standings, act) {
+export function openMenu({ settings, has_last_game }, menu, act) {
   offer(fields.pace, Object.entries(menu.paces).map(([name, seconds]) => [seconds, capital(name)]));
   showDisplaySettings(settings);
   fields.pace.onchange = () => act.adjust({ pace: Number(fields.pace.value) });
@@ -109,7 +109,7 @@ export function openMenu({ settings, has_last_game }, menu, standings, act) {
   fillNewGame(menu, act);
   byId("coaching").replaceChildren(...coaching(act));
   byId("games").replaceChildren(el("div", {}, otherGames(menu.unfinished, has_last_game, act)));
-  byId("statistics").replaceChildren(el("div", {}, statistics(standings, menu)));
+  byId("statistics").replaceChildren(el("div", {}, statistics(menu)));
   byId("close-menu").onclick = closeMenu;
   openDialog(dialog);
 }

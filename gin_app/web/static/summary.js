@@ -61,10 +61,10 @@ function worstMoves({ worst, whose }, open) {
     "div",
     { class: "worst-moves" },
     el("h3", {}, `${whose} worst moves`),
+    glossary(...worst.map((move) => move.reason)),
     worst.length ? worst.slice(0, WORST_SHOWN).map(line) : el("p", {}, "No move was marked."),
     worst.length > WORST_SHOWN &&
       el("details", {}, el("summary", {}, `${worst.length - WORST_SHOWN} more that cost less`), el("div", { class: "worst-moves" }, worst.slice(WORST_SHOWN).map(line))),
-    glossary(...worst.map((move) => move.reason)),
   );
 }
 

@@ -67,7 +67,7 @@ def test_a_page_that_is_behind_says_so_and_a_silent_server_is_reported(table, ho
     )  # So it never looks.
     with httpx.Client(base_url=page.url, trust_env=False) as other_tab:
         revision = other_tab.get("/api/state").json()["revision"]
-        other_tab.post("/api/command", json={"do": "play", "action": 104, "revision": revision})
+        other_tab.post("/api/command", json={"do": "attempt", "move": "t", "revision": revision})
     press(page, "p")
     expect(page.get_by_text("The game had moved on, so that move was not made.")).to_be_visible()
     assert moves(home) == ["take 8h"]

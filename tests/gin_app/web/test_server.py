@@ -20,8 +20,6 @@ SETTINGS = {
     "target": 150,
     "single_hands": False,
     "big_gin": True,
-    "pace": 0,
-    "sort": "sets",
 }
 
 
@@ -48,9 +46,9 @@ def command(client, do, headers=None, **details):
 
 def test_a_repeated_command_does_nothing(client):
     revision = state(client)["revision"]
-    assert command(client, "play", action=View.TAKE).json()["drawn"] == "8h"
+    assert command(client, "attempt", move=View.TAKE).json()["drawn"] == "8h"
     undone = command(client, "undo").json()
-    again = command(client, "play", action=View.TAKE, revision=revision)
+    again = command(client, "attempt", move=View.TAKE, revision=revision)
     assert (again.status_code, again.json()) == (409, undone)
 
 
@@ -73,7 +71,7 @@ def test_another_origin_or_host_is_refused(client, headers):
     }
     before = state(client)
     assert client.get("/api/state", headers=headers).status_code == 403
-    assert command(client, "play", headers, action=View.TAKE).status_code == 403
+    assert command(client, "attempt", headers, move=View.TAKE).status_code == 403
     assert state(client) == before
 
 
@@ -81,7 +79,7 @@ def test_another_origin_or_host_is_refused(client, headers):
 def test_our_own_page_is_served_by_any_loopback_name_and_from_a_link(client, host):
     host = host.replace("PORT", str(client.base_url.port))  # Through a tunnel, any port.
     own = {"Host": host, "Origin": f"http://{host}"}
-    assert command(client, "play", own, action=View.TAKE).status_code == 200
+    assert command(client, "attempt", own, move=View.TAKE).status_code == 200
     page = client.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})
     assert "<title>Gin Rummy</title>" in page.text
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
@@ -93,17 +91,16 @@ def test_our_own_page_is_served_by_any_loopback_name_and_from_a_link(client, hos
 def test_the_page_chooses_only_among_the_opponents_on_offer(client, name):
     refused = command(client, "new_game", **{**SETTINGS, "opponent": name})
     assert (refused.status_code, state(client)["opponent"]) == (400, "Steady")
-    assert command(client, "new_game", **SETTINGS).json()["settings"] == SETTINGS
+    assert command(client, "new_game", **SETTINGS).json()["settings"].items() >= SETTINGS.items()
 
 
 @pytest.mark.parametrize(
     ("do", "details"),
     [
         ("close", {}),
-        ("play", {}),
-        ("play", {"action": "t"}),
-        ("play", {"action": 10**30}),
-        ("play", {"action": View.DRAW}),
+        ("attempt", {}),
+        ("attempt", {"move": 1.5}),
+        ("resume", {"name": "../scene"}),
         ("bot_move", {}),
         ("next_hand", {}),
         ("adjust", {"pace": -1, "sort": "runs"}),
@@ -179,7 +176,6 @@ def test_a_browser_is_started_with_a_link_that_works_once():
     [
         ({"target": 1.5}, "The target must be a whole number."),
         ({"target": None}, "The target must be a whole number."),
-        ({"pace": "slow"}, "The pace must be a number."),
         ({"seed": 1}, "The table did not understand that request. Reload the page."),
     ],
 )

@@ -3,31 +3,11 @@
 from playwright.sync_api import expect
 
 from tests.gin_app import scenes
+from tests.gin_app.coach.test_prices import ONE_SEAT
 from tests.gin_app.web.pages import card, follow_hints, from_the_menu, named, press, settled
 
 HAND, PILE = "5s 6s 7s 8c 8d 2c 3c 9h Th Kd 4s", "Kc Kh Qs"
-ONE_SEAT = """gin-record 2
-rules classic
-player A Ann
-player B Patient
-hand 1
-dealer B
-cards A 5s 6s 7s 8c 8d 8h 2c Ad Kd Qh
-upcard 9c
-A pass
-B pass
-A draw 8s
-A discard 6s
-B draw ?
-B discard Jc
-A draw Ah
-A discard Kd
-B draw ?
-B knock ?
-B shows 9s 2d 3d 4d Tc Td Th Ts 5d 6d
-A done
-end
-"""
+CLUB = f"gin-record 2\nrules classic\nplayer A Ann\nplayer B Patient\n{ONE_SEAT}"
 
 
 def first_step_of_the_review(page):
@@ -59,7 +39,7 @@ def test_a_position_is_set_up_played_on_and_reviewed(table):
 
 def test_a_record_is_opened_played_on_and_reviewed_and_the_next_game_is_ones_own(table, tmp_path):
     page = table(adviser=None, opponent="gentle", pace=0, seed=1)
-    (path := tmp_path / "club.gin").write_text(ONE_SEAT)
+    (path := tmp_path / "club.gin").write_text(CLUB)
     press(page, "m")
     page.locator("#record").set_input_files(path)
     page.locator(".worst", has_text="Throw 6♠").press("Enter")
