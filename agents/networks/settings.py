@@ -71,7 +71,7 @@ class Settings:
         """
         adapter, problems = self._adapter(key), []
         readings = [value] if text is None else [value, text]
-        if text is not None and text.lower() in ("none", "null") and self._may_be_none(key):
+        if str(value).lower() in ("none", "null") and self._may_be_none(key):
             readings.insert(0, None)
         for reading in readings:
             try:

@@ -145,11 +145,15 @@ def _progress_bar() -> "Iterator[Watcher]":
 def _report(best: Path) -> None:
     """Score the best checkpoint on deals that neither training nor selection has used."""
     from train.config.schema import START
+    from train.runs.best import play_evaluation_opponents
     from train.runs.folder import RunFolder
-    from train.runs.scoring import is_a_best_response, play_evaluation_opponents
 
     config = RunFolder(best.parent).read_config()
-    games, is_exploit = config.evaluation.final_games, is_a_best_response(config)
+    games, met = (
+        config.evaluation.final_games,
+        [n for n, share in config.opponents.items() if share],
+    )
+    is_exploit = met == [START] and START in config.evaluation.opponents
     if not (games or is_exploit):
         print(printable(best))
         return

@@ -28,7 +28,7 @@ def test_two_ranks_end_with_equal_weights_however_they_are_started_or_stopped(tm
     whole = small.start("quick", "--out", tmp_path / "whole", *flags, launcher=torchrun)
     printed, errors = whole.communicate(timeout=240)
     assert whole.returncode == 0, errors
-    assert printed.count("beginner") == 1  # Only rank 0 reports.
+    assert printed.count("games each") == 1  # Only rank 0 reports.
     state = load_file(tmp_path / "whole/resume.safetensors")
     assert state["checksums"][0] == state["checksums"][1]
     assert not state["tables"][0].equal(state["tables"][1])

@@ -164,10 +164,17 @@ class Config(Section):
             raise ValueError(f"{name!r} can be an opponent only in training")
         return self
 
+    def as_in_a_file(self) -> dict[str, Any]:
+        """Its values for TOML, which has no None. A part's setting says it as "none"."""
+        values = self.model_dump(exclude_none=True)
+        for registry, part in self.parts.items():
+            values[registry.kind] |= {k: "none" for k, v in part.settings.items() if v is None}
+        return values
+
     def dotted(self) -> dict[str, Any]:
         """Each value by its whole key, as `--set` takes it."""
         flat: dict[str, Any] = {}
-        for key, value in self.model_dump(exclude_none=True).items():
+        for key, value in self.as_in_a_file().items():
             is_a_table = isinstance(value, dict)
             flat |= {f"{key}.{k}": v for k, v in value.items()} if is_a_table else {key: value}
         return flat

@@ -33,7 +33,7 @@ def provenance(config: Config) -> dict[str, Any]:
     parent = config.start_from
     digest = parent and hashlib.sha256(config.file(parent).read_bytes()).hexdigest()
     return {
-        "config": config.model_dump(exclude_none=True),
+        "config": config.as_in_a_file(),
         "inputs": {name: digest_of(config.file(name)) for name in config.checkpoints},
         "parent": parent,
         "parent_sha256": digest,

@@ -1,4 +1,4 @@
-"""Which network is a run's `best`, the one that its folder stands for.
+"""Which network is a run's `best`, the one that its folder stands for, and how well it plays.
 
 - Until a trained network has been scored, it is the latest one saved. It is never random weights.
 - Scores are noisy and later networks are usually stronger, so each evaluated network becomes the
@@ -13,8 +13,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from agents.arena.matches import Match, MatchResult, play_match
+from agents.loading import find_player
 from gin_env.common.errors import InputError
 from gin_env.common.files import write_atomically
+from train.config.devices import on_device
+from train.config.opponents import find_opponent
 from train.config.schema import Config
 from train.runs.folder import RunFolder, header_of
 
@@ -83,6 +87,16 @@ def put_back_lost_checkpoints(folder: RunFolder, config: Config, steps: int) -> 
             problem = "is cut off or damaged" if folder.best.exists() else "is missing"
             raise InputError(f"{folder.best} {problem}. Copy {source} there, and resume again.")
         _copy(source, folder.best)
+
+
+def play_evaluation_opponents(
+    checkpoint: Path, config: Config, games: int, seed: int = 0
+) -> list[MatchResult]:
+    """Score a checkpoint on deals that neither training nor the choice of `best` has used."""
+    match = Match(size=games, rules=config.main_rules, seed=seed)
+    player = on_device(find_player(checkpoint), config.device)
+    opponents = (find_opponent(name, config) for name in config.evaluation.opponents)
+    return [play_match(player, opponent, match) for opponent in opponents]
 
 
 def _copy(source: Path, target: Path) -> None:

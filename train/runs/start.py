@@ -11,12 +11,13 @@ from gin_env.common.errors import InputError
 from gin_env.common.files import PathLike
 from gin_env.common.stopping import Stop, stop_on_signals
 from train.config.manifest import write_manifest
+from train.config.opponents import find_opponent
 from train.config.overrides import read_override
-from train.config.reading import unnamed_agents, with_budget
-from train.config.schema import Config
+from train.config.reading import convert_settings, unnamed_agents, with_budget
+from train.config.schema import PAST, SELF, Config
 from train.errors import TrainingError, TrainingInterruptedError
+from train.objectives.registry import OBJECTIVES
 from train.runs.best import put_back_lost_checkpoints
-from train.runs.checks import check_new_run, completed
 from train.runs.folder import RunFolder, free_folder
 from train.runs.progress import Watcher, resume_command
 from train.runs.saves import Save, read_save
@@ -65,10 +66,33 @@ def resume(
             raise InputError(f"This run has had {spent} already. Give it a larger budget in all.")
         if not save.is_finished(config):
             is_extended = manifest.is_extended or config != stored
-            config = completed(manifest.with_copies(config))
+            config = _completed(manifest.with_copies(config))
             config = write_manifest(folder.path, config, is_extended=is_extended)
             _train(folder, config, save, watcher, stop)
     return folder.best
+
+
+def check_new_run(config: Config) -> Config:
+    """Refuse a run that could not learn, before its folder is made. Returns the whole config."""
+    config = _completed(convert_settings(config))
+    from train.learning.dry_run import check_that_it_learns  # Torch is slow to import.
+
+    check_that_it_learns(config)
+    return config
+
+
+def _completed(config: Config) -> Config:
+    """Open all that the config names, and fill in the default settings of its parts."""
+    for name in config.agents:
+        if name not in (SELF, PAST):
+            with find_opponent(name, config).closing() as player:
+                player.agent(0)
+    for registry, part in config.parts.items():
+        registry.find(part.name, config.sources.modules.get(registry.kind))
+        given = [*part.settings, *(config.ppo_settings if registry is OBJECTIVES else ())]
+        whole = part.model_validate(registry.defaults(part.name, given) | part.model_dump())
+        config = config.model_copy(update={registry.kind: whole})
+    return config
 
 
 def torchrun_rank() -> int | None:

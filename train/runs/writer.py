@@ -91,11 +91,12 @@ class RunWriter:
 
     def _show_settings(self, step: int) -> None:
         """In TensorBoard's Text tab as TOML, and in its HParams tab for comparing runs."""
-        values = self.config.model_dump(exclude_none=True)
-        self._curves.add_text("config", f"```toml\n{tomli_w.dumps(values)}```", step)
+        text = tomli_w.dumps(self.config.as_in_a_file())
+        self._curves.add_text("config", f"```toml\n{text}```", step)
         metrics = {f"win_rate/{name}": 0 for name in self.config.evaluation.opponents}
         settings = {
-            k: str(v) if isinstance(v, list) else v for k, v in self.config.dotted().items()
+            key: str(value) if isinstance(value, list | dict) else value
+            for key, value in self.config.dotted().items()
         }
         # `add_hparams` would put these in a run of their own, and draw a point for each metric.
         for summary in hparams(settings, metrics):

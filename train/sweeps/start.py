@@ -13,7 +13,7 @@ from gin_env.common.processes import count_workers, run_all
 from train.config.reading import ConfigFile
 from train.config.schema import Config
 from train.errors import TrainingInterruptedError
-from train.runs.checks import check_new_run
+from train.runs.start import check_new_run
 from train.sweeps import figure
 from train.sweeps.folder import FIGURE, FORMAT, RESULTS, VERSION, SweepFolder
 from train.sweeps.grid import Setting, lay_out

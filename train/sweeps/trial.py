@@ -12,9 +12,9 @@ from gin_env.common.files import read_json, write_json
 from gin_env.common.processes import report, torch_on_one_thread
 from train.config.schema import Config
 from train.errors import TrainingError, TrainingInterruptedError
+from train.runs.best import play_evaluation_opponents
 from train.runs.folder import RunFolder, header_of
 from train.runs.progress import Progress
-from train.runs.scoring import play_evaluation_opponents
 from train.runs.start import resume, run
 from train.sweeps.changes import Behaviour, changed_part_in_any_rank
 from train.sweeps.folder import FORMAT, VERSION

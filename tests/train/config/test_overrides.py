@@ -4,7 +4,7 @@ import pytest
 
 import train
 from gin_env import InputError
-from train.runs.checks import check_new_run
+from train.runs.start import check_new_run
 
 
 def same(config, one, other):

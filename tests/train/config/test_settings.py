@@ -26,6 +26,7 @@ def typed(
     limit: int | None = 3,
     kind: Literal["a", "b"] = "a",
     plain=True,
+    shares: dict[str, float] | None = None,
 ):
     GIVEN.append((flag, sizes, limit))
     return {"mine": outputs["log_probs"].exp().square().sum(1)}
@@ -73,6 +74,7 @@ def test_a_value_of_another_type_is_refused(setting):
 
 def test_the_code_gets_those_values_in_a_run_and_from_its_info(tmp_path, gin):
     sets = ["objective={name=typed, flag=False, sizes=[2]}", "objective.limit=none", "steps=1"]
+    sets += ["objective.shares={a=1}"]
     sets += ["reward=typed", "reward.flag=False", "model={flag=False, sizes=[1, 2]}"]
     GIVEN.clear()
     train.run(small.with_model("typed", *sets), tmp_path / "run")
