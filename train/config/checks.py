@@ -1,1 +1,0 @@
-from train.config.validation import validate as validate  # MOVED
