@@ -19,8 +19,6 @@ LEARNING_RATE = 3e-3  # It falls in a line to zero.
 GAE_LAMBDA = 0.8  # There is no discount, since an episode is one short hand.
 CLIP = 0.2
 ENTROPY = 0.05  # With much less, it always knocks at once, and never finds that waiting pays.
-    0.05  # With much less, the agent always knocks at once, and never finds that waiting pays.
-)
 VALUE_WEIGHT = 0.5
 POINTS = 20  # Rewards are divided by this, so that a hand's return is of about size one.
 
