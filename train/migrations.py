@@ -112,12 +112,6 @@ def champion_that_fits(model: Mapping[str, Any]) -> str:
     return CHAMPION
 
 
-def champion_of_release(release: object) -> str:
-    """Today's name for `champion`, in a checkpoint from before they recorded its digest."""
-    number = {"0.2": 2, "0.3": 3}.get(str(release)[:3], 1)
-    return f"{CHAMPION}-{number}"
-
-
 def lap_of_a_0_1_save(
     seconds: float,
     counts: Sequence[int],

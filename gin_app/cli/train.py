@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from gin_app.cli.evaluate import print_results
-from gin_app.console import printable, tell
+from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
     from agents.arena.matches import MatchResult
@@ -89,7 +89,7 @@ def _train(
     if resume is not None:
         if source or out:
             raise InputError("--resume keeps the run's own settings: drop CONFIG and --out.")
-        with _progress_bar() as watcher:
+        with _showing_progress() as watcher:
             return train.resume(resume, overrides, classes=classes, watcher=watcher)
     if source is None:
         raise InputError("Name a config, as in `gin train quick`, or a run to --resume.")
@@ -102,7 +102,7 @@ def _train(
         if each not in placed
     ]
     config = file.with_overrides([*overrides, *shares], classes)
-    with _progress_bar() as watcher:
+    with _showing_progress() as watcher:
         if out is not None:
             return train.run(config, out, watcher=watcher)
         stem = file.path.resolve().parent.name if file.manifest else file.path.stem
@@ -116,28 +116,22 @@ def _without_share(opponent: str) -> str:
 
 
 @contextmanager
-def _progress_bar() -> "Iterator[Watcher]":
-    """A live bar on a terminal, and a line for each evaluation everywhere."""
-    from rich import progress as rich
-    from rich.console import Console
-
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    columns = rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn()
-    hidden = not console.is_terminal
-    with rich.Progress(*columns, "{task.description}", console=console, disable=hidden) as bar:
-        task, first = bar.add_task("starting", total=1), True
+def _showing_progress() -> "Iterator[Watcher]":
+    """A progress bar, and a line for each evaluation."""
+    with progress_bar() as show:
+        has_begun = False
 
         def watch(progress: "Progress") -> None:
-            nonlocal first
-            if first:
-                console.print(printable(f"Curves: tensorboard --logdir {progress.folder}"))
-                first = False
+            nonlocal has_begun
+            if not has_begun:
+                tell(f"Curves: tensorboard --logdir {progress.folder}")
+                has_begun = True
             steps = f"{progress.steps:,} steps"
             speed = f", {progress.steps / progress.seconds:,.0f}/s" if progress.seconds else ""
-            bar.update(task, completed=progress.fraction, description=steps + speed)
+            show(progress.fraction, steps + speed)
             if progress.win_rates:
                 rates = "  ".join(f"{name} {rate:.1%}" for name, rate in progress.win_rates.items())
-                console.print(printable(f"{progress.seconds:6.0f} s {steps:>18}   {rates}"))
+                tell(f"{progress.seconds:6.0f} s {steps:>18}   {rates}")
 
         yield watch
 

@@ -97,9 +97,9 @@ def _model_config(config: Config, parent: Checkpoint | None) -> ModelConfig:
     """The config's model or else the parent's, with every default filled in."""
     given = ModelConfig.of(config.network) if config.network else config.model
     if parent:
-        if given and (
-            given != parent.design if config.network else given.name != parent.design.name
-        ):
+        # Another model's settings may differ, as a dropout rate can, so long as the weights fit.
+        is_another_model = given and given.name != parent.design.name
+        if is_another_model or (config.network and given != parent.design):
             raise _mismatch(config, parent)
         parent.require_model()
     model = given or (parent.design if parent else ModelConfig(name=DEFAULT_MODEL))

@@ -95,9 +95,8 @@ class Trainer:
     @property
     def _key(self) -> int:
         """Each update's randomness is derived afresh, so there is no generator to save."""
-        return derive(
-            derive(stream(Purpose.AGENT, self.config.seed), self.group.rank), self.updates
-        )
+        ranks_key = derive(stream(Purpose.AGENT, self.config.seed), self.group.rank)
+        return derive(ranks_key, self.updates)
 
     def take_rank_0s_weights(self) -> None:
         """A model may draw its first weights from a generator that no seed reaches."""

@@ -2,8 +2,6 @@
 
 import hashlib
 import importlib.metadata
-import json
-import re
 from typing import Any
 
 import tomli_w
@@ -13,10 +11,8 @@ from agents.networks.checkpoint import Checkpoint
 from agents.shipped import shipped
 from gin_env.common.errors import InputError
 from train import migrations
-from train.config.manifest import digest_of
 from train.config.schema import Config
 from train.config.spelling import store_model
-from train.migrations import CHAMPION
 
 _IN_PART = """\
 # This file records only part of its config. Its opponents, ranks, evaluation and start_from are not
@@ -34,7 +30,6 @@ def provenance(config: Config) -> dict[str, Any]:
     digest = parent and hashlib.sha256(config.file(parent).read_bytes()).hexdigest()
     return {
         "config": config.as_in_a_file(),
-        "inputs": {name: digest_of(config.file(name)) for name in config.checkpoints},
         "parent": parent,
         "parent_sha256": digest,
         "release": importlib.metadata.version("gin-rummy-lab"),
@@ -64,7 +59,7 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def config_text(checkpoint: Checkpoint) -> str:
-    """A config file that trains this checkpoint again, with the values and agents that it had."""
+    """A config file that trains this checkpoint again, with the values that it had."""
     about, files = describe(checkpoint), shipped("checkpoints", SUFFIX)
     values, comment = dict(about["config"]), ""
     if not about["config_is_whole"]:
@@ -72,7 +67,7 @@ def config_text(checkpoint: Checkpoint) -> str:
         if "ppo" in values:
             values["ppo"] = migrations.stored_config(values)["ppo"]
     else:
-        values = _with_champion_named(migrations.stored_config(values), _its_champion(checkpoint))
+        values = migrations.stored_config(values)
     if checkpoint.path in files.values() and values.get("start_from") not in (None, *files):
         del values["start_from"]
         comment = _WITHOUT_ITS_PARENT
@@ -81,23 +76,6 @@ def config_text(checkpoint: Checkpoint) -> str:
         return comment + tomli_w.dumps(values)
     except TypeError:
         raise InputError(f"{checkpoint.path} is damaged: its config has a blank in it.") from None
-
-
-def _its_champion(checkpoint: Checkpoint) -> str:
-    """Today's name for the checkpoint that was `champion` when this one was trained."""
-    files, inputs = shipped("checkpoints", SUFFIX), checkpoint.header.get("inputs")
-    if not isinstance(inputs, dict):
-        name = migrations.champion_of_release(checkpoint.header.get("release"))
-        return name if name in files else CHAMPION
-    same = (name for name, file in files.items() if digest_of(file) == inputs.get(CHAMPION))
-    return next(same, CHAMPION)
-
-
-def _with_champion_named(values: dict[str, Any], name: str) -> dict[str, Any]:
-    """Rename every key or value that is `champion`, or `champion+search`."""
-    text = re.sub(rf'(?<!\\)"{CHAMPION}(?="|\+search)', f'"{name}', json.dumps(values))
-    renamed: dict[str, Any] = json.loads(text)
-    return renamed
 
 
 def _part_of_the_config(checkpoint: Checkpoint) -> dict[str, Any]:

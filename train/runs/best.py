@@ -15,7 +15,6 @@ from typing import Any
 
 from agents.arena.matches import Match, MatchResult, play_match
 from agents.loading import find_player
-from gin_env.common.errors import InputError
 from gin_env.common.files import write_atomically
 from train.config.devices import on_device
 from train.config.opponents import find_opponent
@@ -81,12 +80,8 @@ def put_back_lost_checkpoints(folder: RunFolder, config: Config, steps: int) -> 
     """See that `best` and `last` are whole, since a resumed run may never write them again."""
     if steps and not header_of(folder.last) and header_of(same := folder.snapshot(steps)):
         _copy(same, folder.last)
-    if steps and not header_of(folder.best):
-        source = Best(folder, config).best_snapshot() or folder.last
-        if folder.best.exists() or not source.exists():
-            problem = "is cut off or damaged" if folder.best.exists() else "is missing"
-            raise InputError(f"{folder.best} {problem}. Copy {source} there, and resume again.")
-        _copy(source, folder.best)
+    if steps and not header_of(folder.best) and header_of(folder.last):
+        _copy(Best(folder, config).best_snapshot() or folder.last, folder.best)
 
 
 def play_evaluation_opponents(

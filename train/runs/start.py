@@ -18,9 +18,8 @@ from train.config.schema import PAST, SELF, Config
 from train.errors import TrainingError, TrainingInterruptedError
 from train.objectives.registry import OBJECTIVES
 from train.runs.best import put_back_lost_checkpoints
-from train.runs.folder import RunFolder, free_folder
+from train.runs.folder import RunFolder, Save, free_folder, read_save
 from train.runs.progress import Watcher, resume_command
-from train.runs.saves import Save, read_save
 
 
 def run(config: Config, out: PathLike, *, watcher: Watcher | None = None) -> Path:

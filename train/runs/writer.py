@@ -15,9 +15,8 @@ from train.config.schema import Config
 from train.learning.trainer import Trainer
 from train.runs.about import provenance
 from train.runs.best import AT_A_STOP, Best
-from train.runs.folder import RunFolder
+from train.runs.folder import Elapsed, RunFolder, Save, write_save
 from train.runs.progress import Progress, Watcher
-from train.runs.saves import Elapsed, Save, write_save
 
 
 class RunWriter:

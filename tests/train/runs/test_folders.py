@@ -103,16 +103,8 @@ def test_an_old_run_in_minutes_that_stopped_at_an_evaluation_goes_on():
         train.resume("run", watcher=small.signal_after(0))
 
 
-def test_a_cut_off_best_is_refused_with_the_snapshot_that_equals_it(run, unbroken):
-    (best := run / "best.safetensors").write_bytes(best.read_bytes()[:-9])
-    with pytest.raises(InputError, match=r"best\.safetensors is cut off") as raised:
-        train.resume(run)
-    snapshot = str(raised.value).partition("Copy ")[2].partition(" there")[0]
-    assert small.same_tensors(snapshot, unbroken / "best.safetensors")
-
-
-def test_a_missing_best_or_last_is_put_back(run, unbroken):
-    (run / "best.safetensors").unlink()
+def test_a_damaged_best_or_a_missing_last_is_put_back(run, unbroken):
+    (run / "best.safetensors").write_bytes(b"cut")
     (run / "last.safetensors").unlink()
     train.resume(run)
     assert small.same_runs(run, unbroken)
