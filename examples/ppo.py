@@ -15,8 +15,8 @@ import agents
 
 ENVS, ROLLOUT = 512, 16  # Each update learns from ENVS * ROLLOUT steps.
 MINIBATCH = 512
-LEARNING_RATE = 3e-3  # It falls in a line to zero.
-GAE_LAMBDA = 0.8  # There is no discount, since an episode is one short hand.
+LEARNING_RATE = 5e-3  # It falls in a line to zero.
+GAE_LAMBDA = 0.5  # Low, since the luck of later draws drowns the effect of one move.
 CLIP = 0.2
 ENTROPY = 0.05  # With much less, it always knocks at once, and never finds that waiting pays.
 VALUE_WEIGHT = 0.5
@@ -54,7 +54,7 @@ def collect(agent, envs, observation):
         observation = torch.tensor(following).float()
     *batch, values, rewards, dones = map(torch.stack, zip(*steps, strict=True))
 
-    # Generalised advantage estimation, from the last step back.
+    # Generalised advantage estimation. There is no discount, since an episode is one short hand.
     _, next_value = agent.policy_and_value(observation, torch.tensor(envs.action_masks()))
     advantages, advantage = torch.zeros_like(rewards), 0
     for t in reversed(range(ROLLOUT)):
