@@ -165,7 +165,7 @@ def test_a_tilde_is_the_users_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     monkeypatch.setenv("GIN_HOME", "~/one")
-    shutil.copy(find_checkpoint("champion"), tmp_path / "mine.safetensors")
+    shutil.copy(find_checkpoint("champion-3"), tmp_path / "mine.safetensors")
     sit().close()
     with sit("~/mine.safetensors", home="~/two") as session:
         assert session.settings.opponent == str(tmp_path / "mine.safetensors")
@@ -245,7 +245,7 @@ def test_a_game_resumes_whatever_its_opponent_is_called(home, name):
 def test_a_game_outlives_its_checkpoint(tmp_path, monkeypatch, fate):
     checkpoint = tmp_path / "run" / "best.safetensors"
     checkpoint.parent.mkdir()
-    shutil.copy(find_checkpoint("champion"), checkpoint)
+    shutil.copy(find_checkpoint("champion-3"), checkpoint)
     monkeypatch.chdir(tmp_path)
     with sit("run", single_hands=True) as session:
         hand = play_until(session, "discard").hand

@@ -278,7 +278,7 @@ def test_the_menu_changes_the_settings_and_leads_to_the_rules(table, home):
 
 def test_a_name_stays_text_and_reveal_opens_the_bot(table, tmp_path):
     name = "<img src=x onerror=alert(1)>" + "long" * 20
-    path = shutil.copy(find_checkpoint("champion"), tmp_path / f"{name}.safetensors")
+    path = shutil.copy(find_checkpoint("champion-3"), tmp_path / f"{name}.safetensors")
     page = table(PHONE, opponent=path, reveal=True, pace=0)
     press(page, "p")
     expect(page.locator(".plate .name")).to_contain_text(name)
