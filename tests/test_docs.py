@@ -14,7 +14,7 @@ from gin_app.cli import app
 from gin_env import observation_layout
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 SAVED_AS = re.compile(r"# (\w+\.py)\n")  # The first line of a block that the reader saves.
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 GIN = re.compile(r"(?m)(?:^|&&|[|;]) *(?:\$ )?(?:\w+=\S+ )*(?:\S*/)?gin (.*?)(?=$|&&|[|;>])")
@@ -142,8 +142,9 @@ def test_the_links_lead_somewhere(page):
 @pytest.mark.parametrize("package", ["gin_env", "agents", "train", "gin_app"])
 def test_the_architecture_names_every_part_of(package):
     text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    table = text.partition(f"| In `{package}/` |")[2].partition("\n\n")[0]
-    named = re.findall(r"`([\w.]+)/?`", " ".join(re.findall(r"(?m)^\| (.*?) \|", table)))
+    tree = re.search(rf"(?m)^{package}/ .*\n((?:  .*\n)+)", text)[1]
+    names = " ".join(line.strip().partition("  ")[0] for line in tree.splitlines())
+    named = names.replace("/", "").split()
     parts = {path.relative_to(ROOT / package).parts[0] for path in (ROOT / package).rglob("*.py")}
     assert set(named) == parts - {"__init__.py", "__main__.py"}
 
