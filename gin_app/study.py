@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agents.loading import SUFFIX, AgentName, find_player, is_onnx
+from agents.loading import ONNX_SUFFIX, SUFFIX, AgentName, find_player
 from agents.players import Player
-from gin_app.coach.habits import PAGE_MARK, Report, Tally
+from gin_app.coach.habits import AGENT, PAGE_MARK, Report, Tally
 from gin_app.coach.hidden_cards import Whereabouts, grid_of
 from gin_app.coach.positions import assumptions, set_up
 from gin_app.coach.prices import PricedMove, Search
 from gin_app.coach.reasons import reason
-from gin_app.coach.reviews import Study
-from gin_app.coach.situations import moments
-from gin_app.coach.summaries import Summary, summarise
+from gin_app.coach.reviews import Progress, Study
+from gin_app.coach.summaries import Summary
 from gin_app.session.tutor import Tutor
 from gin_app.text.names import names_in, player_title, title_of
 from gin_app.text.words import counted, listed, pretty
@@ -34,6 +33,7 @@ from gin_env.records.reading import games_in, read_text
 __all__ = ["Tutor", "analyse_position", "report", "review_game"]
 
 REPORT_GAMES, REPORT_OPPONENT = 200, "sharp"
+NETWORK_SUFFIXES = (SUFFIX, ONNX_SUFFIX, ".zip", ".pt")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,17 +85,13 @@ def analyse_position(
 
 
 def review_game(
-    record: Record,
-    *,
-    budget: int | None = None,
-    on_progress: Callable[[int, int], object] = lambda done, total: None,
+    record: Record, *, budget: int | None = None, on_progress: Progress = lambda share: None
 ) -> Summary:
     """Price every move of a game for which the record gives what its player saw."""
     if not isinstance(record, Record):
         raise InputError("A game to review is a Record, as from gin_env.records.read.")
-    study, found = Study(record, names_in(RecordedGame(record)), Search(budget)), [*moments(record)]
-    study.judge_all(found, on_progress=on_progress)
-    return summarise(record, study.names, study.judged(found))
+    study = Study(record, names_in(RecordedGame(record)), Search(budget))
+    return study.summary(len(record.hands), on_progress)
 
 
 def report(
@@ -126,20 +122,18 @@ def report(
     def pricing(share: float) -> None:
         on_progress(0.9 * share, "Pricing the decisions")
 
-    if (records := _records_in(source, pricing)) is None:
-        assert isinstance(source, str | os.PathLike | type)
-        agent, opponent = find_player(source), find_player(vs or REPORT_OPPONENT)
-        size = most or REPORT_GAMES
-        for index, record in enumerate(_play(agent, opponent, size, rules or Rules(), seed)):
+    if isinstance(subject := _player_or_records(source, pricing), Player):
+        opponent, size = find_player(vs or REPORT_OPPONENT), most or REPORT_GAMES
+        for index, record in enumerate(_play(subject, opponent, size, rules or Rules(), seed)):
             tally.add(index + 1, record, seat=index % 2)
             pricing((index + 1) / size)
-        names, notes = (title_of(agent.name), title_of(opponent.name)), list[str]()
+        names, notes = (title_of(subject.name), title_of(opponent.name)), list[str]()
     elif rules is not None:
         raise InputError("A record has its own rules, so none can be given for it.")
     else:
-        names, notes = _add_records(tally, records, None if vs is None else str(vs), most)
+        names, notes = _add_records(tally, subject, None if vs is None else str(vs), most)
 
-    found = tally.report(*names, notes, lambda x: on_progress(0.9 + x / 10, "Checking by search"))
+    found = tally.report(names, notes, lambda x: on_progress(0.9 + x / 10, "Checking by search"))
     if page:
         write_atomically(page, found.page().encode(errors="replace"))
     return found
@@ -158,25 +152,25 @@ def _play(
             yield from play_recorded(agent, opponent, match, batch)[1]
 
 
-def _records_in(source: object, on_progress: Callable[[float], object]) -> Iterable[Record] | None:
-    """None if the source is an agent."""
+def _player_or_records(source: object, on_progress: Progress) -> Player | Iterable[Record]:
+    """A file is a record if it is not an agent, nor named like a network that cannot be loaded."""
     if isinstance(source, Record):
         return [source]
     if not isinstance(source, str | os.PathLike | type):
         if not isinstance(source, Iterable):
             raise InputError(f"A report is on an agent or on records, not on {source!r}.")
         return source
-    if isinstance(source, type):
-        return None
-    path = user_path(source)
-    is_file = os.path.isfile(path)  # noqa: PTH113 (This one allows a name too long for a path.)
-    is_network = path.suffix == SUFFIX or is_onnx(path.name)
-    if path.suffix == ".gin" or (is_file and not is_network):
-        return _read(path, on_progress)
-    return None
+    try:
+        return find_player(source)
+    except InputError:
+        path = user_path(str(source))
+        is_file = os.path.isfile(path)  # noqa: PTH113 (This one allows a name too long for a path.)
+        if path.suffix == ".gin" or (is_file and path.suffix.lower() not in NETWORK_SUFFIXES):
+            return _read(path, on_progress)
+        raise
 
 
-def _read(path: Path, on_progress: Callable[[float], object]) -> Iterator[Record]:
+def _read(path: Path, on_progress: Progress) -> Iterator[Record]:
     for game in games_in(read_text(path), path, on_progress):
         if isinstance(game, InputError):
             raise game
@@ -207,7 +201,7 @@ def _add_records(
     if player is None:
         against = "" if vs is None else f" against {vs}"
         raise InputError(f"The record has no game{against} with a finished hand.")
-    if not tally.has_moves:
+    if not tally.seen[AGENT]:
         raise InputError(f"The record never gives all that {player} saw, so no move has a price.")
     opponent = listed(opponents) if len(opponents) <= 3 else counted(len(opponents), "opponent")
     left_out = f"Left out: {counted(others, 'game')} of other players, or with no finished hand."

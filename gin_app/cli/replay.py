@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -125,8 +125,6 @@ def _tutor() -> "Tutor":
 
 def _print_reviews(games: "list[RecordedGame]", refused: dict[int, str]) -> None:
     """An unfinished hand is left out, since it may be waiting at a table."""
-    from gin_app.study import review_game
-
     tutor, summaries = _tutor(), list[object]()
     with progress_bar() as show:
 
@@ -134,11 +132,7 @@ def _print_reviews(games: "list[RecordedGame]", refused: dict[int, str]) -> None
             show((len(summaries) + share) / len(games), "Pricing the moves")
 
         for game in games:
-            if game.hands_played:
-                (study := tutor.study_of_record(game)).work(on_progress=progress)
-                summaries.append(study.report())
-            else:
-                summaries.append(review_game(replace(game.record, hands=())))
+            summaries.append(tutor.study_of_record(game).summary(game.hands_played, progress))
     with printing_results():
         print(json.dumps({"games": summaries, "refused": refused}, default=asdict))
 

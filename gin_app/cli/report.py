@@ -3,13 +3,16 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gin_app.cli.options import AGENT, AsJson, Overwrite, Seed
 from gin_app.cli.output import printing_results, stdout_diverted
 from gin_app.console import progress_bar, tell
+
+if TYPE_CHECKING:
+    from gin_app.coach.habits import Report
 
 
 def command(
@@ -49,8 +52,6 @@ def command(
 ) -> None:
     """Show where an agent loses its points, and the three habits that cost it most."""
     from gin_app.study import report
-    from gin_app.terminal.prices import draw_report
-    from gin_app.terminal.screen import Screen
 
     with stdout_diverted(), progress_bar() as show:
         found = report(
@@ -67,6 +68,30 @@ def command(
         if as_json:
             print(json.dumps(dataclasses.asdict(found)))
         else:
-            draw_report(Screen(), found)
+            _draw(found)
     if out:
         tell(f"Wrote {out}.")
+
+
+def _draw(report: "Report") -> None:
+    from gin_app.coach.habits import LEADING
+    from gin_app.terminal.prices import draw_figures
+    from gin_app.terminal.screen import Screen
+    from gin_app.text.words import counted
+
+    screen, unit = Screen(), report.unit
+    screen.say(f"{report.agent} against {report.opponent}, in {counted(report.games, unit)}.")
+    screen.rule("The habits that cost most, with 95% intervals")
+    for place, each in enumerate(report.weaknesses[:LEADING], start=1):
+        screen.say(f"{place}. {each.habit.capitalize()}", "bold")
+        screen.say(f"   {each.sentence(unit)}")
+    if not report.weaknesses:
+        screen.say("None was found.")
+
+    screen.rule(f"Points lost a {unit} beside the champion")
+    rows: list[tuple[str, ...]] = [("", report.agent, report.opponent)]
+    for group in report.table():
+        rows += [*((label, *lost.in_words()) for label, lost in group.items()), ()]
+    draw_figures(screen, rows[:-1])
+    for note in report.notes:
+        screen.say(note)

@@ -9,22 +9,23 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from agents.arena.intervals import students_t
+from gin_app.coach.facts import Pair
+from gin_app.coach.ideas import Habit, habit_behind
 from gin_app.coach.prices import KINDS, Search, Verdict, champion, cost, judge_name, points_lost
-from gin_app.coach.reasons import habit_behind, kind_at_stake, reason
-from gin_app.coach.reasons.facts import Habit, Pair
+from gin_app.coach.reasons import reason
 from gin_app.coach.situations import Situation
 from gin_app.text.choices import Choice, choice
 from gin_app.text.hands import Hand, arranged
 from gin_app.text.names import made_up_moves
 from gin_app.text.words import counted, pretty
-from gin_env.envs.observation import Mask, Vector, decode_all
+from gin_env.envs.observation import decode_all
 from gin_env.envs.view import View, view_of
-from gin_env.jit import Ints
 from gin_env.records import HandRecord, Record
 from gin_env.records.game import Decisions, decisions
 
@@ -53,6 +54,11 @@ class Lost:
     opponent_points: float | None  # None if the record never gives the opponent's view.
     opponent_ci95: Interval | None
 
+    def in_words(self) -> list[str]:
+        """The agent's figure and the opponent's."""
+        sides = (self.points, self.ci95), (self.opponent_points, self.opponent_ci95)
+        return [f"{x:.1f} ({ci[0]:.1f}-{ci[1]:.1f})" if ci else "not known" for x, ci in sides]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
@@ -75,16 +81,16 @@ class Example:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weakness:
+class Weakness(Lost):
     habit: str
     kind: str  # One of `KINDS`.
     stage: str  # The one of `STAGES` where it costs most.
-    points: float  # Lost a game.
-    ci95: Interval
-    opponent_points: float | None
-    opponent_ci95: Interval | None
     times: float  # How often it shows in a game.
     positions: tuple[Example, ...]
+
+    def sentence(self, unit: str) -> str:
+        when = STAGES_IN_WORDS[self.stage]
+        return f"It costs {self.in_words()[AGENT]} points a {unit}, most of all {when}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,59 +132,38 @@ class Report:
             loader=jinja2.PackageLoader("gin_app.coach", ""), autoescape=True
         )
         templates.filters["pretty"] = pretty
-        return templates.get_template("report.html").render(
-            report=self,
-            games=counted(self.games, self.unit),
-            leading=LEADING,
-            stages=STAGES_IN_WORDS,
-            least=STAGES,
-        )
+        page, games = templates.get_template("report.html"), counted(self.games, self.unit)
+        return page.render(report=self, games=games, leading=LEADING, least=STAGES)
+
+
+class _Loss(NamedTuple):
+    """A decision that lost points."""
+
+    points: float
+    deal: int
+    labels: tuple[object, ...]  # Its kind, stage, standing and habit.
 
 
 class _Candidate(NamedTuple):
+    """A loss that may serve as an example."""
+
     points: float
     game: int
     hand: int
     action: int
-    observation: Vector
-    mask: Mask
-
-
-class _Total:
-    """The sum of some losses, kept so that it gives their mean a game with an interval."""
-
-    def __init__(self) -> None:
-        self.by_deal: dict[int, float] = defaultdict(float)
-        self.squares, self.count = 0.0, 0
-
-    def add(self, deal: int, points: float) -> None:
-        self.by_deal[deal] += points
-        self.squares, self.count = self.squares + points**2, self.count + 1
-
-    def a_game(self, games_by_deal: Counter[int]) -> tuple[float, Interval]:
-        """Games with the same deal, such as a mirrored pair, are not independent, and count as one.
-
-        A few games say little of their own spread, so it is taken to be at least that of losses
-        which come independently of each other.
-        """
-        games, deals = games_by_deal.total(), len(games_by_deal)
-        mean = sum(self.by_deal.values()) / games
-        gaps = (self.by_deal.get(deal, 0) - mean * n for deal, n in games_by_deal.items())
-        variance = max(sum(gap**2 for gap in gaps) * deals / max(deals - 1, 1), self.squares)
-        half = students_t(max(deals - 1, 4)) * math.sqrt(variance) / games
-        return round(mean, 3), (round(max(mean - half, 0), 3), round(mean + half, 3))
+    observation: dict[str, Any]
 
 
 class Tally:
-    """Takes games one at a time, and keeps only sums and a few positions."""
+    """Takes games one at a time, and keeps only their losses and a few positions."""
 
     def __init__(self) -> None:
-        # By side, and by a kind, stage, standing, habit, habit and stage, or "total".
-        self._totals: dict[tuple[object, ...], _Total] = defaultdict(_Total)
-        self._candidates: dict[Habit, list[_Candidate]] = defaultdict(list)
         self._games_by_deal = Counter[int]()
-        self._seen, self._unseen = [0, 0], [0, 0]  # Moves, by side.
         self._single_hands = True
+        self._candidates: dict[Habit, list[_Candidate]] = defaultdict(list)
+        # These are by side. A move is seen if the record gives what its player saw.
+        self._losses: tuple[list[_Loss], list[_Loss]] = [], []
+        self.seen, self._unseen = [0, 0], [0, 0]
 
     def add(self, number: int, record: Record, seat: int) -> None:
         """Price a game in which the agent has that `seat`. `number` is how the report cites it."""
@@ -189,101 +174,104 @@ class Tally:
         rows = Decisions._make(column[made_up:] for column in decisions(record))
         made = Counter([move.seat for hand in record.hands for move in hand.moves][made_up:])
         for side, mover in ((AGENT, seat), (OPPONENT, 1 - seat)):
-            self._seen[side] += (seen := int((rows.seats == mover).sum()))
+            self.seen[side] += (seen := int((rows.seats == mover).sum()))
             self._unseen[side] += made[mover] - seen
 
-        for row, pair, points in _losses(rows.observations, rows.masks, rows.actions):
-            side, view = AGENT if rows.seats[row] == seat else OPPONENT, pair.view
-            stage = next(stage for stage, least in STAGES.items() if view.stock >= least)
-            for name in ("total", kind_at_stake(pair), stage, _standing(view)):
-                self._totals[side, name].add(deal, points)
-            if not (habit := habit_behind(pair)):
-                continue
-            self._totals[side, habit].add(deal, points)
-            self._totals[side, habit, stage].add(deal, points)
-            if side == AGENT:
+        for row, pair, points in _losses(rows):
+            side, habit = AGENT if rows.seats[row] == seat else OPPONENT, habit_behind(pair)
+            stage = next(stage for stage, least in STAGES.items() if pair.view.stock >= least)
+            labels = habit.kind if habit else "throw", stage, _standing(pair.view), habit
+            self._losses[side].append(_Loss(points, deal, labels))
+            if habit and side == AGENT:
+                vector, mask = rows.observations[row].copy(), rows.masks[row].copy()
                 place = number, int(rows.hands[row]) + 1, pair.rival.action
-                found = _Candidate(
-                    points, *place, rows.observations[row].copy(), rows.masks[row].copy()
-                )
+                found = _Candidate(points, *place, {"observation": vector, "action_mask": mask})
                 kept = [*self._candidates[habit], found]
                 self._candidates[habit] = heapq.nlargest(CANDIDATES, kept, lambda each: each.points)
 
-    @property
-    def has_moves(self) -> bool:
-        return self._seen[AGENT] > 0
-
     def report(
-        self,
-        agent: str,
-        opponent: str,
-        notes: Sequence[str] = (),
-        on_progress: Callable[[float], object] = lambda share: None,
+        self, names: Sequence[str], notes: Sequence[str], on_progress: Callable[[float], object]
     ) -> Report:
-        """`on_progress` hears what share of the search for positions is done."""
+        """`names` are by side. `on_progress` hears how far the search for examples has come."""
         habits = sorted(self._candidates, key=lambda habit: -self._lost(habit).points)
         weaknesses = []
         for place, habit in enumerate(habits):
             on_progress(min(place / LEADING, 1))
             weaknesses.append(self._weakness(habit, illustrated=place < LEADING))
+        left_out = [
+            f"Left out, as the record lacks what the player saw: {counted(left, 'move')} by {name}."
+            for name, left in zip(names, self._unseen, strict=True)
+            if left
+        ]
         return Report(
-            agent=agent,
-            opponent=opponent,
+            agent=names[AGENT],
+            opponent=names[OPPONENT],
             games=self._games_by_deal.total(),
             single_hands=self._single_hands,
             weaknesses=tuple(weaknesses),
-            total=self._lost("total"),
+            total=self._lost(),
             kinds={kind: self._lost(kind) for kind in KINDS},
             stages={stage: self._lost(stage) for stage in STAGES},
             standings={standing: self._lost(standing) for standing in STANDINGS},
             judge=judge_name(),
-            notes=(*notes, *self._notes((agent, opponent))),
+            notes=(*notes, *left_out),
         )
 
-    def _lost(self, *key: object) -> Lost:
+    def _lost(self, *labels: object) -> Lost:
+        """By the decisions that have all of these labels."""
         own, theirs = (
-            self._totals[side, *key].a_game(self._games_by_deal) for side in (AGENT, OPPONENT)
+            _a_game([loss for loss in side if set(labels) <= set(loss.labels)], self._games_by_deal)
+            for side in self._losses
         )
-        return Lost(*own, *theirs) if self._seen[OPPONENT] else Lost(*own, None, None)
+        return Lost(*own, *theirs) if self.seen[OPPONENT] else Lost(*own, None, None)
 
     def _weakness(self, habit: Habit, *, illustrated: bool) -> Weakness:
-        positions: list[Example] = []
-        for candidate in self._candidates[habit] if illustrated else ():
-            if len(positions) < POSITIONS and (example := _confirmed(candidate, habit)):
-                positions.append(example)
+        examples = filter(None, (_confirmed(each, habit) for each in self._candidates[habit]))
+        positions = islice(examples, POSITIONS if illustrated else 0)
+        times = sum(habit in loss.labels for loss in self._losses[AGENT])
         return Weakness(
+            **vars(self._lost(habit)),
             habit=habit.words,
             kind=habit.kind,
             stage=max(STAGES, key=lambda stage: self._lost(habit, stage).points),
-            **vars(self._lost(habit)),
-            times=round(self._totals[AGENT, habit].count / self._games_by_deal.total(), 3),
+            times=round(times / self._games_by_deal.total(), 3),
             positions=tuple(sorted(positions, key=lambda each: -each.price)),
         )
 
-    def _notes(self, names: Sequence[str]) -> Iterator[str]:
-        for name, unseen in zip(names, self._unseen, strict=True):
-            if unseen:
-                moves = counted(unseen, "move")
-                yield f"Left out, as the record lacks what the player saw: {moves} by {name}."
+
+def _a_game(losses: Sequence[_Loss], games_by_deal: Counter[int]) -> tuple[float, Interval]:
+    """The mean a game, and its interval, in which games of one deal count as a single sample.
+
+    A few games say little of their own spread, so it is taken to be at least that of losses which
+    come independently of each other.
+    """
+    games, deals = games_by_deal.total(), len(games_by_deal)
+    mean = sum(loss.points for loss in losses) / games
+    gaps = {deal: -mean * number for deal, number in games_by_deal.items()}
+    for loss in losses:
+        gaps[loss.deal] += loss.points
+    variance = sum(gap**2 for gap in gaps.values()) * deals / max(deals - 1, 1)
+    least = sum(loss.points**2 for loss in losses)
+    half = students_t(max(deals - 1, 4)) * math.sqrt(max(variance, least)) / games
+    return round(mean, 3), (round(max(mean - half, 0), 3), round(mean + half, 3))
 
 
-def _losses(observations: Vector, masks: Mask, actions: Ints) -> Iterator[tuple[int, Pair, float]]:
+def _losses(made: Decisions) -> Iterator[tuple[int, Pair, float]]:
     """Each row whose move lost points: the champion's move beside it, and the points.
 
     `points_lost` ignores the score, so a move that the champion makes at the real score is let off.
     """
-    sights, rows = decode_all(observations), np.flatnonzero(masks.sum(1) > 1)
+    sights, rows = decode_all(made.observations), np.flatnonzero(made.masks.sum(1) > 1)
     if not len(rows):
         return
     better = champion().choose(sights, rows, np.zeros(len(rows), np.int64))
-    differs = better != actions[rows]
+    differs = better != made.actions[rows]
     rows, better = rows[differs], better[differs]
-    for row, best, points in zip(
-        rows, better, points_lost(observations[rows], actions[rows]), strict=True
-    ):
+    lost = points_lost(made.observations[rows], made.actions[rows])
+    for row, best, points in zip(rows, better, lost, strict=True):
         if points > 0:
             view = view_of(sights[row])
-            move, played = choice(view, int(best)), choice(view, int(actions[row]))
+            move, played = choice(view, int(best)), choice(view, int(made.actions[row]))
             if not (move.is_gin and played.is_gin):
                 yield int(row), Pair(view, move, played, Verdict(judge="")), float(points)
 
@@ -295,8 +283,7 @@ def _standing(view: View) -> str:
 
 def _confirmed(candidate: _Candidate, habit: Habit) -> Example | None:
     """None unless search marks the move, and for the same habit."""
-    observation = {"observation": candidate.observation, "action_mask": candidate.mask}
-    situation = Situation(0, HandRecord(0, ()), observation)
+    situation = Situation(0, HandRecord(0, ()), candidate.observation)
     view, verdict = situation.view, Search().weigh(situation, candidate.action)
     priced = verdict.option(candidate.action)
     better, played = choice(view, verdict.options[0].action), choice(view, candidate.action)

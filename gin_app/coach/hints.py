@@ -19,7 +19,6 @@ from gin_app.text.choices import Choice, Odds, choice
 from gin_app.text.names import YOU, lasting_name, title_of, whose
 from gin_env.envs.observation import decode
 from gin_env.envs.view import View
-from gin_env.jit import Ints
 
 SAMPLES = 400  # A script that tosses coins is asked so many times, to find its odds.
 TOP_MOVES = 3
@@ -73,9 +72,8 @@ class Adviser:
                 odds=_likeliest(view, advice.moves),
                 win_chance=None if view.single_hand else advice.win_chance,
             )
-        if isinstance(player, Scripted):  # Its coins always fall alike, so a position has one hint.
-            return Verdict(judge=self.name, best=int(_tries(player, observation, 1)[0]))
-        if situation.seat not in self._seated:
+        # A script starts afresh, so that its coins fall alike and a position has one hint.
+        if isinstance(player, Scripted) or situation.seat not in self._seated:
             self._seated[situation.seat] = player.agent(0)
         return Verdict(judge=self.name, best=int(self._seated[situation.seat].act(observation)))
 
@@ -148,12 +146,9 @@ def odds_of(player: Player, observation: Mapping[str, Any]) -> tuple[Odds, ...]:
         return _likeliest(view, player.advise(observation).moves)
     if not isinstance(player, Scripted):
         return ()
-    shares = np.bincount(_tries(player, observation, SAMPLES)) / SAMPLES
+    tries = player.choose(decode(observation), np.zeros(SAMPLES, np.int64), np.arange(SAMPLES))
+    shares = np.bincount(tries) / SAMPLES
     return _likeliest(view, sorted(enumerate(shares.tolist()), key=lambda move: -move[1]))
-
-
-def _tries(player: Scripted, observation: Mapping[str, Any], times: int) -> Ints:
-    return player.choose(decode(observation), np.zeros(times, np.int64), np.arange(times))
 
 
 def _likeliest(view: View, moves: Sequence[tuple[int, float]]) -> tuple[Odds, ...]:

@@ -33,6 +33,7 @@ from gin_env.records.game import RecordedGame
 
 KINDS = ("draw", "throw", "knock")
 GRADES = {"blunder": 0.06, "mistake": 0.03, "inaccuracy": 0.01}  # The least price of each.
+_PLURALS = {"blunder": "blunders", "mistake": "mistakes", "inaccuracy": "inaccuracies"}
 SURE = 2  # A price within so many standard errors is never graded.
 NOTHING = 0.0005  # A smaller price would be shown as 0.0%.
 POINTS_A_CHANCE = 160  # At 0-0 in a game to 100, a point is worth about 1/160 of the game.
@@ -99,6 +100,11 @@ class Verdict:
     def option(self, action: int) -> PricedMove:
         return next(each for each in self.options if each.action == action)
 
+    def lacks(self, action: int) -> bool:
+        """Whether it has prices, but none for this move or the best. Only a damaged one does."""
+        priced = {each.action for each in self.options}
+        return bool(priced) and not {action, self.best} <= priced
+
     def leading(self, *others: int) -> tuple[PricedMove, ...]:
         """The first few options, and those for the actions in `others`."""
         return tuple(o for at, o in enumerate(self.options) if at < LEADERS or o.action in others)
@@ -135,9 +141,17 @@ def cost(value: float, in_points: bool) -> str:
     return amount(value, in_points) if in_points else f"{amount(value, in_points)} in win chance"
 
 
-def graded(grade: str, number: int) -> str:
-    plural = "inaccuracies" if grade == "inaccuracy" else f"{grade}s"
-    return f"{number} {grade if number == 1 else plural}"
+def count_grades(moves: Sequence[PricedMove]) -> dict[str, int]:
+    return {grade: sum(move.grade == grade for move in moves) for grade in GRADES}
+
+
+def marks(grades: dict[str, int]) -> list[str]:
+    """Words such as "2 blunders" and "1 inaccuracy"."""
+    return [
+        f"{number} {grade if number == 1 else _PLURALS[grade]}"
+        for grade, number in grades.items()
+        if number
+    ]
 
 
 def remark_on(move: PricedMove, best: PricedMove, in_points: bool) -> str:
@@ -170,9 +184,18 @@ class Search:
         self.budget = whole_number("budget", BUDGET if budget is None else budget, 1, MAX_BUDGET)
         self.name, self._seed = judge_name(), seed
 
-    def load(self) -> None:
-        """Read, import and compile now all that the first question would."""
-        _warm_up()
+    @staticmethod
+    @functools.cache
+    def load() -> None:
+        """Read, import and compile all that a first question would, by judging two moves."""
+        game = RecordedGame(Record())
+        game.deal(NAMES, dealer=1)
+        champion().advise(game.observe(0))  # First, as a table compiles the rules meanwhile.
+        for action in (PASS, PASS, DRAW):
+            game.play(Move.of(game.mover or 0, action, laying_off=False))
+        first, _, draw = moments(game.record)
+        for moment in (first, draw):
+            Search(budget=1).judge(moment)
 
     def advise(self, situation: Situation, *, longer: bool = False) -> Verdict:
         """The verdict on a move that is still to be made."""
@@ -244,19 +267,6 @@ def judge_name() -> str:
         for path in shipped(folder, ".safetensors").values():
             digest.update(path.read_bytes())
     return f"search-{digest.hexdigest()}"
-
-
-@functools.cache
-def _warm_up() -> None:
-    """Judge the first moves of a game, with the least budget."""
-    game = RecordedGame(Record())
-    game.deal(NAMES, dealer=1)
-    champion().advise(game.observe(0))  # This goes first, as a table compiles the rules meanwhile.
-    for action in (PASS, PASS, DRAW):
-        game.play(Move.of(game.mover or 0, action, laying_off=False))
-    first, _, draw = moments(game.record)
-    for moment in (first, draw):
-        Search(budget=1).judge(moment)
 
 
 def _mean_of(searches: Sequence[Sequence[MoveValue]], situation: Situation) -> list[MoveValue]:

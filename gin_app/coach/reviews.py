@@ -3,15 +3,14 @@
 import contextlib
 import functools
 import math
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TypeAlias
 
 from gin_app.coach.hidden_cards import Grid, Whereabouts, grid_of
 from gin_app.coach.hints import Hint, Judge, hint_from
-from gin_app.coach.prices import GRADES, Search, Verdict, cost, graded
+from gin_app.coach.prices import Verdict, cost, count_grades, marks
 from gin_app.coach.situations import Moment, Situation, moments, moves_of, situation_in
 from gin_app.coach.summaries import Judged, PlayedMove, Summary, played_move, summarise
 from gin_app.text.choices import choice, least_after
@@ -20,12 +19,14 @@ from gin_app.text.names import PERSON
 from gin_app.text.scorecards import ScoreCard, score_card
 from gin_app.text.words import deeds, listed
 from gin_env.common.errors import InputError, whole_number
-from gin_env.common.processes import Worker, WorkerError, available_cores
+from gin_env.common.processes import WorkerError, available_cores, run_all
 from gin_env.records import Move, Record
 from gin_env.records.game import RecordedGame
 
 MOVES_A_WORKER = 60  # A worker takes about as long to start as so many moves take to price.
 _UNSEEN = "The record does not give what the player saw at that move."
+
+Progress: TypeAlias = Callable[[float], object]  # It hears the share of the work that is done.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,15 +69,6 @@ class Review:
         return max(number - self.steps[0].number, 0)
 
 
-class Archive(Protocol):
-    """Where a game's verdicts are kept, a seat's finished hand at a time."""
-
-    def load(self) -> dict[tuple[int, int], dict[str, Verdict]]:
-        """By hand and seat, and then by `Moment.key`."""
-
-    def keep(self, record: Record, hand: int, seat: int, judged: Sequence[Judged]) -> None: ...
-
-
 class Study:
     """One game's verdicts, gathered a move at a time. Hands are counted from 1.
 
@@ -84,19 +76,11 @@ class Study:
     judge the same move.
     """
 
-    def __init__(
-        self,
-        record: Record,
-        names: Sequence[str],
-        judge: Judge | None = None,
-        archive: Archive | None = None,
-        name: str = "",
-    ) -> None:
-        self.record, self.names = record, tuple(names)
-        self.name = name  # Of the game's file, if it is one of the person's own.
-        self.judge, self._archive = judge or Search(), archive
-        self._finished: dict[int, list[Moment]] = {}
-        self._archived: set[tuple[int, int]] = set()  # Hands and seats.
+    def __init__(self, record: Record, names: Sequence[str], judge: Judge, name: str = "") -> None:
+        self.record, self.names, self.judge = record, tuple(names), judge
+        self.name = name  # What the data folder calls the game.
+        self.verdicts: dict[str, Verdict] = {}  # By `Moment.key`.
+        self._finished: dict[int, list[Moment]] = {}  # By hand.
 
     @property
     def hands_finished(self) -> int:
@@ -106,19 +90,24 @@ class Study:
 
     def report(self) -> Summary:
         """The summary of the finished hands."""
-        self.work()
-        finished = replace(self.record, hands=self.record.hands[: self.hands_finished])
-        return summarise(finished, self.names, self.judged(self._moments_of(None)))
+        return self.summary(len(self._hands(None)))
+
+    def summary(self, hands: int, on_progress: Progress = lambda share: None) -> Summary:
+        """The summary of the first so many hands, finished or not."""
+        self._judge(found := self.moments(range(1, hands + 1)), on_progress=on_progress)
+        record = replace(self.record, hands=self.record.hands[:hands])
+        return summarise(record, self.names, self.judged(found))
 
     def review(self, hand: int | None = None, sort: str = "runs") -> Review:
         """A finished hand, by default the latest."""
         self.work(hand := self.hands_finished if hand is None else hand)
-        return _review(self, hand, self.judged(self._moments(hand)), sort)
+        return _review(self, hand, self.judged(self.moments([hand])), sort)
 
     def grid(self, hand: int, number: int) -> Grid:
         """Where the cards seemed to be, to the player of a move in a finished hand."""
-        if moment := self._moment(hand, number):
-            return grid_of(moment.situation, self.names)
+        for moment in self.moments(self._hands(hand)):
+            if moment.number == number:
+                return grid_of(moment.situation, self.names)
         raise InputError(_UNSEEN)
 
     def cards(self, hand: int, number: int) -> tuple[Whereabouts, ...]:
@@ -126,32 +115,47 @@ class Study:
 
     def situation(self, hand: int, number: int) -> Situation:
         """The position before a move of a finished hand, as the review's own seat saw it."""
-        seat = min((moment.move.seat for moment in self._moments_of(hand)), default=PERSON)
+        seat = min((each.move.seat for each in self.moments(self._hands(hand))), default=PERSON)
         number = whole_number("The move", number, 0, len(self.record.hands[hand - 1].moves) - 1)
         games = (game for game, _ in moves_of(self.record, hand) if len(game.hand.moves) >= number)
         if (game := next(games, None)) and (situation := situation_in(game, seat)):
             return situation
         raise InputError(_UNSEEN)
 
-    def known_verdict(self, hand: int, number: int) -> Verdict | None:
-        """The verdict on a move of a finished hand, if it has been judged."""
-        moment = self._moment(hand, number)
-        return self._verdicts[moment.key] if moment and self._has(moment) else None
-
     def line(self) -> str | None:
         """For the score card: how the person played the latest hand, if that is known yet."""
-        own = [m for m in self._moments_of(self.hands_finished) if m.move.seat == PERSON]
-        if not all(map(self._has, own)):
+        if self.waiting(own := self.moments([self.hands_finished], PERSON)):
             return None
         moves = (v.option(m.move.action) for m, v in self.judged(own) if v.options)
         if not (marked := [move for move in moves if move.grade]):
             return "Your play: no mistake found."
-        counts = {grade: sum(move.grade == grade for move in marked) for grade in GRADES}
-        marks = listed(graded(grade, number) for grade, number in counts.items() if number)
         worst = cost(max(move.price for move in marked), self.record.single_hand)
-        return f"Your play: {marks}. {'It' if len(marked) == 1 else 'The worst'} cost {worst}."
+        which = "It" if len(marked) == 1 else "The worst"
+        return f"Your play: {listed(marks(count_grades(marked)))}. {which} cost {worst}."
 
     # Judging.
+
+    def moments(self, hands: Iterable[int], seat: int | None = None) -> list[Moment]:
+        """The moves of these hands that can be judged: one seat's, or those of both."""
+        found = []
+        for hand in hands:
+            record = self.record
+            of_hand = self._finished.get(hand) or list(moments(record, hand, hand))
+            if record.hands[hand - 1].score:
+                self._finished[hand] = of_hand
+            found += [moment for moment in of_hand if seat in (None, moment.move.seat)]
+        return found
+
+    def waiting(self, found: Iterable[Moment]) -> list[Moment]:
+        """Those that have no verdict, or only a damaged one."""
+        return [
+            moment
+            for moment in found
+            if not (verdict := self.verdicts.get(moment.key)) or verdict.lacks(moment.move.action)
+        ]
+
+    def judged(self, found: Iterable[Moment]) -> list[Judged]:
+        return [(moment, self.verdicts[moment.key]) for moment in found]
 
     def work(
         self,
@@ -159,126 +163,55 @@ class Study:
         *,
         seat: int | None = None,
         seconds: float = math.inf,
-        on_progress: Callable[[float], object] = lambda share: None,
+        on_progress: Progress = lambda share: None,
     ) -> float:
         """Judge a finished hand, or all of them, for about so long. Returns the share done."""
-        wanted = [m for m in self._moments_of(hand) if seat in (None, m.move.seat)]
-        done = self.judge_all(wanted, seconds, lambda done, total: on_progress(done / total))
-        return done / len(wanted) if wanted else 1.0
+        return self._judge(self.moments(self._hands(hand), seat), seconds, on_progress)
 
-    def judge_all(
+    def store(self) -> None:
+        """Called after any judging, for a subclass that keeps its verdicts."""
+
+    def _judge(
         self,
         wanted: Sequence[Moment],
         seconds: float = math.inf,
-        on_progress: Callable[[int, int], object] = lambda done, total: None,
-    ) -> int:
-        """Judge those of the moments that have no verdict, and return how many then have one."""
-        waiting, end = [m for m in wanted if not self._has(m)], time.monotonic() + seconds
-        done = len(wanted) - len(waiting)
-        with contextlib.ExitStack() as afterwards:
-            afterwards.callback(self.archive)  # Someone who stops halfway keeps the finished hands.
-            if seconds == math.inf and self.judge.prices_moves:
-                afterwards.enter_context(self._helped_by_workers(waiting))
-            for moment in waiting:
-                if time.monotonic() >= end:
-                    break
-                if not self._has(moment):
-                    self._verdicts[moment.key] = self.judge.judge(moment)
-                on_progress(done := done + 1, len(wanted))
-        return done
+        on_progress: Progress = lambda share: None,
+    ) -> float:
+        waiting, end = self.waiting(wanted), time.monotonic() + seconds
+        jobs = [functools.partial(self.judge.judge, moment) for moment in waiting]
+        left = len(waiting)
 
-    def judged(self, found: Iterable[Moment]) -> list[Judged]:
-        return [(moment, self._verdicts[moment.key]) for moment in found]
+        def is_wanted(at: int) -> bool:
+            return time.monotonic() < end and bool(self.waiting([waiting[at]]))
 
-    def next_moment(self, *, in_play: bool = True) -> Moment | None:
-        """A move with no verdict, the person's first.
+        def note(at: int, verdict: Verdict) -> None:
+            nonlocal left
+            self.verdicts[waiting[at].key], left = verdict, left - 1
+            on_progress(1 - left / len(wanted))
 
-        Of a game that is no longer `in_play`, only the person's moves in finished hands are wanted.
-        """
-        hands = range(len(self.record.hands) if in_play else self.hands_finished, 0, -1)
-        waiting = (m for hand in hands for m in self._moments(hand) if not self._has(m))
-        first = min(waiting, key=lambda moment: moment.move.seat, default=None)
-        return first if first and (in_play or first.move.seat == PERSON) else None
+        try:
+            if seconds == math.inf and self.judge.prices_moves and left >= 2 * MOVES_A_WORKER:
+                workers = min(left // MOVES_A_WORKER, available_cores())
+                with contextlib.suppress(WorkerError):  # This process then does the rest.
+                    run_all(jobs, workers, note, is_wanted=is_wanted)
+            run_all(jobs, 1, note, is_wanted=is_wanted)
+        finally:  # Someone who stops halfway keeps the finished hands.
+            self.store()
+        return 1 - len(self.waiting(waiting)) / max(len(wanted), 1)
 
-    def judge_in(self, worker: Worker, moment: Moment) -> None:
-        self._verdicts[moment.key] = worker.call(functools.partial(self.judge.judge, moment))
-
-    def archive(self) -> None:
-        """Keep each seat's finished hands, once all of their moves have verdicts."""
-        if not self._archive:
-            return
-        for hand, found in list(self._finished.items()):
-            for seat in range(2):
-                own = [moment for moment in found if moment.move.seat == seat]
-                if all(map(self._has, own)) and (hand, seat) not in self._archived:
-                    self._archive.keep(self.record, hand, seat, self.judged(own))
-                    self._archived.add((hand, seat))
-
-    @contextlib.contextmanager
-    def _helped_by_workers(self, waiting: Sequence[Moment]) -> Iterator[None]:
-        """While the caller works from the first move, the other cores work back from the last."""
-        from_the_last = reversed(waiting)
-
-        def help_with(worker: Worker) -> None:
-            with contextlib.suppress(WorkerError):  # The caller will come to its moves.
-                for moment in from_the_last:
-                    self.judge_in(worker, moment)
-
-        wanted = len(waiting) // MOVES_A_WORKER
-        with contextlib.ExitStack() as afterwards:
-            for _ in range(wanted and min(wanted, available_cores() - 1)):
-                with contextlib.suppress(WorkerError):
-                    worker = pricing_worker()
-                    thread = threading.Thread(target=help_with, args=[worker], daemon=True)
-                    thread.start()
-                    afterwards.callback(thread.join)
-                    afterwards.callback(worker.kill)
-            yield
-
-    @functools.cached_property
-    def _verdicts(self) -> dict[str, Verdict]:
-        """By `Moment.key`."""
-        kept = self._archive.load() if self._archive else {}
-        self._archived |= kept.keys()
-        return {key: verdict for each in kept.values() for key, verdict in each.items()}
-
-    def _has(self, moment: Moment) -> bool:
-        """A stored verdict that leaves out the move played is damaged, and counts as none."""
-        if (verdict := self._verdicts.get(moment.key)) is None:
-            return False
-        actions = {each.action for each in verdict.options}
-        return not actions or {moment.move.action, verdict.best} <= actions
-
-    def _moment(self, hand: int, number: int) -> Moment | None:
-        return next((each for each in self._moments_of(hand) if each.number == number), None)
-
-    def _moments_of(self, hand: int | None) -> list[Moment]:
-        """Those of one finished hand, or of all."""
+    def _hands(self, hand: int | None) -> Sequence[int]:
+        """The finished hand that a person asks for, or all of them."""
         if not self.hands_finished:
             raise InputError("A hand can be reviewed once it is over.")
-        if hand is not None:
-            return self._moments(whole_number("The hand", hand, 1, self.hands_finished))
-        return [moment for at in range(self.hands_finished) for moment in self._moments(at + 1)]
-
-    def _moments(self, hand: int) -> list[Moment]:
-        if hand in self._finished:
-            return self._finished[hand]
-        found = list(moments(record := self.record, hand, hand))
-        if record.hands[hand - 1].score:
-            self._finished[hand] = found
-        return found
-
-
-def pricing_worker(niceness: int = 0) -> Worker:
-    """A thread would not do: search holds the interpreter's lock, and cannot stop within a move."""
-    return Worker(niceness=niceness, quiet=True, env={"OMP_NUM_THREADS": "1"})
+        if hand is None:
+            return range(1, self.hands_finished + 1)
+        return [whole_number("The hand", hand, 1, self.hands_finished)]
 
 
 def _review(study: Study, hand: int, verdicts: Sequence[Judged], sort: str) -> Review:
-    record, names, judge = study.record, study.names, study.judge
-    results, by_number = RecordedGame(record).results, {m.number: (m, v) for m, v in verdicts}
-    *earlier, result = results[:hand]
-    record = replace(record, hands=record.hands[:hand])
+    names, judge, by_number = study.names, study.judge, {m.number: (m, v) for m, v in verdicts}
+    record = replace(study.record, hands=study.record.hands[:hand])
+    result = RecordedGame(record).results[-1]
     on_sets, gin = record.hands[-1].on_sets, result.outcome == "gin"
 
     def step(then: RecordedGame, move: Move) -> Step:
@@ -309,13 +242,10 @@ def _review(study: Study, hand: int, verdicts: Sequence[Judged], sort: str) -> R
     }
     return Review(
         hand=hand,
-        hands_finished=len(results),
+        hands_finished=study.hands_finished,
         adviser=judge.title,
         names=names,
-        scores=tuple(
-            start + sum(each.points for each in earlier if each.winner == side)
-            for side, start in enumerate(record.scores)
-        ),
+        scores=tuple(RecordedGame(replace(record, hands=record.hands[:-1])).scores),
         steps=steps,
         score_card=score_card(result, record.rules, names),
         priced=judge.prices_moves,

@@ -126,9 +126,13 @@ class Moment:
 
     @functools.cached_property
     def key(self) -> str:
-        """What a verdict is stored under. Any change here would lose every stored price."""
-        facts = self.situation.observation["observation"].tobytes() + repr(self.move[1:]).encode()
-        return hashlib.blake2b(facts, digest_size=12).hexdigest()
+        return key_of(self.situation, self.move)
+
+
+def key_of(situation: Situation, move: Move) -> str:
+    """What a verdict is stored under. Any change here would lose every stored price."""
+    facts = situation.observation["observation"].tobytes() + repr(move[1:]).encode()
+    return hashlib.blake2b(facts, digest_size=12).hexdigest()
 
 
 def moments(record: Record, first: int = 1, last: int | None = None) -> Iterator[Moment]:

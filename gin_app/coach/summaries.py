@@ -7,16 +7,16 @@ from typing import TypeAlias
 
 from gin_app.coach.hidden_cards import chance_from
 from gin_app.coach.prices import (
-    GRADES,
     KINDS,
     NOTHING,
     PricedMove,
     Verdict,
     amount,
-    graded,
+    count_grades,
     in_unit,
     judge_name,
     kind_of,
+    marks,
     remark_on,
 )
 from gin_app.coach.reasons import reason
@@ -31,7 +31,7 @@ Judged: TypeAlias = tuple[Moment, Verdict]
 Rows: TypeAlias = list[tuple[str, ...]]  # A table of text, whose first row is the headings.
 
 EVEN = 0.05  # Play or cards that were worth less of the game than this are called even.
-DECISIONS_FOR_A_RANGE, DECISIONS_FOR_A_LEVEL = 20, 1000
+FEWEST_DECISIONS = 20  # For a word on a player's level.
 # At every level, the variance of the points lost on a decision is about 4 times their mean.
 VARIANCE_A_POINT = 4
 
@@ -77,7 +77,7 @@ class SeatSummary:
     luck: float
     kinds: dict[str, Losses]
     grades: dict[str, int]
-    played_like: str | None
+    played_like: str | None  # The likeliest level. People are shown only the range.
     played_like_range: tuple[str, str] | None
 
 
@@ -205,9 +205,9 @@ def _seat_summary(
         points_per_decision=points,
         luck=round(sum(verdict.luck for verdict in verdicts), 6),
         kinds={kind: Losses.of(move for move in moves if move.kind == kind) for kind in KINDS},
-        grades={grade: sum(move.grade == grade for move in moves) for grade in GRADES},
-        played_like=played_like(points, len(moves)),
-        played_like_range=played_like_range(points, len(moves), least_points),
+        grades=count_grades(moves),
+        played_like=played_like(least_points, len(moves)),
+        played_like_range=played_like_range(least_points, points, len(moves)),
     )
 
 
@@ -263,30 +263,27 @@ def _play_or_cards(play: float, cards: float, won: bool | None, even: float) -> 
         return "The play and the cards were both about even."
     of_play = f"{'$you' if play > 0 else '$they'} played better"
     of_cards = f"{'$you' if cards > 0 else '$they'} had the better cards"
+    link = "and" if (play > 0) == (cards > 0) else "although"
     if abs(play) < even:
-        of_play = "the play was about even"
+        of_play, link = "the play was about even", "and"
     if abs(cards) < even:
-        of_cards = "the cards were about even"
-    link, end = "and", "."
-    if min(abs(play), abs(cards)) >= even:
-        link, end = ("and", " too.") if (play > 0) == (cards > 0) else ("although", ".")
+        of_cards, link = "the cards were about even", "and"
     if won is None:
-        return f"On the whole {of_play}, {link} {of_cards}{end}"
+        return f"On the whole {of_play}, {link} {of_cards}."
     if (play > cards) == won:
-        return f"The play decided it: {of_play}, {link} {of_cards}{end}"
-    return f"The cards decided it: {of_cards}, {link} {of_play}{end}"
+        return f"The play decided it: {of_play}, {link} {of_cards}."
+    return f"The cards decided it: {of_cards}, {link} {of_play}."
 
 
 def _column(seat: SeatSummary, in_points: bool) -> dict[str, str]:
     """Means, since a sum of chances over a whole game is no chance, and can pass 100%."""
-    marks = [graded(grade, number) for grade, number in seat.grades.items() if number]
     unit = "Points" if in_points else "Win chance"
     return {
         "": seat.name,
         "Decisions": str(seat.decisions),
         f"{unit} given up on each": amount(seat.loss_per_decision, in_points),
         **{f"  on a {kind}": amount(seat.kinds[kind].mean, in_points) for kind in KINDS},
-        "Marked": "\n".join(marks) or "nothing",
+        "Marked": "\n".join(marks(seat.grades)) or "nothing",
         "Played like": range_in_words(seat.played_like_range),
     }
 
@@ -296,22 +293,21 @@ def _column(seat: SeatSummary, in_points: bool) -> dict[str, str]:
 
 def played_like(points: float, decisions: int) -> str | None:
     """The level that loses most nearly so many points on a decision, given enough decisions."""
-    return _nearest_level(points) if decisions >= DECISIONS_FOR_A_LEVEL else None
-
-
-def played_like_range(
-    points: float, decisions: int, least_points: float | None = None
-) -> tuple[str, str] | None:
-    """The weakest and the strongest level that might lose so many points, 95 times in 100."""
-    if decisions < DECISIONS_FOR_A_RANGE:
+    if decisions < FEWEST_DECISIONS:
         return None
-    least = points if least_points is None else least_points
-    levels = [_nearest_level(least), _nearest_level(points)]
+    return min(POINTS_LOST, key=lambda level: abs(POINTS_LOST[level] - points))
+
+
+def played_like_range(least: float, most: float, decisions: int) -> tuple[str, str] | None:
+    """The weakest and the strongest level that might lose so many points, 95 times in 100."""
+    if decisions < FEWEST_DECISIONS:
+        return None
+    nearest = played_like(least, decisions), played_like(most, decisions)
+    levels = []
     for level, usual in POINTS_LOST.items():
         margin = 2 * math.sqrt(VARIANCE_A_POINT * usual / decisions)
-        if least - margin <= usual <= points + margin:
+        if level in nearest or least - margin <= usual <= most + margin:
             levels.append(level)
-    levels.sort(key=list(POINTS_LOST).index)
     return levels[0], levels[-1]
 
 
@@ -320,7 +316,3 @@ def range_in_words(levels: tuple[str, str] | None) -> str:
         return "too few moves"
     weakest, strongest = map(title_of, levels)
     return weakest if weakest == strongest else f"{weakest} to {strongest.split()[-1]}"
-
-
-def _nearest_level(points: float) -> str:
-    return min(POINTS_LOST, key=lambda level: abs(POINTS_LOST[level] - points))

@@ -1,6 +1,5 @@
 """Practice: the positions in which the person made their worst moves, dealt again."""
 
-import contextlib
 import math
 import time
 from dataclasses import dataclass, replace
@@ -8,15 +7,15 @@ from typing import NamedTuple
 
 from gin_app.coach.prices import PricedMove, Search, Verdict, remark_on
 from gin_app.coach.reasons import reason
-from gin_app.coach.situations import Situation
+from gin_app.coach.situations import Situation, key_of
 from gin_app.session.position import Position, position_of
 from gin_app.session.saves import Save
-from gin_app.session.tutor import Tutor
+from gin_app.session.tutor import Tutor, stored_verdicts
 from gin_app.text.choices import choice_for, meant_move
 from gin_app.text.names import PERSON, title_of
 from gin_app.text.words import pretty, pretty_refusals
 from gin_env.common.errors import InputError, whole_number
-from gin_env.records import parse
+from gin_env.records import Move, parse
 from gin_env.records.game import RecordedGame
 
 AFTER_A_MISS, AFTER_A_SUCCESS = 120, 7 * 24 * 60 * 60  # Seconds before a position comes back.
@@ -44,18 +43,13 @@ class Answer:
 class _Mistake(NamedTuple):
     game: str
     hand: int
-    number: int
     action: int
     save: Save  # The game as it stood.
 
 
-class _DamagedError(InputError):
-    """A stored mistake that cannot be dealt."""
-
-
 class Practice:
     def __init__(self, tutor: Tutor) -> None:
-        self._tutor, self._database = tutor, tutor.folder.database
+        self._database = tutor.folder.database
 
     def next(self) -> Puzzle | None:
         """Those that have come round again go first, then new ones, then those just missed."""
@@ -67,7 +61,7 @@ class Practice:
         for passed, (number,) in enumerate(rows):
             try:
                 save = self._mistake(number).save
-            except _DamagedError as error:
+            except InputError as error:
                 self._update(number, "due = ?, streak = 1", math.inf)
                 self._database.notify(f"A damaged position is left out of practice. {error}")
                 continue
@@ -84,11 +78,12 @@ class Practice:
     def answer(self, number: int, move: int | str) -> Answer:
         """Any move that a review would not mark is right. A position that is missed comes back."""
         mistake = self._mistake(number)
-        situation = Situation.of(mistake.save.game, PERSON)
+        game = mistake.save.game
+        situation = Situation.of(game, PERSON)
         view, in_points = situation.view, situation.view.single_hand
         with pretty_refusals():
             meant = meant_move(move, view)
-            mistake.save.game.play(*meant)  # This refuses an illegal move, and says why.
+            game.with_hand(game.hand).play(*meant)  # This refuses an illegal move, and says why.
         played = choice_for(view, meant.move)
         assert played
 
@@ -115,25 +110,24 @@ class Practice:
 
     def _verdict_on(self, mistake: _Mistake, situation: Situation) -> Verdict:
         """The review's own verdict, so that the move in the game has one price everywhere."""
-        with contextlib.suppress(InputError):  # The game's file may have been removed.
-            verdict = self._tutor.study(mistake.game).known_verdict(mistake.hand, mistake.number)
-            if verdict and mistake.action in (each.action for each in verdict.options):
-                return verdict
+        game = mistake.save.game
+        game.play(Move.of(PERSON, mistake.action, laying_off=game.laying_off))  # To name its card.
+        stored = stored_verdicts(self._database, mistake.game).get((mistake.hand, PERSON), {})
+        verdict = stored.get(key_of(situation, game.hand.moves[-1]))
+        if verdict and verdict.options and not verdict.lacks(mistake.action):
+            return verdict
         return Search().weigh(situation, mistake.action)
 
     def _mistake(self, number: int) -> _Mistake:
-        query = "SELECT game, hand, number, action, save FROM mistakes WHERE rowid = ?"
+        query = "SELECT game, hand, action, save FROM mistakes WHERE rowid = ?"
         rows = self._database.read(query, whole_number("A mistake's number", number, 1, 2**62))
         if not rows:
             raise InputError("That mistake is not among those to practise.")
-        game, hand, place, action, text = rows[0]
-        try:
-            save = Save.of(RecordedGame(next(parse(str(text)))), "Its game")
-        except InputError as error:
-            raise _DamagedError(str(error)) from None
+        game, hand, action, text = rows[0]
+        save = Save.of(RecordedGame(next(parse(str(text)))), "Its game")
         if save.game.mover != PERSON or action not in save.game.view(PERSON).legal_actions:
-            raise _DamagedError("Its move does not fit its game.")
-        return _Mistake(game, hand, place, int(action), save)
+            raise InputError("Its move does not fit its game.")
+        return _Mistake(game, hand, int(action), save)
 
     def _update(self, number: int, change: str, due: float) -> None:
         self._database.write((f"UPDATE mistakes SET {change} WHERE rowid = ?", [(due, number)]))

@@ -4,9 +4,9 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby, islice
+from itertools import groupby, islice, product
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,7 +16,7 @@ from gin_app.coach.background import Background
 from gin_app.coach.hidden_cards import Grid, grid_of
 from gin_app.coach.hints import Adviser, Hint, Judge, hint
 from gin_app.coach.prices import KINDS, Search, Verdict, in_unit, judge_name, kind_of
-from gin_app.coach.reviews import Study
+from gin_app.coach.reviews import Progress, Study
 from gin_app.coach.situations import Situation
 from gin_app.coach.summaries import Judged, Rows, played_like, played_like_range, range_in_words
 from gin_app.session.database import Database
@@ -58,30 +58,46 @@ class Week:
     played_like_range: tuple[str, str] | None
 
 
-@dataclass
-class _Archive:
-    """One game's rows in the database. Only a game that `counts` adds to weeks and practice."""
+def stored_verdicts(database: Database, game: str) -> dict[tuple[int, int], dict[str, Verdict]]:
+    """By hand and seat, and then by `Moment.key`."""
+    found, query = {}, "SELECT hand, seat, json FROM verdicts WHERE game = ?"
+    for hand, seat, text in database.read(query, game):
+        with contextlib.suppress(ValidationError):  # They can be worked out again.
+            found[hand, seat] = _VERDICTS.validate_json(text)
+    return found
 
-    database: Database
-    game: str
-    counts: bool = False
-    dates: dict[int, float] = field(default_factory=dict)  # When each finished hand was played.
 
-    def load(self) -> dict[tuple[int, int], dict[str, Verdict]]:
-        found = {}
-        query = "SELECT hand, seat, json FROM verdicts WHERE game = ?"
-        for hand, seat, text in self.database.read(query, self.game):
-            with contextlib.suppress(ValidationError):  # They can be worked out again.
-                found[hand, seat] = _VERDICTS.validate_json(text)
-        return found
+class _StoredStudy(Study):
+    """A study whose verdicts the database keeps, a seat's finished hand at a time."""
 
-    def keep(self, record: Record, hand: int, seat: int, judged: Sequence[Judged]) -> None:
+    def __init__(self, database: Database, name: str, record: Record, names: Sequence[str]) -> None:
+        super().__init__(record, names, Search(), name)
+        stored = stored_verdicts(database, name)
+        self.verdicts = {key: verdict for each in stored.values() for key, verdict in each.items()}
+        self._database, self._stored = database, set(stored)
+        self._counts = False  # Only a game that counts adds to weeks and practice.
+        self._dates: dict[int, float] = {}
+
+    def follow(self, save: Save) -> None:
+        """A hand may be priced long after it was played, so it is dated when it is first seen."""
+        for hand in range(1, save.game.hands_played + 1):
+            self._dates.setdefault(hand, save.played_at)
+        self._counts, self.record = save.counts, save.record
+
+    def store(self) -> None:
+        for hand, seat in sorted({*product(list(self._finished), range(2))} - self._stored):
+            if not self.waiting(own := self.moments([hand], seat)):
+                self._write(hand, seat, self.judged(own))
+                self._stored.add((hand, seat))
+
+    def _write(self, hand: int, seat: int, judged: Sequence[Judged]) -> None:
+        record = self.record
         in_points, decisions, mistakes = record.single_hand, [], []
-        for moment, verdict in judged if seat == PERSON and self.counts else ():
+        for moment, verdict in judged if seat == PERSON and self._counts else ():
             if not verdict.options:
                 continue
-            place, move = (self.game, hand, moment.number), verdict.option(moment.move.action)
-            when, kind = self.dates[hand], kind_of(moment.situation.view)
+            place, move = (self.name, hand, moment.number), verdict.option(moment.move.action)
+            when, kind = self._dates[hand], kind_of(moment.situation.view)
             decisions.append((*place, when, kind, in_points, move.loss, verdict.points_lost))
             if move.grade:
                 before = replace(record, hands=(*record.hands[: hand - 1], moment.situation.hand))
@@ -89,10 +105,10 @@ class _Archive:
                 mistakes.append((*place, chance_lost, move.action, to_text(before)))
         verdicts = {moment.key: verdict for moment, verdict in judged}
         text = _VERDICTS.dump_json(verdicts, exclude_defaults=True).decode()
-        self.database.write(
+        self._database.write(
             (
                 "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)",
-                [(self.game, hand, seat, text)],
+                [(self.name, hand, seat, text)],
             ),
             ("INSERT OR REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", decisions),
             ("INSERT OR IGNORE INTO mistakes VALUES (?, ?, ?, ?, ?, ?, 0, 0)", mistakes),
@@ -116,7 +132,7 @@ class Tutor:
         self.hinted: Choice | None = None  # The move of a hint in the position at the table.
         self.helped = False  # Whether the person has had any help in that position.
         self._notify, self._database = notify, self.folder.database
-        self._studies: dict[str, tuple[Study, _Archive]] = {}  # By game, the latest used last.
+        self._studies: dict[str, _StoredStudy] = {}  # By game, the latest used last.
         self._advised: dict[str, Study] = {}
         self._background: Background | None = None
 
@@ -133,23 +149,17 @@ class Tutor:
         return self.study_of(self.folder.game(name))
 
     def study_of(self, save: Save) -> Study:
-        kept = self._studies.pop(save.name, None)
-        study, archive = kept or self._new_study(save)
-        _bring_up_to_date(study, archive, save)
-        self._studies = dict(
-            [*self._studies.items(), (save.name, (study, archive))][-STUDIES_KEPT:]
-        )
+        study = self._studies.pop(save.name, None) or self._new_study(save)
+        study.follow(save)
+        self._studies = dict([*self._studies.items(), (save.name, study)][-STUDIES_KEPT:])
         return study
 
     def study_of_record(self, game: RecordedGame) -> Study:
         """Of a game from any file. Its prices are kept until the game or the judge changes."""
         digest = hashlib.blake2b(to_text(game.record).encode(), digest_size=12).hexdigest()
-        archive = _Archive(self._database, f"{judge_name()}:{digest}")
-        return Study(game.record, names_in(game), archive=archive)
+        return _StoredStudy(self._database, f"{judge_name()}:{digest}", game.record, names_in(game))
 
-    def catch_up(
-        self, games: int, on_progress: Callable[[float], object] = lambda share: None
-    ) -> int:
+    def catch_up(self, games: int, on_progress: Progress = lambda share: None) -> int:
         """Price the person's moves in so many latest games. Returns how many more are unpriced."""
         names, waiting = {game.name for game in self.past_games(games)}, list(self._unpriced())
         latest = [save for save in waiting if save.name in names]
@@ -193,11 +203,10 @@ class Tutor:
         headings = "Week of", "Moves", "All", *(f"{kind.title()}s" for kind in KINDS), "Like"
         return [headings, *rows] if rows else []
 
-    def _new_study(self, save: Save) -> tuple[Study, _Archive]:
-        archive = _Archive(self._database, save.name)
-        study = Study(save.record, _names(save), archive=archive, name=save.name)
-        _bring_up_to_date(study, archive, save)
-        return study, archive
+    def _new_study(self, save: Save) -> _StoredStudy:
+        study = _StoredStudy(self._database, save.name, save.record, _names(save))
+        study.follow(save)
+        return study
 
     def _unpriced(self) -> Iterator[Save]:
         """The games that count and have a finished hand with no prices, the latest first."""
@@ -213,7 +222,7 @@ class Tutor:
             return self.study_of(save)
         if save.name not in self._advised:
             adviser = self.judge.for_another_game()
-            self._advised[save.name] = Study(save.record, _names(save), adviser, name=save.name)
+            self._advised[save.name] = Study(save.record, _names(save), adviser, save.name)
         self._advised[save.name].record = save.record
         return self._advised[save.name]
 
@@ -249,7 +258,7 @@ class Tutor:
         """Price the moves as they are made and, with time to spare, those of earlier games."""
         if self.judge.prices_moves and not self._background:
             earlier = (each for each in self._unpriced() if each.name != save.name)
-            self._background = Background(self._new_study(each)[0] for each in earlier)
+            self._background = Background(map(self._new_study, earlier))
             self._background.follow(self.study_of(save))
 
     @property
@@ -288,16 +297,10 @@ def _situation(save: Save) -> Situation:
     return replace(Situation.of(save.game, PERSON), made_up=made_up)
 
 
-def _bring_up_to_date(study: Study, archive: _Archive, save: Save) -> None:
-    """A hand may be priced long after it was played, so its date is noted when it is first seen."""
-    for hand in range(1, save.game.hands_played + 1):
-        archive.dates.setdefault(hand, save.played_at)
-    archive.counts, study.record = save.counts, save.record
-
-
 def _week(monday: str, in_points: bool, kinds: dict[str, tuple[int, float, float]]) -> Week:
     """`kinds` has each kind's number of decisions, summed loss and summed points lost."""
     decisions, loss, points = (sum(column) for column in zip(*kinds.values(), strict=True))
+    mean = points / decisions
     none: dict[str, float | None] = dict.fromkeys(KINDS)
     return Week(
         monday=monday,
@@ -305,8 +308,8 @@ def _week(monday: str, in_points: bool, kinds: dict[str, tuple[int, float, float
         decisions=decisions,
         loss=loss / decisions,
         kinds=none | {kind: lost / number for kind, (number, lost, _) in kinds.items()},
-        points=points / decisions,
+        points=mean,
         kinds_points=none | {kind: lost / number for kind, (number, _, lost) in kinds.items()},
-        played_like=played_like(points / decisions, decisions),
-        played_like_range=played_like_range(points / decisions, decisions),
+        played_like=played_like(mean, decisions),
+        played_like_range=played_like_range(mean, mean, decisions),
     )

@@ -1,11 +1,10 @@
-"""The coach's figures as lines of text: prices, the grid of cards, summaries and reports."""
+"""The coach's figures as lines of text: prices, the grid of cards, summaries and weeks."""
 
 import time
 from collections.abc import Mapping, Sequence
 
 from rich.table import Table
 
-from gin_app.coach.habits import LEADING, STAGES_IN_WORDS, Interval, Report
 from gin_app.coach.hidden_cards import CAPTIONS, Whereabouts
 from gin_app.coach.prices import PricedMove, amount
 from gin_app.coach.reviews import Study
@@ -15,7 +14,7 @@ from gin_app.session import Session
 from gin_app.session.tutor import WEEKS_TITLE, Tutor
 from gin_app.terminal.screen import Screen
 from gin_app.text.names import whose
-from gin_app.text.words import SYMBOLS, counted
+from gin_app.text.words import SYMBOLS
 from gin_env.core.notation import RANKS
 
 GRAPH_WIDTH, GRAPH_ROWS = 72, 11
@@ -117,48 +116,7 @@ def _draw_graph(screen: Screen, summary: Summary) -> None:
     screen.say(f"hand  {axis}", "dim")
 
 
-def draw_worst(screen: Screen, summary: Summary, seat: int, most: int) -> None:
-    worst = summary.worst(seat)
-    screen.rule(f"{summary.seats[seat].name}: {counted(len(worst), 'marked move')}")
-    for place, move in enumerate(worst[:most], start=1):
-        draw_played(screen, move, f"[{place}] Hand {move.hand}. ")
-    if len(worst) > most:
-        screen.say(f"And {len(worst) - most} that cost less.")
-
-
 def draw_weeks(screen: Screen, tutor: Tutor) -> None:
     if rows := tutor.week_rows():
         screen.rule(WEEKS_TITLE)
         draw_figures(screen, rows)
-
-
-def draw_report(screen: Screen, report: Report) -> None:
-    unit = report.unit
-    screen.say(f"{report.agent} against {report.opponent}, in {counted(report.games, unit)}.")
-    screen.rule("The habits that cost most")
-    for place, each in enumerate(report.weaknesses[:LEADING], start=1):
-        screen.say(f"{place}. {each.habit.capitalize()}", "bold")
-        low, high = each.ci95
-        screen.say(
-            f"   {each.points:.1f} points a {unit} ({low:.1f}-{high:.1f}), most of all "
-            f"{STAGES_IN_WORDS[each.stage]}."
-        )
-    if not report.weaknesses:
-        screen.say("None was found.")
-
-    screen.rule(f"Points lost a {unit} beside the champion, with 95% intervals")
-    rows: Rows = [("", report.agent, report.opponent)]
-    for group in report.table():
-        for label, lost in group.items():
-            theirs = _with_interval(lost.opponent_points, lost.opponent_ci95)
-            rows.append((label, _with_interval(lost.points, lost.ci95), theirs))
-        rows.append(("", "", ""))
-    draw_figures(screen, rows[:-1])
-    for note in report.notes:
-        screen.say(note)
-
-
-def _with_interval(points: float | None, ci95: Interval | None) -> str:
-    if points is None or ci95 is None:
-        return "not known"
-    return f"{points:.1f} ({ci95[0]:.1f}-{ci95[1]:.1f})"

@@ -1,11 +1,13 @@
-"""Stepping through a finished hand, a game's summary, and the past games."""
+"""The coach's dialogues: stepping through a hand, a game's summary, past games, and practice."""
 
 from gin_app.coach.reviews import Review, Study
 from gin_app.session import Session
-from gin_app.terminal import prices
+from gin_app.session.practice import NOTHING_DUE
+from gin_app.terminal import drawing, prices
 from gin_app.terminal.drawing import cards, draw_hint, draw_score_card, hand_text, packed, row
 from gin_app.terminal.screen import Screen
 from gin_app.text.names import PERSON, spoken
+from gin_app.text.words import counted
 from gin_env.common.errors import InputError, whole_number
 
 WORST_SHOWN = 5
@@ -95,9 +97,12 @@ def review_game(screen: Screen, session: Session, study: Study) -> None:
     screen.rule("The summary")
     prices.draw_summary(screen, report)
     while not playing:
-        prices.draw_worst(screen, report, PERSON, shown)
+        screen.rule(f"{study.names[PERSON]}: {counted(len(worst), 'marked move')}")
+        for place, move in enumerate(worst[:shown], start=1):
+            prices.draw_played(screen, move, f"[{place}] Hand {move.hand}. ")
         keys = ["[1] Open that move"] if worst else []
         if len(worst) > shown:
+            screen.say(f"And {len(worst) - shown} that cost less.")
             keys.append("[a] List them all")
         screen.say(packed([*keys, "[r 1] A whole hand", "[q] Leave"]), "cyan")
         match screen.ask("summary> ").lower().split():
@@ -105,17 +110,13 @@ def review_game(screen: Screen, session: Session, study: Study) -> None:
                 return
             case ["a" | "all"]:
                 shown = len(worst)
-            case [number] if number in _numbers(len(worst)):
+            case [number] if number in map(str, range(1, len(worst) + 1)):
                 move = worst[int(number) - 1]
                 playing = _step_through(screen, session, study, move.hand, move.number)
-            case ["r", number] if number in _numbers(study.hands_finished):
+            case ["r", number] if number in map(str, range(1, study.hands_finished + 1)):
                 playing = _step_through(screen, session, study, int(number), 0)
             case _:
                 screen.say("That is not one of the summary's keys.", "yellow")
-
-
-def _numbers(most: int) -> list[str]:
-    return [str(number) for number in range(1, most + 1)]
 
 
 def list_past_games(screen: Screen, session: Session, *, all_of_them: bool) -> None:
@@ -132,3 +133,31 @@ def review_past_game(screen: Screen, session: Session, number: object) -> None:
     if len(games := session.tutor.past_games(place)) < place:
         raise InputError(f"There is no game {place} among the {len(games)} with a finished hand.")
     review_game(screen, session, session.tutor.study(games[-1].name))
+
+
+def practise(screen: Screen, session: Session) -> None:
+    """Deal the person's mistakes again, until none is due or they leave."""
+    if session.tutor.judge.prices_moves:
+        prices.catch_up(session.tutor)
+    while puzzle := session.practice.next():
+        position, (mine, theirs) = puzzle.position, puzzle.position.scores
+        screen.rule(f"Practice: {counted(puzzle.waiting, 'mistake')} waiting")
+        screen.say(f"{position.rules}. The score: {mine}-{theirs}. {puzzle.seen}")
+        drawing.draw_cards_in_play(screen, position)
+        keys = [*drawing.moves_offered(position), "[play] Play from here", "[q] Leave"]
+        screen.say(packed(keys), "cyan")
+        answer = None
+        while answer is None:
+            if (line := screen.ask("practice> ").lower()) in ("q", "quit"):
+                return
+            try:
+                if line == "play":
+                    session.play_from(session.practice.situation(puzzle.number))
+                    return
+                answer = session.practice.answer(puzzle.number, line)
+            except InputError as error:
+                screen.say(error, "yellow")
+        screen.say(answer.verdict, "bold green" if answer.right else "bold yellow")
+        screen.say(answer.reason)
+        prices.draw_options(screen, answer.options, answer.in_points, answer.action)
+    screen.say(NOTHING_DUE)

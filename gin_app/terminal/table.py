@@ -7,7 +7,7 @@ from typing import Any
 from agents.loading import find_player
 from gin_app.session import BotError, Session
 from gin_app.session.settings import DISPLAY_SETTINGS, PACES
-from gin_app.terminal import drawing, practice, prices, review
+from gin_app.terminal import drawing, prices, review
 from gin_app.terminal.screen import Screen
 from gin_app.text.prompts import Question, Ways
 from gin_app.text.rulebook import lessons
@@ -140,7 +140,7 @@ class TerminalTable:
             case ["past", number]:
                 review.review_past_game(self._screen, session, _number(number))
             case ["practise" | "practice"]:
-                practice.practise(self._screen, session)
+                review.practise(self._screen, session)
             case ["resume", number]:
                 session.resume(self._unfinished(_number(number)))
             case ["replace"]:

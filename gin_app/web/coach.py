@@ -9,7 +9,7 @@ game of a record.
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -120,21 +120,16 @@ class CoachRoutes:
         if (share := study.work(seconds=SLICE)) < 1:
             return json_reply({"game": _lasting(key, study), "progress": share})
         found = study.report()
-        return json_reply(
-            {
-                "game": _lasting(key, study),
-                "names": study.names,
-                "in_points": found.in_points,
-                "answer": found.answer,
-                "notes": found.notes,
-                "graph": [asdict(point) for point in found.graph],
-                "rows": found.rows(),
-                "worst": [asdict(move) for move in found.worst(found.first_seen)],
-                "whose": whose(study.names[found.first_seen]),
-                "whose_chance": whose(study.names[0]),
-                "hands_finished": study.hands_finished,
-            }
-        )
+        page = {
+            "game": _lasting(key, study),
+            "names": study.names,
+            "rows": found.rows(),
+            "worst": [asdict(move) for move in found.worst(found.first_seen)],
+            "whose": whose(study.names[found.first_seen]),
+            "whose_chance": whose(study.names[0]),
+            "hands_finished": study.hands_finished,
+        }
+        return json_reply(asdict(replace(found, moves=())) | page)
 
     async def verdict(self, _request: Request) -> Response:
         line = self._session.verdict()
@@ -227,6 +222,6 @@ class CoachRoutes:
 
 
 def _lasting(key: str, study: Study) -> str:
-    if not study.name:
+    if key.startswith("opened:"):
         return key
     return f"{'past' if study.judge.prices_moves else 'advised'}:{study.name}"

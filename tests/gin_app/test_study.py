@@ -2,10 +2,12 @@
 
 import dataclasses
 import re
+import shutil
 
 import pytest
 
 import agents
+from agents.loading import find_checkpoint
 from gin_app.study import report
 from gin_env import InputError, View, records
 from tests.gin_app import scenes
@@ -86,6 +88,15 @@ def test_a_record_gives_the_report_of_the_games_that_it_holds(tmp_path):
     assert points == sorted(points, reverse=True)
     assert played.weaknesses[0].positions
     assert report(path, "gentle").total.points == played.total.opponent_points
+
+
+def test_a_file_is_an_agent_or_a_record_by_what_it_holds(tmp_path):
+    weights = shutil.copy(find_checkpoint("champion-2"), tmp_path / "weights")
+    assert report(weights, games=1).total == report("champion-2", games=1).total
+    assert report(scenes.blundered(tmp_path).rename(tmp_path / "game")).agent == "You"
+    (model := tmp_path / "model.zip").write_bytes(bytes(range(99)))
+    with pytest.raises(InputError, match="to_onnx"):
+        report(model)
 
 
 def test_a_record_from_one_seat_has_no_figures_for_the_opponent():

@@ -55,7 +55,7 @@ def points_lost(situation, action):
 
 def test_a_record_from_one_seat_is_priced_for_that_seat_alone():
     progress = []
-    report = review_game(record(), budget=4000, on_progress=lambda *both: progress.append(both))
+    report = review_game(record(), budget=4000, on_progress=progress.append)
     mine, theirs = report.seats
     assert (theirs.seen, theirs.decisions, theirs.loss, theirs.luck) == (False, 0, 0, 0)
     assert [move.kind for move in report.moves] == ["draw", "throw", "draw", "throw", "knock"][
@@ -65,7 +65,7 @@ def test_a_record_from_one_seat_is_priced_for_that_seat_alone():
     assert mine.loss == pytest.approx(sum(kind.loss for kind in mine.kinds.values()), abs=1e-5)
     worst = report.worst()[0]
     assert (worst.number, worst.label, worst.grade) == (BREAKS_A_RUN, "Throw 6♠", "blunder")
-    assert progress[-1][0] == progress[-1][1]
+    assert progress[-1] == 1
     assert report.graph[0].win_chance < 0.45  # It starts behind,
     assert report.graph[-1].win_chance < report.graph[0].win_chance  # and loses the hand.
 
@@ -238,15 +238,12 @@ def test_every_built_in_opponent_has_words_and_each_level_its_loss():
     judged = [each.name for each in levels[:-1]]  # The last sees more than the judge.
     assert sorted(POINTS_LOST, key=POINTS_LOST.get, reverse=True) == judged
     for name in judged:
-        assert played_like(POINTS_LOST[name], 1000) == name
-        weakest, strongest = map(judged.index, played_like_range(POINTS_LOST[name], 50))
+        usual = POINTS_LOST[name]
+        assert played_like(usual, 20) == name
+        weakest, strongest = map(judged.index, played_like_range(usual, usual, 50))
         assert weakest <= judged.index(name) <= strongest
         assert weakest < strongest
 
 
 def test_no_level_is_named_on_too_few_moves():
-    assert (played_like(0.5, 200), played_like_range(0.5, 5)) == (None, None)
-
-
-def test_a_player_who_follows_every_hint_may_be_the_strongest_level():
-    assert played_like_range(0.25, 60, least_points=0)[1] == list(POINTS_LOST)[-1]
+    assert (played_like(0.5, 19), played_like_range(0.5, 0.5, 19)) == (None, None)

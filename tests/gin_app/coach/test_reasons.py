@@ -14,10 +14,11 @@ import pytest
 
 import agents
 import gin_env
+from gin_app.coach.facts import Pair
+from gin_app.coach.ideas import ideas
 from gin_app.coach.positions import set_up
 from gin_app.coach.prices import PricedMove, Trials, Verdict
-from gin_app.coach.reasons import ideas, reason
-from gin_app.coach.reasons.facts import Pair
+from gin_app.coach.reasons import reason
 from gin_app.coach.situations import Situation, moments
 from gin_app.session import Session
 from gin_app.text.choices import choice
@@ -304,7 +305,7 @@ def test_the_reasons_of_a_real_game_are_true():
         assert marked
         for move in marked:
             (moment,) = (each for each in moments(study.record) if each.number == move.number)
-            verdict, seen = study.known_verdict(1, move.number), moment.situation.view
+            verdict, seen = study.verdicts[moment.key], moment.situation.view
             assert move.seat == 1 or move.reason == reason(seen, verdict, move.action)
             check(seen, verdict, move.action, reason(seen, verdict, move.action))
 

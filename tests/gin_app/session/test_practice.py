@@ -1,15 +1,19 @@
 """Practice: the person's mistakes dealt again, with every kind of move through every route."""
 
+import shutil
 import time
+from pathlib import Path
 
 import httpx
 import pytest
 from typer.testing import CliRunner
 
 from gin_app.cli import app
+from gin_app.coach.prices import Search
 from gin_app.session import Session
 from gin_app.session.folder import DataFolder
-from gin_app.session.practice import AFTER_A_MISS, AFTER_A_SUCCESS
+from gin_app.session.practice import AFTER_A_MISS, AFTER_A_SUCCESS, Practice
+from gin_app.study import Tutor
 from gin_env import InputError, View
 from tests.gin_app import scenes
 from tests.helpers import action
@@ -94,15 +98,28 @@ def due(session, after=0):
     return [number for (number,) in session.folder.database.read(query, time.time() + after)]
 
 
-def test_a_mistake_has_the_reviews_price_whatever_answer_is_tried(home):
+def test_a_mistake_has_the_reviews_price_whatever_answer_is_tried(home, monkeypatch):
     scenes.blundered(home)
     with Session() as session:
         worst = session.study().report().worst()[0]
+        monkeypatch.setattr("gin_app.coach.prices.BUDGET", 1000)  # A new search would differ.
         puzzle = session.practice.next()
         for tried in puzzle.position.choices[::3]:
             answer = session.practice.answer(puzzle.number, tried.action)
             (shown,) = (each for each in answer.options if each.action == worst.action)
             assert (shown.price, shown.grade) == (worst.price, worst.grade)
+
+
+@pytest.mark.parametrize("release", ["v0_2", "v0_3"])
+def test_every_stored_mistake_keeps_its_price_even_without_its_game(home, monkeypatch, release):
+    shutil.copytree(Path(__file__).parents[2] / "released" / release / "stored/home", home)
+    practice = Practice(tutor := Tutor())
+    mistakes = tutor.folder.database.read("SELECT rowid, action FROM mistakes")
+    for path in home.rglob("*.gin"):
+        path.unlink()
+    monkeypatch.setattr(Search, "weigh", None)
+    assert mistakes
+    assert not any(practice.answer(*mistake).right for mistake in mistakes)
 
 
 def test_practice_takes_any_good_move_and_brings_back_a_miss(home):

@@ -9,7 +9,6 @@ import sqlite3
 import time
 from pathlib import Path
 
-import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -22,6 +21,7 @@ from gin_app.session.database import FILE, VERSION
 from gin_app.session.practice import Practice
 from gin_app.study import Tutor, report, review_game
 from gin_env import InputError, records
+from gin_env.common import processes
 from gin_env.core.notation import NAMES
 from tests.gin_app import scenes
 
@@ -300,22 +300,24 @@ def test_a_review_is_shown_though_its_prices_cannot_be_kept(home, tmp_path):
     assert shown.stderr.count("cannot be kept") == 1
 
 
-def test_another_process_gives_the_same_prices_and_ends_with_the_review(tmp_path, monkeypatch):
-    record = next(records.read(scenes.blundered(tmp_path)))
-    alone, judged_there, judge_in = review_game(record, budget=500), [], reviews.Study.judge_in
+@pytest.mark.parametrize("can_start", [True, False])
+def test_other_processes_give_the_same_prices_and_end_with_the_review(
+    tmp_path, monkeypatch, can_start
+):
+    record, workers = next(records.read(scenes.blundered(tmp_path))), []
+    alone, start = review_game(record, budget=500), processes.Worker
 
-    def wait_for_the_worker(done, total):
-        end = time.monotonic() + 120
-        while len(judged_there) < 3 and time.monotonic() < end:
-            time.sleep(0.05)
+    def worker():
+        if not can_start:
+            raise processes.WorkerError
+        workers.append(start())
+        return workers[-1]
 
     monkeypatch.setattr(reviews, "MOVES_A_WORKER", 1)
     monkeypatch.setattr(reviews, "available_cores", lambda: 2)
-    monkeypatch.setattr(
-        reviews.Study, "judge_in", lambda *call: (judge_in(*call), judged_there.append(call[1].pid))
-    )
-    assert review_game(record, budget=500, on_progress=wait_for_the_worker) == alone
-    assert not psutil.pid_exists(judged_there[2])
+    monkeypatch.setattr(processes, "Worker", worker)
+    assert review_game(record, budget=500) == alone
+    assert [each.is_alive for each in workers] == ([False, False] if can_start else [])
 
 
 def test_the_terminal_reviews_lists_and_practises(home):

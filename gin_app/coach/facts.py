@@ -4,8 +4,6 @@ import functools
 import itertools
 import operator
 from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple
 
 from gin_app.coach.prices import Trials, Verdict
 from gin_app.text.choices import Choice, one_draw_left, turns_left
@@ -30,38 +28,6 @@ _DOING = {
 _SETS = (itertools.combinations(range(rank, 52, 13), 3) for rank in range(13))
 _RUNS = (range(low, low + 3) for low in range(52) if low % 13 < 11)
 _MELDS_OF_THREE = [sum(1 << card for card in meld) for meld in itertools.chain(_RUNS, *_SETS)]
-
-
-class Habit(Enum):
-    """What a player does who keeps missing an idea: the kind of decision, and the words for it."""
-
-    LEAVES_MELDS = "draw", "leaves upcards that make a meld"
-    LEAVES_UPCARDS = "draw", "leaves upcards that would improve the hand"
-    TAKES_UPCARDS = "draw", "takes upcards that help too little"
-    BREAKS_MELDS = "throw", "breaks up melds"
-    KEEPS_DEADWOOD = "throw", "keeps high deadwood"
-    THROWS_OUTS = "throw", "throws cards that could soon meld"
-    THROWS_UNSAFELY = "throw", "throws cards that the opponent can use"
-    PASSES_GIN = "knock", "passes up gin"
-    KNOCKS_LATE = "knock", "knocks too late"
-    KNOCKS_EARLY = "knock", "knocks too early"
-    KNOCKS_BADLY = "knock", "throws the wrong card when knocking"
-    LAYS_OFF_BADLY = "knock", "misses the best layoffs"
-
-    def __init__(self, kind: str, words: str) -> None:
-        self.kind, self.words = kind, words
-
-
-class Idea(NamedTuple):
-    """Something that speaks for a move."""
-
-    text: str  # A sentence that can stand alone, and perhaps a second.
-    habit: Habit | None = None  # None for a plain fact, which corrects no habit.
-    weight: float = 0.0  # Roughly the points that it is worth. The heaviest idea is the one said.
-    figure: str = "won"  # The field of `Trials` that bears it out.
-
-    def first_sentence(self) -> "Idea":
-        return self._replace(text=self.text.partition(". ")[0].removesuffix(".") + ".")
 
 
 @dataclass(frozen=True)

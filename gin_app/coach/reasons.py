@@ -1,16 +1,15 @@
 """Why a move is the best one, as a teacher would say it.
 
-A judge says which move is best. Each idea in `draws`, `throws` and `knocks` then looks at the cards
-in view, and speaks only if what it finds favours that move over a rival. The heaviest idea is the
-reason. A sentence has `$you` for the mover and `$they` for the other player, which `spoken` fills.
+A judge says which move is best. The reason is the heaviest of the `ideas` that speak for that move
+against a rival or, where none does, a figure from search's trials.
 """
 
 import math
 from collections.abc import Sequence
 
+from gin_app.coach.facts import Pair, Seen, doing, meld_with, rank
+from gin_app.coach.ideas import Idea, ideas, merits_of_throw, regrouping
 from gin_app.coach.prices import Verdict, in_unit
-from gin_app.coach.reasons import draws, knocks, throws
-from gin_app.coach.reasons.facts import Habit, Idea, Pair, Seen, doing, meld_with, rank
 from gin_app.text.choices import Choice, choice, choices, turns_left, with_upcard
 from gin_app.text.names import YOU, spoken
 from gin_env.envs.view import View
@@ -58,7 +57,7 @@ def _argument(view: View, verdict: Verdict, played: int | None) -> list[Idea]:
     else:
         said, pair = [_merits(view, best)], None
 
-    if best.leaves and (regrouped := throws.regrouping(Seen(view), best)):
+    if best.leaves and (regrouped := regrouping(Seen(view), best)):
         said = [regrouped, said[0].first_sentence()]
     if close and pair and close == pair.rival:
         said.append(Idea(f"Even so, {doing(close)} is about as good."))
@@ -67,31 +66,6 @@ def _argument(view: View, verdict: Verdict, played: int | None) -> list[Idea]:
     elif close:
         said.append(Idea(f"{doing(close, capital=True)} is about as good."))
     return said
-
-
-def ideas(pair: Pair) -> list[Idea]:
-    """All that speaks for the move against the rival, the heaviest first."""
-    module = {"draw": draws, "throw": throws, "knock": knocks}[kind_at_stake(pair)]
-    return sorted(module.ideas(pair), key=lambda idea: -idea.weight)
-
-
-def kind_at_stake(pair: Pair) -> str:
-    """Whether the two moves differ over a "draw", a "throw", or a "knock" or its layoffs."""
-    if pair.view.phase in ("offer", "draw"):
-        return "draw"
-    return "throw" if pair.move.kind == pair.rival.kind == "discard" else "knock"
-
-
-def habit_behind(pair: Pair) -> Habit | None:
-    """The habit that playing the rival shows. None for a throw that no idea speaks against."""
-    kind = kind_at_stake(pair)
-    if kind == "knock":
-        return knocks.habit(pair)
-    if found := ideas(pair):
-        return found[0].habit
-    if kind == "draw":
-        return Habit.LEAVES_UPCARDS if pair.move.kind == "take" else Habit.TAKES_UPCARDS
-    return None
 
 
 def casual_move(view: View) -> Choice:
@@ -147,7 +121,7 @@ def _about_as_good(
 def _merits(view: View, move: Choice) -> Idea:
     """What can be said for a move without comparing it with another."""
     if move.kind == "discard":
-        return throws.merits(Seen(view), move)
+        return merits_of_throw(Seen(view), move)
     forced = len(view.legal_actions) == 1
     if forced and move.kind == "draw":
         return Idea("Both players passed the upcard, so the stock is the only choice.")
