@@ -4,11 +4,11 @@ import contextlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import IO, Annotated, Any, TypeAlias
+from typing import IO, Annotated, Any, TypeAlias, cast
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
+from agents.external.boundary import AgentError
 from agents.external.player import ExternalAgent, ExternalPlayer, HandEnd
 from agents.external.programs import PROTOCOL
 from agents.loading import AgentName, find_player
@@ -77,44 +77,36 @@ class _Server:
         request: _Message = {}
         try:
             request = _read(line)
-            respond = self._understand(request)
+            return self._carry_out(request)
+        except AgentError:  # If the agent fails, so does the server.
+            raise
         except ValidationError as errors:
             error = errors.errors()[0]
             problem = f"{'.'.join(map(str, error['loc'])) or 'view'}: {error['msg']}"
         except InputError as error:
             problem = str(error)
-        else:
-            return respond()  # Outside the `try`: if the agent fails, so does the server.
         return {"id": request.get("id"), "error": problem}
 
     def close(self) -> None:
         for game in list(self._agents):
             self._end_game(game)
 
-    def _understand(self, request: _Message) -> Callable[[], _Message | None]:
-        """Check a request, and return the call that carries it out."""
+    def _carry_out(self, request: _Message) -> _Message | None:
         if (version := request.get("protocol")) != PROTOCOL:
             raise InputError(f"This server speaks protocol {PROTOCOL}, not {brief(version)}.")
-        game, view = _GAME.validate_python(request), request.get("view")
-        hears_hand_ends = isinstance(self.player, ExternalPlayer) and self.player.hears_hand_ends
+        game, view, player = _GAME.validate_python(request), request.get("view"), self.player
         match request.get("type"):
             case "move":
                 observation = observation_after(**vars(_VIEW.validate_python(view)))
-                return partial(self._move, game, observation, request.get("id"))
-            case "hand_end" if hears_hand_ends:
+                move = describe(self._agent(game).act(observation))
+                return {"id": request.get("id"), "move": move}
+            case "hand_end" if isinstance(player, ExternalPlayer) and player.hears_hand_ends:
                 whole = {**view, "legal_actions": ()} if isinstance(view, dict) else view
                 end = _HAND_END.validate_python({**request, "view": whole})
-                return partial(self._end_hand, game, end)
+                cast(ExternalAgent, self._agent(game)).end_hand(end)
             case "game_end":
-                return partial(self._end_game, game.game)
-        return lambda: None
-
-    def _move(self, game: _Game, observation: dict[str, Any], number: object) -> _Message:
-        return {"id": number, "move": describe(self._agent(game).act(observation))}
-
-    def _end_hand(self, game: _Game, end: HandEnd) -> None:
-        if isinstance(agent := self._agent(game), ExternalAgent):
-            agent.end_hand(end)
+                self._end_game(game.game)
+        return None
 
     def _end_game(self, game: int | str) -> None:
         if isinstance(agent := self._agents.pop(game, None), ExternalAgent):

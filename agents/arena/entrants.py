@@ -1,7 +1,6 @@
 """A tournament's entrants: their names as given and as published, and their players."""
 
 import collections
-import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from agents.external.boundary import AgentError, Fault
 from agents.external.isolated import IsolatedClass
-from agents.external.programs import PREFIX, words_of
+from agents.external.programs import PREFIX
 from agents.loading import (
     SUFFIX,
     AgentName,
@@ -54,7 +53,7 @@ class Entrant(NamedTuple):
             error.fault = Fault.LOAD
             raise
         except InputError as error:
-            if not (self.is_external or _exists(self.key)):
+            if not (self.is_external or exists(self.key)):
                 raise
             raise AgentError(str(error), agent=self.key, fault=Fault.LOAD) from error
 
@@ -77,12 +76,12 @@ def entrants_of(agents: Iterable[AgentName]) -> list[Entrant]:
 def _entrants(agent: AgentName) -> list[Entrant]:
     """From AGENT or NAME=AGENT. A run's folder gives its snapshots, oldest first."""
     name = ""
-    if isinstance(agent, str) and "=" in agent and not (agent.startswith(PREFIX) or _exists(agent)):
+    if isinstance(agent, str) and "=" in agent and not (agent.startswith(PREFIX) or exists(agent)):
         name, agent = (part.strip() for part in agent.split("=", 1))
         if not 0 < len(name) <= MAX_NAME:
             raise InputError(f"A short name has 1 to {MAX_NAME} characters, unlike {brief(name)}.")
     text, snapshots = _as_text(agent), []
-    if text not in built_in_names() and _exists(text):
+    if text not in built_in_names() and exists(text):
         snapshots = sorted((user_path(text) / "snapshots").glob(f"[!.]*{SUFFIX}"))
     if snapshots:
         return [Entrant(f"{name}/{each.stem}" if name else str(each), each) for each in snapshots]
@@ -95,42 +94,13 @@ def _as_text(agent: AgentName) -> str:
     return os.fspath(agent) if isinstance(agent, os.PathLike) else str(agent)
 
 
-def _exists(agent: str) -> bool:
+def exists(agent: str) -> bool:
     # `Path.exists` raises an error for a name that is too long.
     return bool(agent) and os.path.exists(user_path(without_search(agent)))  # noqa: PTH110
-
-
-def short_names(names: Sequence[str]) -> dict[str, str]:
-    """A distinct name for each entrant that shows no folder and none of a program's arguments."""
-    shown: dict[str, str] = {}
-    for name in names:
-        short = candidate = _short_name(name)
-        for number in range(2, len(names) + 2):
-            if candidate not in shown.values():
-                break
-            candidate = f"{short} ({number})"
-        shown[name] = candidate
-    return shown
-
-
-def _short_name(name: str) -> str:
-    if name.startswith(PREFIX):
-        with contextlib.suppress(ValueError, IndexError):  # It may be no command at all.
-            words = words_of(name)
-            word = (scripts_in(words) or words)[0]
-            if "=" not in word:  # As in "KEY=secret ./bot", which only a shell could run.
-                return Path(word).name
-        return "a program"
-    if not (_exists(name) or Path(name).is_absolute()):
-        return name
-    path = user_path(name).absolute()
-    if path.parent.name == "snapshots":
-        return f"{path.parent.parent.name}/{path.stem}"
-    return path.name
 
 
 def scripts_in(command: Sequence[str]) -> list[str]:
     """The words of a command that name source files, such as the bot.py of "python bot.py"."""
     return [
-        word for word in command if Path(word).suffix.lower() in _SCRIPTS.split() and _exists(word)
+        word for word in command if Path(word).suffix.lower() in _SCRIPTS.split() and exists(word)
     ]

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.arena.intervals import anytime_interval, without_luck
-from agents.arena.matches import Match, MatchResult, Tally, match_of, summarise
+from agents.arena.matches import Match, MatchResult, Tally, match_of, play_batch, summarise
 from agents.arena.recording import Recorder
-from agents.arena.schedule import Pairing, Schedule
+from agents.arena.schedule import Schedule
 from agents.loading import AgentName, find_player
 from agents.players import Player
 from gin_env.common.errors import InputError, brief
@@ -65,16 +65,17 @@ def play_each(
 
     After an error or Ctrl-C, `results` and the record both have the games that were finished.
     """
-    players, pairings = [agent, *opponents], [(0, n + 1) for n in range(len(opponents))]
-    workers, schedule = count_workers(workers), Schedule(players, pairings, match, on_progress)
+    workers, pairings = count_workers(workers), [(agent, opponent) for opponent in opponents]
     if recorder:  # In one process, the games are recorded in the order in which they are counted.
-        workers, schedule.play_batch = 1, recorder.play_batch
+        workers = 1
+    play = recorder.play_batch if recorder else play_batch
+    schedule = Schedule(pairings, match, on_progress, play_batch=play)
     try:
         schedule.play(workers)
     finally:
         with uninterrupted():
-            for opponent, pairing in zip(opponents, pairings, strict=True):
-                if tallies := schedule.tallies(pairing):
+            for number, opponent in enumerate(opponents):
+                if tallies := schedule.tallies(number):
                     results.append(summarise(opponent.name, tallies))
             if recorder:
                 recorder.save(sum(result.played for result in results))
@@ -123,21 +124,21 @@ def compare(
     if games is None and hands is None:
         games = DEFAULT_CAP
     match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
-    players = [find_player(a), find_player(b)]
+    players = find_player(a), find_player(b)
     size = 200 if all(player.batches_well for player in players) else 20
     match = dataclasses.replace(match, batch_size=max(size, 2 * (match.size // 10_000)))
     looks: list[Comparison] = []
 
-    def look(pairing: Pairing) -> None:
+    def look(number: int) -> None:
         """Judge after each batch in order, whichever order the workers finish them in."""
-        tallies = schedule.tallies(pairing)
+        tallies = schedule.tallies(number)
         while len(looks) < len(tallies):
             looks.append(judge(tallies[: len(looks) + 1], float(margin), str(match.rules)))
             on_progress(looks[-1])
             if looks[-1].verdict != UNDECIDED:
                 raise _DecidedError
 
-    schedule = Schedule(players, [(0, 1)], match, on_tally=look)
+    schedule = Schedule([players], match, on_tally=look)
     with contextlib.suppress(_DecidedError):
         schedule.play(count_workers(workers), may_end_early=True)
     return looks[-1]

@@ -10,20 +10,14 @@ from pathlib import Path
 
 from agents.arena.entrants import scripts_in
 from agents.arena.luck import OFF
-from agents.arena.matches import Match, play_batch
-from agents.external.boundary import alarm
+from agents.arena.matches import Match, play_batch, playing
 from agents.external.classes import ClassPlayer
 from agents.external.isolated import IsolatedClass
 from agents.external.player import ExternalPlayer
 from agents.external.programs import ProgramPlayer, words_of
-from agents.loading import (
-    find_checkpoint,
-    find_player,
-    without_search,
-)
+from agents.loading import find_checkpoint, find_player, without_search
 from agents.players import Player
 from gin_env.common.errors import InputError
-from gin_env.common.processes import torch_on_one_thread
 from gin_env.core.chance import Purpose
 from gin_env.jit import Ints, Records
 
@@ -50,7 +44,9 @@ def fingerprint(player: Player, match: Match, expected: Collection[str | None] =
 
 
 def has_changed(player: Player, match: Match, before: Fingerprint) -> bool:
-    """Whether an external player is no longer the one that gave the fingerprint `before`."""
+    """Whether the player is no longer the one that gave the fingerprint `before`."""
+    if not isinstance(player, ExternalPlayer):  # A network is read from its file only once.
+        return False
     if before.moves is None:
         return digests_of_files(player) != before.files
     now = fingerprint(player, match, [before.moves])
@@ -68,8 +64,8 @@ def digest_of_moves(player: Player, match: Match) -> str:
         for field in ("passes", "draws", "throws", "outcome", "points"):
             digest.update(str(games[field][tables].tolist()).encode())
 
-    with alarm.armed(), torch_on_one_thread(), player.closing():
-        play_batch(player, find_player("gentle"), test, range(0, 2 * games, 2), note)
+    with playing(player, gentle := find_player("gentle")):
+        play_batch(player, gentle, test, range(0, 2 * games, 2), note)
     return digest.hexdigest()
 
 

@@ -4,115 +4,72 @@ They show short names and kinds of failure. They never show the seed, a path, a 
 or the text of an error, which may give away cards.
 """
 
+import contextlib
 import io
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from html import escape
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agents.arena.entrants import short_names
+from agents.arena.entrants import exists, scripts_in
 from agents.arena.matches import Match
 from agents.arena.ratings import Rating, Standings, ranking
 from agents.external.boundary import Fault
+from agents.external.programs import PREFIX, words_of
 from gin_env.common.errors import InputError, one_of
-from gin_env.common.files import PathLike, contains, output_path, write_atomically
+from gin_env.common.files import PathLike, contains, output_path, user_path, write_atomically
 
 LEADERBOARD = Path("public", "index.html")  # Within a league's folder.
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 _PLOT_MARK = "gin tournament"  # In a plot's metadata, so that a later run may replace it.
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Gin rummy league</title>
-<style>
-:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }
-body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem; }
-div { overflow-x: auto; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: .25rem .6rem; border-bottom: 1px solid #8884; text-align: right; }
-td { white-space: nowrap; }
-.name { min-width: 6rem; max-width: 22rem; text-align: left; overflow-wrap: anywhere; }
-.range { width: 14rem; }
-.range span { display: block; min-width: 2px; height: .5rem; background: #3987d8; }
-dt { font-weight: bold; }
-dd { margin: 0 0 .75rem 1rem; }
-</style>
-<h1>Gin rummy league</h1>"""
-
 
 def leaderboard(standings: Standings, match: Match, faults: Mapping[str, Fault]) -> bytes:
     """The page. `faults` has the kind of failure of each entrant that failed."""
+    import jinja2  # Slow to import, and only a league needs it.
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("agents.arena", ""), autoescape=True, trim_blocks=True
+    )
+    templates.filters["spec"] = format
     shown = short_names([*standings.matches, *faults])
-    names = [shown[name] for name in standings.matches]
-    parts = [
-        _HEAD,
-        f"<p>Each pairing plays {match.size:,} {match.unit}, on mirrored deals. "
-        f"Rules: {escape(standings.rules)}.</p>",
-        *_ratings(standings, names),
-        *_cross_table(standings, names),
-        *_failures({shown[name]: fault for name, fault in faults.items()}),
-        "</html>\n",
-    ]
-    return "\n".join(parts).encode(errors="backslashreplace")
+    page = templates.get_template("leaderboard.html").render(
+        match=match,
+        rules=standings.rules,
+        names=[shown[name] for name in standings.matches],
+        order=ranking(standings),
+        ratings=standings.ratings,
+        cross_table=standings.cross_table,
+        finished=sum(map(len, standings.matches.values())),
+        pairings=math.comb(len(standings.matches), 2),
+        faults={shown[name]: fault for name, fault in faults.items()},
+    )
+    return page.encode(errors="backslashreplace")
 
 
-def _ratings(standings: Standings, names: Sequence[str]) -> Iterator[str]:
-    yield "<h2>Ratings</h2>"
-    if not (ratings := standings.ratings):
-        played = sum(map(len, standings.matches.values()))
-        if pairings := math.comb(len(standings.matches), 2):
-            yield f"<p>None yet: {played:,} of {pairings:,} pairings are finished.</p>"
-        else:
-            yield "<p>None: fewer than two entrants are left.</p>"
-        return
-    yield "<p>A lead of 400 means odds of ten to one. The mean is 0.</p>"
-    yield '<div><table><tr><th>#<th class="name">Entrant<th>Rating<th>95% interval<td>'
-    least, most = min(r.ci95[0] for r in ratings), max(r.ci95[1] for r in ratings)
-    for place, index in enumerate(ranking(standings), start=1):
-        low, high = (rating := ratings[index]).ci95
-        left, width = (low - least) / (most - least), (high - low) / (most - least)
-        yield (
-            f"<tr><td>{place}{_name(names[index])}<td>{rating.rating:+z.0f}"
-            f'<td>{low:+z.0f} to {high:+z.0f}<td class="range">'
-            f'<span style="margin-left: {left:.1%}; width: {width:.1%}"></span>'
-        )
-    yield "</table></div>"
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """A distinct name for each entrant that shows no folder and none of a program's arguments."""
+    shown: dict[str, str] = {}
+    for name in names:
+        short = _short_name(name)
+        candidates = [short, *(f"{short} ({n})" for n in range(2, len(names) + 1))]
+        shown[name] = next(each for each in candidates if each not in shown.values())
+    return shown
 
 
-def _cross_table(standings: Standings, names: Sequence[str]) -> Iterator[str]:
-    order = ranking(standings)
-    if len(names) < 2:
-        return
-    yield "<h2>Cross table</h2><p>The percentage that each row won against each column.</p>"
-    yield '<div><table><tr><th>#<th class="name">Entrant'
-    for place, column in enumerate(order, start=1):
-        yield f'<th scope="col" title="{escape(names[column])}">{place}'
-    for place, row in enumerate(order, start=1):
-        cells = "".join(_cell(standings.cross_table[row][column]) for column in order)
-        yield f"<tr><td>{place}{_name(names[row])}{cells}"
-    yield "</table></div>"
-
-
-def _failures(faults: Mapping[str, Fault]) -> Iterator[str]:
-    if faults:
-        yield "<h2>Failures</h2><p>These entrants' games are left out.</p><dl>"
-        for name, fault in faults.items():
-            yield f"<dt>{escape(name)}</dt><dd>It {fault}.</dd>"
-        yield "</dl>"
-
-
-def _name(name: str) -> str:
-    return f'<th scope="row" class="name">{escape(name)}</th>'
-
-
-def _cell(rate: float | None) -> str:
-    if rate is None:
-        return "<td>–"
-    tint = f"{'57 135 216' if rate > 0.5 else '230 126 34'} / {abs(rate - 0.5):.0%}"
-    return f'<td style="background: rgb({tint})">{100 * rate:.1f}'
+def _short_name(name: str) -> str:
+    if name.startswith(PREFIX):
+        with contextlib.suppress(ValueError, IndexError):  # It may be no command at all.
+            words = words_of(name)
+            word = (scripts_in(words) or words)[0]
+            if "=" not in word:  # As in "KEY=secret ./bot", which only a shell could run.
+                return Path(word).name
+        return "a program"
+    if not (exists(name) or Path(name).is_absolute()):
+        return name
+    path = user_path(name).absolute()
+    if path.parent.name == "snapshots":
+        return f"{path.parent.parent.name}/{path.stem}"
+    return path.name
 
 
 def plot_path(path: PathLike, *, overwrite: bool = False) -> Path:

@@ -4,6 +4,7 @@ Games come in pairs. Hand k of pair p is dealt from (purpose, seed, p, k) alone,
 games differ only in who sits where, which cancels much of the luck.
 """
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,11 +12,13 @@ import numpy as np
 
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
 from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
+from agents.external.boundary import enforcing_time_limits
 from agents.external.player import ExternalPlayer
 from agents.external.process import ProcessPlayer
 from agents.players import Player
 from agents.runner import Runner
 from gin_env.common.errors import InputError, one_of, whole_number
+from gin_env.common.processes import torch_on_one_thread
 from gin_env.core.chance import Purpose, stream
 from gin_env.core.engine import TRUNCATED, new_games
 from gin_env.core.rules import Rules, as_rules
@@ -126,6 +129,13 @@ def match_of(
         single_hands=hands is not None,
         adjust=one_of("way to adjust", adjust, EFFORTS),
     )
+
+
+@contextlib.contextmanager
+def playing(agent: Player, opponent: Player) -> Iterator[None]:
+    """The arena's conditions: moves have a time limit and repeat exactly. It closes the players."""
+    with enforcing_time_limits(), torch_on_one_thread(), agent.closing(), opponent.closing():
+        yield
 
 
 def play_match(agent: Player, opponent: Player, match: Match) -> MatchResult:

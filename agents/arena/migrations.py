@@ -2,19 +2,17 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from agents.arena.fingerprints import Fingerprint
 from agents.arena.luck import OFF
-from agents.arena.matches import Match, Tally, play_batch
-from agents.external.boundary import alarm
+from agents.arena.matches import Match, Tally, play_batch, playing
 from agents.external.player import ExternalPlayer
 from agents.players import Player
 from gin_env.common.folders import ResumableFolder
-from gin_env.common.processes import torch_on_one_thread
 
 UNKNOWN_MOVES = "unknown"  # Stands for the digest of moves that a version 1 result does not have.
 REPLAYED = 20  # Games from the start of such a result, which are played again to confirm it.
@@ -33,21 +31,25 @@ def protect_secrets(folder: ResumableFolder) -> None:
             old_page.unlink()
 
 
-def pairing_from_version_1(fields: dict[str, Any]) -> dict[str, Any] | None:
+def upgrade_pairing(fields: dict[str, Any]) -> dict[str, Any] | None:
     """Version 1 knew an entrant by its files alone. It also stored failures, which are dropped."""
+    if "format" in fields:
+        return fields
     if "failed" in fields:
         return None
     agents = {name: Fingerprint(UNKNOWN_MOVES, files) for name, files in fields["agents"].items()}
     return fields | {"format": "gin-league-pairing", "version": 2, "agents": agents}
 
 
-def has_same_files(stored: Fingerprint, now: Fingerprint) -> bool:
+def is_same(stored: Fingerprint, now: Fingerprint) -> bool:
     """Version 1 listed more files than a fingerprint does, so only those in both are compared."""
+    if stored.moves != UNKNOWN_MOVES:
+        return stored == now
     return all(stored.files.get(key, digest) == digest for key, digest in now.files.items())
 
 
 def replays_alike(
-    tally: Tally, players: Sequence[Player], now: Sequence[Fingerprint], match: Match
+    tally: Tally, players: Sequence[Player], now: Iterable[Fingerprint], match: Match
 ) -> bool:
     """Whether a version 1 result starts as it would today, as far as playing again can tell."""
     external = [each for each in players if isinstance(each, ExternalPlayer)]
@@ -57,7 +59,7 @@ def replays_alike(
     games = range(min(REPLAYED, match.size))
     if any(each.has_act_batch for each in external):  # Its moves may depend on its whole batch.
         games = next(match.between(one, other).batches())
-    with alarm.armed(), torch_on_one_thread(), one.closing(), other.closing():
+    with playing(one, other):
         again = play_batch(one, other, dataclasses.replace(match, adjust=OFF), games)
     if len(games) == match.size and not np.array_equal(again.points, tally.points):
         return False

@@ -68,7 +68,7 @@ def rate(size: int, results: Mapping[tuple[int, int], Ints]) -> tuple[Reals, Rea
     prior = min(0.5, 1 / (size - 1))
     wins = np.zeros((size, size))
     wins[ones, others], wins[others, ones] = scores.sum(1) + prior, (1 - scores).sum(1) + prior
-    strength = fit(wins, np.zeros(size))
+    strength = fit(wins)
 
     firsts = np.arange(0, scores.shape[1], 2)
     surplus = np.add.reduceat(scores - scores.mean(axis=1, keepdims=True), firsts, axis=1)
@@ -86,9 +86,9 @@ def rate(size: int, results: Mapping[tuple[int, int], Ints]) -> tuple[Reals, Rea
     return ELO * strength, ELO * np.stack([strength - half, strength + half], axis=1)
 
 
-def fit(wins: Reals, start: Reals) -> Reals:
+def fit(wins: Reals) -> Reals:
     """The likeliest strengths, in log odds, given `wins[i, j]` of `i` over `j`: Newton's method."""
-    played, strength = wins + wins.T, start
+    played, strength = wins + wins.T, np.zeros(len(wins))
     for _ in range(200):
         chance = _chances(strength)
         slope = (wins * chance.T - wins.T * chance).sum(axis=1)

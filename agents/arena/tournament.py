@@ -12,11 +12,11 @@ from agents.arena.entrants import Entrant, entrants_of
 from agents.arena.leaderboard import leaderboard
 from agents.arena.matches import MAX_GAMES, Match, Tally, match_of
 from agents.arena.ratings import Standings, standings_of
-from agents.arena.schedule import Pairing, Schedule
+from agents.arena.schedule import Schedule
 from agents.external.boundary import AgentError, move_seconds
 from agents.loading import AgentName
 from agents.players import Player
-from gin_env.common.errors import InputError, find_name, unknown
+from gin_env.common.errors import InputError, find_name, one_of
 from gin_env.common.files import PathLike
 from gin_env.common.processes import count_workers
 from gin_env.common.stopping import uninterrupted
@@ -40,7 +40,6 @@ def round_robin(
     out: PathLike | None = None,
     again: Iterable[str] = (),
     keep_going: bool = False,
-    on_start: Callable[[int, int], None] = lambda agents, games: None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     on_news: Callable[[str], None] = lambda words: None,
     on_stop: Callable[[Standings], None] = lambda finished: None,
@@ -50,7 +49,8 @@ def round_robin(
     The default `seed` is 0, or a secret one if a class or a program is entered or `out` is given.
     `out` is a league's folder, and only the pairings that it lacks are played. With `keep_going`,
     an agent that fails is listed in the result, and the rest are rated. If an error or Ctrl-C cuts
-    the tournament short, `on_stop` first gets the finished pairings, if there are any.
+    the tournament short, `on_stop` first gets the finished pairings, if there are any. `on_news`
+    gets the notices that the command prints.
     """
     if games is None and hands is None:
         games = DEFAULT_GAMES
@@ -59,9 +59,11 @@ def round_robin(
         seed = secrets.randbits(53) if any(each.is_external for each in entrants) else 0
     match = match_of(games=games, hands=hands, rules=rules, seed=seed, adjust=adjust)
     match = dataclasses.replace(match, process_per_seat=True)
-    if (total := match.size * math.comb(len(entrants), 2)) > MAX_GAMES:
+    pairings = math.comb(len(entrants), 2)
+    if (total := match.size * pairings) > MAX_GAMES:
         raise InputError(f"That makes {total:,} games in all, and the limit is {MAX_GAMES:,}.")
-    workers, replayed = count_workers(workers), {_find_entrant(name, entrants) for name in again}
+    workers, names = count_workers(workers), [each.name for each in entrants]
+    replayed = {one_of("entrant", find_name(name, names) or name, names) for name in again}
     move_seconds()  # A bad time limit is refused here, so that no entrant is blamed for it.
 
     tournament = Tournament(entrants, match, on_news, keep_going=keep_going)
@@ -71,7 +73,9 @@ def round_robin(
             from agents.arena.league import open_league  # Pydantic is slow to import.
 
             league = stack.enter_context(open_league(out, match, on_news, has_seed=has_seed))
-        on_start(len(entrants), total)
+        noun = "pairing" if pairings == 1 else "pairings"
+        work = f"{pairings:,} {noun} of {match.size:,} {match.unit}: {total:,} {match.unit} in all"
+        on_news(f"{len(entrants)} agents, {work}.")
         try:
             if league:
                 tournament.join(league, replayed)
@@ -87,20 +91,14 @@ def round_robin(
     return tournament.standings()
 
 
-def _find_entrant(name: str, entrants: Sequence[Entrant]) -> str:
-    names = [each.name for each in entrants]
-    if (found := find_name(name, names)) is None:
-        raise unknown("entrant", name, names)
-    return found
-
-
 class _Failure(NamedTuple):
-    culprit: int  # An index into the players.
+    number: int  # Of the pairing in which it came, or -1 if it came outside any.
+    entrant: str
     error: AgentError
 
 
 class Tournament:
-    """A round robin under way: who is still in it, and the outcome of each finished pairing."""
+    """A round robin under way: the result of each finished pairing, and the failures so far."""
 
     def __init__(
         self,
@@ -112,65 +110,57 @@ class Tournament:
     ) -> None:
         self._match, self._tell, self._keep_going = match, tell, keep_going
         self._league: League | None = None
-        self._names: list[str] = []  # Of the entrants that could be loaded, as `_players` are.
-        self._players: list[Player] = []
-        self._excluded: dict[str, AgentError] = {}  # Those that failed outside any pairing.
+        self._failures: list[_Failure] = []  # These are never stored, so a league tries again.
+        self._tallies: dict[int, Tally] = {}  # By the pairing's index.
+        self._names: dict[Player, str] = {}  # Of the entrants that could be loaded.
         for entrant in entrants:
-            with self._excluding_on_failure(entrant.name):
-                self._players.append(entrant.load())
-                self._names.append(entrant.name)
-        self._pairings = list(itertools.combinations(range(len(self._players)), 2))
-        self._outcomes: dict[Pairing, Tally | _Failure] = {}
-        self._review()
+            with self._noting_failure(entrant.name):
+                self._names[entrant.load()] = entrant.name
+        self._pairings = list(itertools.combinations(self._names, 2))
 
     def join(self, league: "League", again: Collection[str]) -> None:
         """Take up the league's results, except those of the entrants named in `again`."""
         self._league, self._match = league, league.match
-        league.read([player.name for player in self._players])
-        for name, player in zip(self._names, self._players, strict=True):
-            with self._excluding_on_failure(name):
+        league.read(self._pairings)
+        for player, name in self._names.items():
+            with self._noting_failure(name):
                 league.enter(name, player, again=name in again)
-        self._review()
-        for pairing in sorted(self._missing):
+        for number in filter(self._is_missing, range(len(self._pairings))):
             try:
-                if pairing in self._missing and (tally := league.recall(*self._two(pairing))):
-                    self._outcomes[pairing] = tally
+                if tally := league.recall(self._pairings[number]):
+                    self._tallies[number] = tally
             except AgentError as error:
-                self._fail(pairing, error)
-        self._review()
-        if self._outcomes:
-            self._tell(f"Going on from {league.path}. Pairings to play: {len(self._missing):,}.")
+                self._fail_in_pairing(number, error)
+        if self._tallies:
+            self._tell(f"Going on from {league.path}. Pairings to play: {self._count_missing():,}.")
 
     def play(self, workers: int, on_progress: Callable[[int, int], None]) -> None:
-        def on_tally(pairing: Pairing) -> None:
-            if schedule.is_finished(pairing):
-                self._finish(pairing, Tally.joined(schedule.tallies(pairing)))
+        def on_tally(number: int) -> None:
+            if schedule.is_finished(number):
+                self._tallies[number] = tally = Tally.joined(schedule.tallies(number))
+                if self._league:
+                    self._league.store(self._pairings[number], tally)
 
-        while self._missing:  # More than once only if a failure turns out not to count.
+        on_failure = self._fail_in_pairing if self._keep_going else None
+        while self._count_missing():  # More than once only if a failure turns out not to count.
             schedule = Schedule(
-                self._players,
-                sorted(self._missing),
-                self._match,
-                on_progress,
-                on_tally,
-                on_failure=self._fail if self._keep_going else None,
-                is_wanted=lambda pairing: pairing in self._missing,
+                self._pairings, self._match, on_progress, on_tally, on_failure, self._is_missing
             )
             schedule.play(workers, at_once=True)
-            if self._league:
-                self._exclude_those_that_changed(self._league)
+            for player, name in self._names.items():
+                if self._league and name not in self._failed():
+                    with self._noting_failure(name):
+                        self._league.require_unchanged(player)
 
     def standings(self) -> Standings:
-        self._review()  # An error may have cut the last change short.
-        names, failed = self._names, self._failed
+        failed = self._failed()
         tallies = {
-            (names[a], names[b]): outcome
-            for a, b in self._pairings
-            if isinstance(outcome := self._outcomes.get((a, b)), Tally)
-            and failed.keys().isdisjoint((names[a], names[b]))
+            self._entrants_in(number): tally
+            for number, tally in sorted(self._tallies.items())
+            if failed.keys().isdisjoint(self._entrants_in(number))
         }
         return dataclasses.replace(
-            standings_of([name for name in names if name not in failed], tallies),
+            standings_of([name for name in self._names.values() if name not in failed], tallies),
             rules=str(self._match.rules),
             failed={name: str(error) for name, error in failed.items()},
             seed=None if self._league else self._match.seed,
@@ -178,59 +168,51 @@ class Tournament:
 
     def publish(self) -> None:
         if self._league:
-            standings = self.standings()
-            faults = {name: error.fault for name, error in self._failed.items()}
-            self._league.publish(leaderboard(standings, self._match, faults))
+            faults = {name: error.fault for name, error in self._failed().items()}
+            self._league.publish(leaderboard(self.standings(), self._match, faults))
 
-    def _finish(self, pairing: Pairing, tally: Tally) -> None:
-        self._outcomes[pairing] = tally
-        self._missing.discard(pairing)
-        if self._league:
-            self._league.store(*self._two(pairing), tally)
-
-    def _fail(self, pairing: Pairing, error: AgentError) -> None:
-        """A failure is never stored, so a league tries the entrant again on its next run."""
-        by_name = {self._players[each].name: each for each in pairing}
-        # A model's error names the model, and `players.ask` adds the player that it belongs to.
-        culprit = by_name.get(vars(error).get("player", error.agent))
-        if culprit is None or not self._keep_going:
-            raise error
-        if self._names[culprit] not in self._failed:
-            self._tell(f"{self._names[culprit]} failed: {error}")
-        self._outcomes[pairing] = _Failure(culprit, error)
-        self._review()
-
-    def _exclude_those_that_changed(self, league: "League") -> None:
-        for name, player in zip(self._names, self._players, strict=True):
-            if name not in self._failed:
-                with self._excluding_on_failure(name):
-                    league.require_unchanged(player)
-        self._review()
-
-    @contextlib.contextmanager
-    def _excluding_on_failure(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except AgentError as error:
-            self._excluded[name] = error
-            if not self._keep_going:
-                raise
-            self._tell(f"{name} failed: {error}")
-
-    def _review(self) -> None:
-        """Work out who has failed and what is left, as if the pairings were played in order.
+    def _failed(self, up_to: float = math.inf) -> dict[str, AgentError]:
+        """Who would have failed by the end of a pairing, if the pairings were played in order.
 
         So a failure against an entrant that failed earlier does not count, and the result is the
         same whichever worker finished first.
         """
-        failed, missing = dict(self._excluded), set[Pairing]()
-        for pairing in self._pairings:
-            if failed.keys().isdisjoint(self._names[each] for each in pairing):
-                if (outcome := self._outcomes.get(pairing)) is None:
-                    missing.add(pairing)
-                elif isinstance(outcome, _Failure):
-                    failed[self._names[outcome.culprit]] = outcome.error
-        self._failed, self._missing = failed, missing
+        failed: dict[str, AgentError] = {}
+        for number, entrant, error in sorted(self._failures, key=lambda each: each.number):
+            present = self._entrants_in(number) if number >= 0 else ()
+            if number <= up_to and failed.keys().isdisjoint(present):
+                failed[entrant] = error
+        return failed
 
-    def _two(self, pairing: Pairing) -> tuple[Player, Player]:
-        return self._players[pairing[0]], self._players[pairing[1]]
+    def _is_missing(self, number: int) -> bool:
+        is_possible = self._failed(up_to=number).keys().isdisjoint(self._entrants_in(number))
+        return is_possible and number not in self._tallies
+
+    def _count_missing(self) -> int:
+        return sum(map(self._is_missing, range(len(self._pairings))))
+
+    def _entrants_in(self, number: int) -> tuple[str, str]:
+        one, other = self._pairings[number]
+        return self._names[one], self._names[other]
+
+    def _fail_in_pairing(self, number: int, error: AgentError) -> None:
+        # A model's error names the model, and `players.ask` adds the player that it belongs to.
+        culprit = vars(error).get("player", error.agent)
+        entrants = {player.name: self._names[player] for player in self._pairings[number]}
+        if culprit not in entrants:
+            raise error
+        self._fail(_Failure(number, entrants[culprit], error))
+
+    @contextlib.contextmanager
+    def _noting_failure(self, entrant: str) -> Iterator[None]:
+        try:
+            yield
+        except AgentError as error:
+            self._fail(_Failure(-1, entrant, error))
+
+    def _fail(self, failure: _Failure) -> None:
+        if self._keep_going and failure.entrant not in self._failed():
+            self._tell(f"{failure.entrant} failed: {failure.error}")
+        self._failures.append(failure)
+        if not self._keep_going:
+            raise failure.error

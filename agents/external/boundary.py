@@ -13,7 +13,7 @@ import sysconfig
 import threading
 import traceback
 from collections.abc import Iterator
-from types import FrameType
+from contextvars import ContextVar
 from typing import TextIO
 
 from gin_env.common.errors import IllegalActionError, InputError, brief
@@ -23,9 +23,11 @@ LONGER = 4  # Times the limit, for a first move, which has things to load, and f
 # A limit is counted in this many ticks. However long `gin` is suspended, that is only one tick.
 TICKS = 20
 MAX_DETAIL = 2000  # Characters of the agent's own message.
+# Packages that only call the user's code, so an error's place is never in them.
 _CALLERS = ("agents", "gin_env", "contextlib", "importlib", "pkgutil")
-# How the file name of any code that is not the user's own begins.
-LIBRARIES = ("<", *(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")))
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+_time_limit = ContextVar("time_limit", default=0.0)  # For a move of a class, in seconds. 0 is none.
 
 
 class Fault(enum.StrEnum):
@@ -94,9 +96,15 @@ def _where(error: BaseException, agent: str) -> str:
         package, file = _package(str(frame.f_globals.get("__name__"))), frame.f_code.co_filename
         if package not in _CALLERS:
             foreign = f" ({file}, line {line})"
-            if package == _package(agent) or not file.startswith(LIBRARIES):
+            if package == _package(agent) or is_users_own(file):
                 own = foreign
     return own or foreign
+
+
+def is_users_own(file: str) -> bool:
+    """Whether a module's file is neither Python's nor an installed library's."""
+    is_installed = "site-packages" in file or "dist-packages" in file
+    return not (is_installed or file.startswith(("<", _STANDARD_LIBRARY)))
 
 
 def _package(name: str) -> str:
@@ -135,47 +143,39 @@ def move_seconds() -> float:
     raise InputError(f"GIN_MOVE_SECONDS must be above 0 and at most 86400, not {brief(text)}.")
 
 
-class _Alarm:
-    """Interrupts a class in this process. Only the main thread has signals, and not on Windows."""
+@contextlib.contextmanager
+def enforcing_time_limits() -> Iterator[None]:
+    """`timed` has effect only within this block, so a class may think at length elsewhere."""
+    outer = _time_limit.set(move_seconds())
+    try:
+        yield
+    finally:
+        _time_limit.reset(outer)
 
-    def __init__(self) -> None:
-        self._seconds = self._limit = 0.0
-        self._ticks = 0
 
-    @contextlib.contextmanager
-    def armed(self) -> Iterator[None]:
-        """`timing` works only within this block, and only if nobody else uses the alarm signal."""
-        with contextlib.ExitStack() as stack:
-            if sys.platform != "win32" and self._is_handled_by(signal.SIG_DFL):
-                self._seconds = move_seconds()
-                signal.signal(signal.SIGALRM, self._tick)
-                stack.callback(self._disarm)
-            yield
+@contextlib.contextmanager
+def timed(times_the_limit: int) -> Iterator[None]:
+    """Raise `Timeout` in a block that takes too long, if the alarm signal is ours to use."""
+    seconds, ticks = times_the_limit * _time_limit.get(), 0
 
-    @contextlib.contextmanager
-    def timing(self, times: int) -> Iterator[None]:
-        """Raise `Timeout` in the block once it has taken so many `times` the limit for a move."""
-        with contextlib.ExitStack() as stack:
-            if sys.platform != "win32" and self._seconds and self._is_handled_by(self._tick):
-                self._limit, self._ticks = times * self._seconds, 0
-                stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
-                signal.setitimer(signal.ITIMER_REAL, self._limit / TICKS, self._limit / TICKS)
-            yield
-
-    def _tick(self, _number: int, _frame: FrameType | None) -> None:
+    def tick(*_: object) -> None:
+        nonlocal ticks
         if not _is_under_a_debugger():
-            self._ticks += 1
-        if self._ticks >= TICKS:
-            raise Timeout(f"it did not answer in {self._limit:g} seconds")
+            ticks += 1
+        if ticks >= TICKS:
+            raise Timeout(f"it did not answer in {seconds:g} seconds")
 
-    def _disarm(self) -> None:
-        self._seconds = 0
-        if sys.platform != "win32" and self._is_handled_by(self._tick):
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-
-    def _is_handled_by(self, handler: object) -> bool:
-        in_main = threading.current_thread() is threading.main_thread()
-        return sys.platform != "win32" and in_main and signal.getsignal(signal.SIGALRM) == handler
+    with contextlib.ExitStack() as stack:
+        if (
+            sys.platform != "win32"
+            and seconds
+            and threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+        ):
+            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, tick))
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, seconds / TICKS, seconds / TICKS)
+        yield
 
 
 def _is_under_a_debugger() -> bool:
@@ -187,4 +187,3 @@ def _is_under_a_debugger() -> bool:
 
 
 _prints_to_stderr = _PrintsToStderr()
-alarm = _Alarm()

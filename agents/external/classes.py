@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.external.boundary import LONGER, AgentError, Fault, alarm, guarded
+from agents.external.boundary import LONGER, AgentError, Fault, guarded, timed
 from agents.external.player import ExternalAgent, ExternalPlayer, HandEnd, illegal_move
 from agents.players import Agent
 from gin_env.common.errors import InputError
@@ -25,7 +25,7 @@ class ClassAgent(ExternalAgent):
     def __init__(self, name: str, build: Callable[..., Agent], seed: int) -> None:
         self.name = name
         self._times_the_limit = LONGER  # Until its first move has been made.
-        with guarded(name, f"Cannot build {name}(seed=...)"), alarm.timing(LONGER):
+        with guarded(name, f"Cannot build {name}(seed=...)"), timed(LONGER):
             self.unguarded = build(seed=seed)
 
     def act(self, observation: Mapping[str, Any]) -> int:
@@ -57,13 +57,13 @@ class ClassAgent(ExternalAgent):
         self._call_if_it_has("close")
 
     def _call_if_it_has(self, method: str, *arguments: object) -> None:
-        if _has(self.name, self.unguarded, method):
-            with self._calling(method, self._times_the_limit):
+        with self._calling(method, self._times_the_limit):
+            if _has(self.unguarded, method):
                 getattr(self.unguarded, method)(*arguments)
 
     @contextlib.contextmanager
     def _calling(self, method: str, times_the_limit: int) -> Iterator[None]:
-        with guarded(self.name, f"{self.name} failed in {method}"), alarm.timing(times_the_limit):
+        with guarded(self.name, f"{self.name} failed in {method}"), timed(times_the_limit):
             yield
 
     def _illegal(self, action: object, sights: Records) -> AgentError:
@@ -77,15 +77,14 @@ class ClassPlayer(ExternalPlayer):
 
     def __init__(self, name: str, build: Callable[..., Agent]) -> None:
         super().__init__(name)
-        _check_observation_version(name, build)
+        try:
+            check_version(getattr(build, "observation_version", 1))
+        except InputError as error:
+            raise AgentError(f"{name}.observation_version: {error}", agent=name) from None
         self._build = build
-        self.hears_hand_ends = _has(name, build, "end_hand")
-        self.has_act_batch = _has(name, build, "act_batch")
-
-    @property
-    def source_files(self) -> dict[str, str]:
-        """By module name, the file of the module in its name. A class from a notebook has none."""
-        return files_of([self.name.partition(":")[0]])
+        self.hears_hand_ends = _has(build, "end_hand")
+        self.has_act_batch = _has(build, "act_batch")
+        self.source_files = files_of([name.partition(":")[0]])  # One from a notebook has none.
 
     def agent(self, seed: int) -> ClassAgent:
         return ClassAgent(self.name, self._build, seed)
@@ -103,8 +102,8 @@ def import_class(name: str) -> ClassPlayer:
         meant = f"{module_name.removesuffix('.py')}:{class_name}"
         raise AgentError(f"Cannot import {name}: leave out the .py, as in {meant}.", agent=name)
     with guarded(name, f"Cannot import {name}"):
-        build: Any = pkgutil.resolve_name(name)
-    if not _has(name, build, "act"):
+        has_act = _has(build := pkgutil.resolve_name(name), "act")
+    if not has_act:
         raise AgentError(f"{name} is not a class with an act method.", agent=name)
     return ClassPlayer(name, build)
 
@@ -118,15 +117,5 @@ def files_of(modules: Iterable[str]) -> dict[str, str]:
     return {name: file for name, file in files.items() if isinstance(file, str)}
 
 
-def _has(name: str, owner: object, method: str) -> bool:
-    with guarded(name, f"Cannot read {name}.{method}"):
-        return callable(getattr(owner, method, None))
-
-
-def _check_observation_version(name: str, build: object) -> None:
-    with guarded(name, f"Cannot read {name}.observation_version"):
-        version = getattr(build, "observation_version", 1)
-    try:
-        check_version(version)
-    except InputError as error:
-        raise AgentError(f"{name}.observation_version: {error}", agent=name) from None
+def _has(owner: object, method: str) -> bool:
+    return callable(getattr(owner, method, None))

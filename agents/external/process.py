@@ -13,7 +13,8 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any, Self
 
 import psutil
@@ -28,194 +29,6 @@ EXIT_SECONDS = 2.0  # For it to exit by itself, once its input has ended.
 # This shell leads the agent's process group, and kills the group when our end of a pipe closes.
 # The pipe closes even if we are killed.
 _GROUP_LEADER = ("/bin/sh", "-c", "read line; kill -s KILL 0")
-
-
-class ProcessError(Exception):
-    """What the process did wrong, in words that follow its name. `detail` may show its cards."""
-
-    def __init__(self, what: str, fault: Fault, detail: str = "") -> None:
-        super().__init__(what)
-        self.fault, self.detail = fault, detail
-
-
-class Process:
-    """It is stopped by `stop` or `kill`, or when nothing refers to it any more."""
-
-    def __init__(self, command: Sequence[str] | str) -> None:
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-        leader = None
-        if sys.platform != "win32":
-            leader = subprocess.Popen(_GROUP_LEADER, stdin=pipe, stdout=nowhere, process_group=0)
-        try:
-            group = leader.pid if leader else None
-            child = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, process_group=group
-            )
-        except BaseException:
-            if leader:
-                leader.communicate()
-            raise
-        self._child = child
-        self._lines: queue.SimpleQueue[tuple[bytes, bool] | None] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        # Neither thread may hold `self`, or it would never be collected.
-        log = threading.Thread(target=_pass_on, args=(child.stderr,), daemon=True)
-        talk = threading.Thread(target=_talk, args=(child, self._lines, self._answers), daemon=True)
-        self.stop = weakref.finalize(self, _stop, child, leader, self._lines, log, os.getpid())
-        log.start()
-        talk.start()
-
-    def send(self, line: bytes, seconds: float, *, answered: bool, hint: str = "") -> bytes:
-        """Write a line and, if it is one to be `answered`, read the answer."""
-        self._lines.put((line, answered))
-        for _ in range(TICKS):
-            with contextlib.suppress(queue.Empty):
-                answer = self._answers.get(timeout=seconds / TICKS)
-                break
-        else:
-            late = f"did not {'answer' if answered else 'read its input'} in {seconds:g} seconds"
-            raise self._how_it_ended(0) or ProcessError(late + hint, Fault.TIMEOUT)
-        if answer is None:
-            closed = ProcessError("closed its input or output", Fault.CRASH)
-            raise self._how_it_ended(EXIT_SECONDS) or closed
-        if len(answer) > MAX_LINE:
-            raise ProcessError(f"wrote a line of more than {MAX_LINE // 1024} KB", Fault.PROTOCOL)
-        return answer
-
-    def kill(self) -> None:
-        _kill_tree(self._child)
-        self.stop()
-
-    def _how_it_ended(self, seconds: float) -> ProcessError | None:
-        try:
-            code = self._child.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return None
-        what = f"exited with status {code}" if code >= 0 else f"was killed by signal {-code}"
-        return ProcessError(what, Fault.CRASH)
-
-
-def _talk(
-    child: "subprocess.Popen[bytes]",
-    lines: "queue.SimpleQueue[tuple[bytes, bool] | None]",
-    answers: "queue.SimpleQueue[bytes | None]",
-) -> None:
-    """This thread does all that can block, so that the caller can give up. None ends a queue."""
-    assert child.stdin
-    assert child.stdout
-    with contextlib.suppress(OSError), child.stdout:
-        with child.stdin:
-            for line, answered in iter(lines.get, None):
-                child.stdin.write(line)
-                child.stdin.flush()
-                answers.put((child.stdout.readline(MAX_LINE + 1) or None) if answered else b"")
-        child.stdout.read(MAX_LINE)  # Or a last print would break its pipe while it tidies up.
-    answers.put(None)
-
-
-def _pass_on(log: IO[bytes]) -> None:
-    room = MAX_LOG
-    with log:
-        while chunk := os.read(log.fileno(), 65536):
-            if room > 0:
-                room -= len(chunk)
-                if room <= 0:
-                    chunk += b"\n(The rest of this program's standard error is dropped.)\n"
-                with contextlib.suppress(OSError):
-                    os.write(2, chunk)
-
-
-def _stop(
-    child: "subprocess.Popen[bytes]",
-    leader: "subprocess.Popen[bytes] | None",
-    lines: "queue.SimpleQueue[tuple[bytes, bool] | None]",
-    log: threading.Thread,
-    owner: int,
-) -> None:
-    if os.getpid() != owner:  # A forked copy of us.
-        return
-    lines.put(None)
-    try:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(EXIT_SECONDS)
-    finally:
-        _kill_tree(child)
-        if leader and sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.killpg(leader.pid, signal.SIGKILL)
-            leader.communicate()
-        child.wait()
-    if log is not threading.current_thread():  # The garbage collector runs in any thread.
-        log.join(EXIT_SECONDS)
-
-
-def _kill_tree(child: "subprocess.Popen[bytes]") -> None:
-    """Windows has no process groups, and elsewhere a process can leave its group."""
-    if child.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            for each in psutil.Process(child.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    each.kill()
-    child.kill()
-
-
-class Connection:
-    """Starts an agent's process when it is first needed, and again after a failure or `close`."""
-
-    def __init__(self, name: str, command: Sequence[str] | str) -> None:
-        self.name, self.command, self.move_seconds = name, command, move_seconds()
-        self.moves = 0  # That the current process has made.
-        self._process: Process | None = None
-        self._lock, self._games = threading.RLock(), 0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy has a process of its own."""
-        return type(self), (self.name, self.command), {"_games": self._games}
-
-    @property
-    def is_running(self) -> bool:
-        return self._process is not None
-
-    @property
-    def time_limit(self) -> float:
-        """For the next answer, in seconds."""
-        return self.move_seconds * (1 if self.moves else LONGER)
-
-    def next_game(self) -> int:
-        with self._lock:
-            self._games += 1
-            return self._games
-
-    def close(self) -> None:
-        with self._lock:
-            process, self._process = self._process, None
-            if process:
-                process.stop()
-
-    @contextlib.contextmanager
-    def talking(self) -> Iterator[Process]:
-        """One exchange with the process. Any error in the block kills it."""
-        with self._lock:
-            if self._process is None:
-                try:
-                    self._process, self.moves = Process(self.command), 0
-                except OSError as error:
-                    cause = f"Cannot start {self.name}: {error.strerror}."
-                    raise AgentError(cause, agent=self.name, fault=Fault.LOAD) from error
-            process = self._process
-            try:
-                yield process
-            except BaseException as error:  # Even after Ctrl-C, an answer may be on its way.
-                self._process = None
-                process.kill()
-                if not isinstance(error, ProcessError):
-                    raise
-                raise AgentError(
-                    f"{self.name} {error}{error.detail}.",
-                    agent=self.name,
-                    summary=f"{self.name} {error}.",
-                    fault=error.fault,
-                ) from None
 
 
 class ProcessPlayer(ExternalPlayer):
@@ -241,3 +54,167 @@ class ProcessPlayer(ExternalPlayer):
                 afterwards.callback(self._second_connection.close)
                 afterwards.callback(self._connection.close)
             super().close()
+
+
+class Connection:
+    """Starts an agent's process when it is first needed, and again after a failure or `close`."""
+
+    def __init__(self, name: str, command: Sequence[str] | str) -> None:
+        self.name, self.command, self.move_seconds = name, command, move_seconds()
+        self.moves = 0  # That the current process has made.
+        self._process: _Process | None = None
+        self._lock, self._games = threading.RLock(), 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has a process of its own."""
+        return type(self), (self.name, self.command), {"_games": self._games}
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def next_game(self) -> int:
+        self._games += 1
+        return self._games
+
+    def send(
+        self, request: bytes, seconds: float = 0, *, answered: bool = True, if_late: str = ""
+    ) -> bytes:
+        """Write a request and, if it is to be `answered`, read a line, within the time for a move.
+
+        Any failure kills the process. `if_late` is advice to add if it runs out of time.
+        """
+        seconds = seconds or self.move_seconds * (1 if self.moves else LONGER)
+        with self._lock:
+            process = self._process or self._start()
+            try:
+                answer = process.exchange(request, seconds, answered)
+            except BaseException:  # After Ctrl-C, its answer could be taken for the next one.
+                self.close(kill=True)
+                raise
+            if answer is not None and len(answer) <= MAX_LINE:
+                return answer
+            if answer:
+                raise self.fail(f"wrote a line of more than {MAX_LINE // 1024} KB", Fault.PROTOCOL)
+            if ending := process.how_it_ended():
+                raise self.fail(ending, Fault.CRASH)
+            late = f"did not {'answer' if answered else 'read its input'} in {seconds:g} seconds"
+            raise self.fail(late, Fault.TIMEOUT, if_late)
+
+    def fail(self, what: str, fault: Fault, detail: str = "") -> AgentError:
+        """Kill the process, and give an error that says `what` it did. `detail` may show cards."""
+        self.close(kill=True)
+        summary = f"{self.name} {what}."
+        message = f"{summary} {detail}".strip()
+        return AgentError(message, agent=self.name, summary=summary, fault=fault)
+
+    def close(self, *, kill: bool = False) -> None:
+        with self._lock:
+            process, self._process, self.moves = self._process, None, 0
+            if process:
+                if kill:
+                    process.kill()
+                self._stop()
+
+    def _start(self) -> "_Process":
+        try:
+            self._process = _Process(self.command)
+        except OSError as error:
+            cause = f"Cannot start {self.name}: {error.strerror}."
+            raise AgentError(cause, agent=self.name, fault=Fault.LOAD) from error
+        self._stop = weakref.finalize(self, self._process.stop)  # In case nobody calls `close`.
+        return self._process
+
+
+class _Process:
+    """Threads do all that can block, so that the caller can give up."""
+
+    def __init__(self, command: Sequence[str] | str) -> None:
+        self._owner, self._leader = os.getpid(), None
+        if sys.platform != "win32":
+            self._leader = Popen(_GROUP_LEADER, stdin=PIPE, stdout=DEVNULL, process_group=0)
+        try:
+            group = self._leader.pid if self._leader else None
+            self._child = Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=group)
+        except BaseException:
+            self._kill_group()
+            raise
+        # In both queues, None means that there will be no more.
+        self._requests = queue.SimpleQueue[tuple[bytes, bool] | None]()
+        self._answers = queue.SimpleQueue[bytes | None]()
+        self._has_hung_up = False
+        pipes = self._child.stdin, self._child.stdout
+        threading.Thread(target=self._talk, args=pipes, daemon=True).start()
+        self._log = threading.Thread(target=_pass_on, args=[self._child.stderr], daemon=True)
+        self._log.start()
+
+    def exchange(self, request: bytes, seconds: float, answered: bool) -> bytes | None:
+        """The answer, which is empty if none is due. None if it is late, or will never come."""
+        self._requests.put((request, answered))
+        for _ in range(TICKS):
+            with contextlib.suppress(queue.Empty):
+                return self._answers.get(timeout=seconds / TICKS)
+        return None
+
+    def how_it_ended(self) -> str | None:
+        try:
+            code = self._child.wait(EXIT_SECONDS if self._has_hung_up else 0)
+        except subprocess.TimeoutExpired:
+            return "closed its input or output" if self._has_hung_up else None
+        return f"exited with status {code}" if code >= 0 else f"was killed by signal {-code}"
+
+    def stop(self) -> None:
+        """End its input, give it a moment to exit, and kill whatever is left."""
+        if os.getpid() != self._owner:  # A forked copy of us.
+            return
+        self._requests.put(None)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._child.wait(EXIT_SECONDS)
+        finally:
+            self.kill()
+            self._kill_group()
+            self._child.wait()
+        if self._log is not threading.current_thread():  # The garbage collector runs in any thread.
+            self._log.join(EXIT_SECONDS)
+
+    def kill(self) -> None:
+        """Windows has no process groups, and elsewhere a process can leave its group."""
+        if self._child.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                for each in psutil.Process(self._child.pid).children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        each.kill()
+        self._child.kill()
+
+    def _kill_group(self) -> None:
+        if self._leader and sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self._leader.pid, signal.SIGKILL)
+            self._leader.communicate()
+
+    def _talk(self, its_input: IO[bytes], its_output: IO[bytes]) -> None:
+        with contextlib.suppress(OSError, EOFError), its_output:
+            with its_input:
+                for request, answered in iter(self._requests.get, None):
+                    its_input.write(request)
+                    its_input.flush()
+                    answer = its_output.readline(MAX_LINE + 1) if answered else b""
+                    if answered and not answer:
+                        raise EOFError
+                    self._answers.put(answer)
+            its_output.read(MAX_LINE)  # Or a last print would break its pipe while it tidies up.
+        self._has_hung_up = True
+        self._answers.put(None)
+
+
+def _pass_on(log: IO[bytes]) -> None:
+    room = MAX_LOG
+    with log:
+        while chunk := os.read(log.fileno(), 65536):
+            if room > 0:
+                room -= len(chunk)
+                if room <= 0:
+                    chunk += b"\n(The rest of this program's standard error is dropped.)\n"
+                with contextlib.suppress(OSError):
+                    os.write(2, chunk)

@@ -16,7 +16,7 @@ import numpy as np
 
 from agents.external.boundary import AgentError, Fault
 from agents.external.player import ExternalAgent, HandEnd, illegal_move
-from agents.external.process import Connection, ProcessError, ProcessPlayer
+from agents.external.process import Connection, ProcessPlayer
 from agents.scripted.heuristics import best_layoff
 from gin_env.common.errors import InputError, brief
 from gin_env.core.actions import describe
@@ -26,6 +26,7 @@ from gin_env.envs.view import View, view_of
 
 PREFIX = "exec="
 PROTOCOL = 1  # Its version.
+_UNFINISHED: dict[str, Any] = {"finished": False, "i_won": None, "scores": None, "totals": None}
 _WINDOWS_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
@@ -49,7 +50,7 @@ class ProgramAgent(ExternalAgent):
     ) -> None:
         self._connection, self._seed, self._on_close = connection, seed, on_close
         self._number = connection.next_game()
-        self._last_hand: HandEnd | None = None
+        self._game_end = _UNFINISHED
 
     def act(self, observation: Mapping[str, Any]) -> int:
         sight, name = decode(observation)[0], self._connection.name
@@ -66,37 +67,35 @@ class ProgramAgent(ExternalAgent):
         return legal[move]
 
     def end_hand(self, end: HandEnd) -> None:
-        self._last_hand, fields = end, hand_end_fields(end)
-        self._tell("hand_end", seed=self._seed, **fields)
+        self._tell("hand_end", seed=self._seed, **hand_end_fields(end))
+        if end.game_over:
+            result = {"i_won": end.i_won_game, "scores": end.view.scores, "totals": end.totals}
+            self._game_end = {"finished": True, **result}
 
     def close(self) -> None:
         if self._connection.is_running:
-            self._tell("game_end", **_game_end_fields(self._last_hand))
+            self._tell("game_end", **self._game_end)
         if self._on_close:
             self._on_close()
 
     def _tell(self, kind: str, **fields: object) -> None:
-        with self._connection.talking() as process:
-            news = line(kind, game=self._number, **fields)
-            process.send(news, self._connection.time_limit, answered=False)
+        self._connection.send(line(kind, game=self._number, **fields), answered=False)
 
     def _ask(self, **fields: object) -> object:
-        with self._connection.talking() as process:
-            number = self._connection.moves + 1
-            request = line("move", id=number, game=self._number, **fields)
-            hint = " (does it flush each line?)"
-            answer = process.send(request, self._connection.time_limit, answered=True, hint=hint)
-            self._connection.moves = number
-            with contextlib.suppress(ValueError, RecursionError):
-                match json.loads(answer):
-                    case {"id": its_id, "move": move} if its_id == number:
-                        return move
-            raise ProcessError(
-                f'did not answer with {{"id": {number}, "move": ...}}',
-                Fault.PROTOCOL,
-                f": it wrote {brief(answer.decode(errors='replace').strip())}. "
-                "Anything but answers belongs on standard error",
-            )
+        number = self._connection.moves + 1
+        request = line("move", id=number, game=self._number, **fields)
+        answer = self._connection.send(request, if_late="Does it flush each line?")
+        self._connection.moves = number
+        with contextlib.suppress(ValueError, RecursionError):
+            match json.loads(answer):
+                case {"id": its_id, "move": move} if its_id == number:
+                    return move
+        raise self._connection.fail(
+            f'did not answer with {{"id": {number}, "move": ...}}',
+            Fault.PROTOCOL,
+            f"Instead it wrote {brief(answer.decode(errors='replace').strip())}. "
+            "Anything but answers belongs on standard error.",
+        )
 
 
 def words_of(name: str) -> list[str]:
@@ -137,13 +136,6 @@ def line(kind: str, **fields: object) -> bytes:
 
 def hand_end_fields(end: HandEnd) -> dict[str, Any]:
     return {name: value for name, value in vars(end).items() if name != "table"}
-
-
-def _game_end_fields(last: HandEnd | None) -> dict[str, Any]:
-    if last is None or not last.game_over:
-        return {"finished": False, "i_won": None, "scores": None, "totals": None}
-    result = {"i_won": last.i_won_game, "scores": last.view.scores, "totals": last.totals}
-    return {"finished": True, **result}
 
 
 def _plain(value: object) -> object:

@@ -10,15 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gin_app.cli.options import AGENT, Adjust, AsJson, Overwrite, RulesText, Seed, Workers
-from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.cli.output import print_table, printing_results, stdout_diverted
 from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from agents import MatchResult
     from agents.arena.matches import Match
-    from agents.arena.recording import Recorder
 
 BASELINES = "gentle,steady,sharp"
 _WAYS = ("knock", "gin", "undercut")  # To win a hand.
@@ -66,7 +63,9 @@ def command(
             play_each(player, opponents, match, workers, results, recorder, on_progress)
     finally:
         if recorder and recorder.saved:
-            _tell_of_record(recorder, match.size * len(names), match.unit)
+            kept = f"{recorder.saved:,} of {match.size * len(names):,} {match.unit}"
+            cut = " The rest would have made it too big to replay." if recorder.is_full else ""
+            tell(f"Recorded {kept} in {recorder.path}.{cut}")
         if results:
             with printing_results():
                 _show(agent, results, match, as_json)
@@ -75,11 +74,6 @@ def command(
 def _names_in(listed: str) -> list[str]:
     """A comma that is quoted in a program's command is part of the command."""
     return re.findall(r"""(\s*exec=(?:"[^"]*"|'[^']*'|[^,])*|[^,]*),""", listed + ",")
-
-
-def _tell_of_record(recorder: "Recorder", planned: int, unit: str) -> None:
-    cut = " The rest would have made it too big to replay." if recorder.is_full else ""
-    tell(f"Recorded {recorder.saved:,} of {planned:,} {unit} in {recorder.path}.{cut}")
 
 
 def _show(agent: str, results: "Sequence[MatchResult]", match: "Match", as_json: bool) -> None:
@@ -103,58 +97,29 @@ def print_results(agent: str, results: "Sequence[MatchResult]", unit: str, rules
 
 
 def _print_tables(title: str, results: "Sequence[MatchResult]", unit: str) -> None:
-    from rich.console import Console
-
-    console, is_adjusted = Console(), any(each.adjusted_ci95 for each in results)
     print(printable(title))
-    console.print(_win_rates(results, unit, is_adjusted))
+    headings = [f"{unit.capitalize()}\nwon", "95%\ninterval"]
+    if is_adjusted := results[0].adjusted_ci95 is not None:
+        headings += ["Luck-\nadjusted", "95%\ninterval"]
+    print_table(["Against", *headings, "Points a hand\nfor : against"], map(_win_rates, results))
     if is_adjusted:
         print("The luck-adjusted rate is a more precise estimate of the same win rate.")
         print("It allows for how lucky the agent's deals and draws were.\n")
     print("How the hands ended, as shares of all hands:")
-    console.print(_hand_endings(results))
+    headings = [f"{side}\n{way}" for side in ("Won by", "Lost to") for way in _WAYS]
+    print_table(["Against", *headings, "Drawn"], map(_hand_endings, results))
 
 
-def _win_rates(results: "Sequence[MatchResult]", unit: str, is_adjusted: bool) -> "Table":
+def _win_rates(result: "MatchResult") -> list[str]:
     def interval(ends: tuple[float, float]) -> str:
         return f"{100 * ends[0]:.1f}-{100 * ends[1]:.1f}"
 
-    rows = []
-    for result in results:
-        row = [result.opponent, f"{result.win_rate:.1%}", interval(result.ci95)]
-        if result.adjusted_ci95:
-            row += [f"{result.adjusted_win_rate:.1%}", interval(result.adjusted_ci95)]
-        rows.append([*row, f"{result.points_per_hand:.1f} : {result.opponent_points_per_hand:.1f}"])
-    headings = [f"{unit.capitalize()}\nwon", "95%\ninterval"]
-    if is_adjusted:
-        headings += ["Luck-\nadjusted", "95%\ninterval"]
-    return _table([*headings, "Points a hand\nfor : against"], rows)
+    row = [result.opponent, f"{result.win_rate:.1%}", interval(result.ci95)]
+    if result.adjusted_ci95:
+        row += [f"{result.adjusted_win_rate:.1%}", interval(result.adjusted_ci95)]
+    return [*row, f"{result.points_per_hand:.1f} : {result.opponent_points_per_hand:.1f}"]
 
 
-def _hand_endings(results: "Sequence[MatchResult]") -> "Table":
-    rows = []
-    for result in results:
-        won, lost = (
-            [side[way] for way in _WAYS] for side in (result.shares, result.opponent_shares)
-        )
-        rows.append([result.opponent, *(f"{n:.1%}" for n in (*won, *lost, result.shares["draw"]))])
-    headings = [f"{side}\n{way}" for side in ("Won by", "Lost to") for way in _WAYS]
-    return _table([*headings, "Drawn"], rows)
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> "Table":
-    """Each row is an opponent's name, and then a figure for each of `headings`."""
-    from rich.box import SIMPLE_HEAD
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(
-        Column("Against", overflow="fold"),
-        *(Column(heading, justify="right", no_wrap=True) for heading in headings),
-        box=SIMPLE_HEAD,
-        collapse_padding=True,
-        pad_edge=False,
-    )
-    for opponent, *figures in rows:
-        table.add_row(Text(printable(opponent)), *figures)
-    return table
+def _hand_endings(result: "MatchResult") -> list[str]:
+    shares = [side[way] for side in (result.shares, result.opponent_shares) for way in _WAYS]
+    return [result.opponent, *(f"{share:.1%}" for share in (*shares, result.shares["draw"]))]

@@ -5,7 +5,9 @@ import contextlib
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+
+from gin_app.console import printable
 
 _STDOUT, _STDERR = 1, 2
 
@@ -38,6 +40,23 @@ def printing_results() -> Iterator[None]:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT)  # Or Python would try again at exit.
         raise OSError(error.errno, error.strerror, "Standard output") from error
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, names_at: int = 0, wide: bool = False
+) -> None:
+    """A column of users' names, and others of figures. A `wide` one may overflow the terminal."""
+    from rich.box import SIMPLE_HEAD
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = [Column(heading, justify="right", no_wrap=True) for heading in headings]
+    columns[names_at] = Column(headings[names_at], overflow="fold")
+    table = Table(*columns, box=SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=10_000 if wide else None).print(table)
 
 
 def _divert_at_exit() -> None:

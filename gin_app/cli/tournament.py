@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from gin_app.cli.evaluate import print_results
 from gin_app.cli.options import Adjust, AsJson, Overwrite, RulesText, Workers
-from gin_app.cli.output import printing_results, stdout_diverted
+from gin_app.cli.output import print_table, printing_results, stdout_diverted
 from gin_app.console import printable, progress_bar, tell
 
 if TYPE_CHECKING:
@@ -72,13 +71,6 @@ def command(
     plot = plot_path(plot, overwrite=overwrite) if plot else None
     unit = "games" if hands is None else "hands"
     finished: list[Standings] = []
-
-    def announce(entrants: int, total: int) -> None:
-        pairings = math.comb(entrants, 2)
-        noun = "pairing" if pairings == 1 else "pairings"
-        each = f"{pairings:,} {noun} of {total // pairings:,} {unit}"
-        tell(f"{entrants} agents, {each}: {total:,} {unit} in all.")
-
     try:
         with stdout_diverted(), progress_bar() as show:
             standings = round_robin(
@@ -92,7 +84,6 @@ def command(
                 out=out,
                 again=again or (),
                 keep_going=True,
-                on_start=announce,
                 on_news=tell,
                 on_progress=lambda done, total: show(done / total, "played"),
                 on_stop=finished.append,
@@ -122,7 +113,7 @@ def _show(standings: "Standings", unit: str, as_json: bool) -> None:
             print(json.dumps(dataclasses.asdict(standings)))
             return
         if standings.ratings:
-            print_standings(standings, unit)
+            _print_ratings(standings, unit)
         else:
             for agent, results in standings.matches.items():
                 if results:
@@ -133,33 +124,18 @@ def _show(standings: "Standings", unit: str, as_json: bool) -> None:
             print(f"Seed: {standings.seed} (give it as --seed to deal the same cards again)")
 
 
-def print_standings(standings: "Standings", unit: str) -> None:
-    from rich.box import SIMPLE_HEAD
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
+def _print_ratings(standings: "Standings", unit: str) -> None:
     from agents.arena.ratings import ranking
 
-    ratings, order = standings.ratings, ranking(standings)
-    numbers = ("Rating", "95% CI", *(str(place + 1) for place in range(len(order))))
-    table = Table(
-        Column("#", justify="right"),
-        "Agent",
-        *(Column(heading, justify="right") for heading in numbers),
-        box=SIMPLE_HEAD,
-        pad_edge=False,
-    )
-    for place, agent in enumerate(order, start=1):
+    ratings, order, rows = standings.ratings, ranking(standings), []
+    places = [str(place + 1) for place in range(len(order))]
+    for place, agent in zip(places, order, strict=True):
         rating, rates = ratings[agent], [standings.cross_table[agent][other] for other in order]
-        table.add_row(
-            str(place),
-            Text(printable(rating.agent)),
-            f"{rating.rating:+z.0f}",
-            f"{rating.ci95[0]:+z.0f} to {rating.ci95[1]:+z.0f}",
-            *("-" if rate is None else f"{100 * rate:.1f}" for rate in rates),
-        )
-    Console(width=10_000).print(table)  # Squeezed into a narrow terminal, it would lose digits.
+        interval = f"{rating.ci95[0]:+z.0f} to {rating.ci95[1]:+z.0f}"
+        cells = ["-" if rate is None else f"{100 * rate:.1f}" for rate in rates]
+        rows.append([place, rating.agent, f"{rating.rating:+z.0f}", interval, *cells])
+    # Squeezed into a narrow terminal, it would lose digits.
+    print_table(["#", "Agent", "Rating", "95% CI", *places], rows, names_at=1, wide=True)
     played = standings.matches[ratings[0].agent][0].played
     print(f"Each cell is the percentage of {played:,} {unit} that its row won against its column.")
     print(f"Rules: {standings.rules}")

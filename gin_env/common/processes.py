@@ -7,7 +7,6 @@ queue that a process pool shares, a worker killed halfway through a message woul
 
 import contextlib
 import itertools
-import math
 import multiprocessing.util
 import os
 import pickle
@@ -17,12 +16,12 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextvars import ContextVar
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeVar
 
 import cloudpickle
 
@@ -30,14 +29,13 @@ from gin_env.common.errors import whole_number
 from gin_env.common.stopping import ask_to_stop
 
 T = TypeVar("T")
-Setup: TypeAlias = Callable[[], object]
 
 MAX_WORKERS = 256
 GRACE = 5.0  # Seconds for the jobs ahead of a failed one, which a lone worker would have finished.
 _POLL = 0.2  # Seconds.
 
 _on_report: ContextVar[Callable[[Any], None]] = ContextVar("on_report")
-_setups: list[Callable[[], Setup]] = []
+_setup_makers: list[Callable[[], Callable[[], object]]] = []
 
 
 class WorkerError(ChildProcessError):
@@ -57,17 +55,23 @@ def count_workers(workers: int | None) -> int:
     return whole_number("workers", wanted, 1, MAX_WORKERS)
 
 
-def pass_to_workers(make_setup: Callable[[], Setup]) -> None:
+def pass_to_workers(make_setup: Callable[[], Callable[[], object]]) -> None:
     """Have every later worker inherit some state of this process, such as a registry.
 
     `make_setup` is called here as each worker starts, and the worker calls what it returns.
     """
-    _setups.append(make_setup)
+    _setup_makers.append(make_setup)
 
 
-def worker_setups() -> list[Setup]:
+def worker_setup() -> Callable[[], object]:
     """What a new process must call to inherit all that `pass_to_workers` was told of."""
-    return [make_setup() for make_setup in _setups]
+    setups = [make_setup() for make_setup in _setup_makers]
+
+    def set_up() -> None:
+        for setup in setups:
+            setup()
+
+    return set_up
 
 
 def report(news: object) -> None:
@@ -102,15 +106,15 @@ class Worker:
             os.environ["PYTHONSAFEPATH"] = safe_path
             from gin_env.common.processes import _serve
 
-            _serve(jobs, lifeline, setups)
+            _serve(jobs, lifeline, setup)
 
-        setups, safe_path = cloudpickle.dumps(worker_setups()), os.getenv("PYTHONSAFEPATH", "")
+        setup, safe_path = cloudpickle.dumps(worker_setup()), os.getenv("PYTHONSAFEPATH", "")
         context = get_context("loky")
         self._pipe, jobs = context.Pipe()
+        # A message on this pipe asks the worker to stop. If it closes, we have gone.
         lifeline, self._lifeline = context.Pipe(duplex=False)
         # With a safe path, a random.py in the current folder cannot stand in for Python's own.
         self._process = context.Process(target=start, env={"PYTHONSAFEPATH": "1", **(env or {})})
-        self._busy = threading.Lock()
         try:
             with jobs, lifeline:
                 self._process.start()
@@ -131,20 +135,32 @@ class Worker:
 
     def call(self, job: Callable[[], T], on_report: Callable[[Any], None] = _ignore) -> T:
         """Run `job` and return its result, or raise its error, or a `WorkerError`."""
-        return self._run(cloudpickle.dumps(job), on_report)  # type: ignore[no-any-return]
+        pickled = cloudpickle.dumps(job)
+        try:
+            with contextlib.suppress(OSError):  # Reading then says that it has died.
+                self._pipe.send_bytes(pickled)
+            while (message := self._receive())[0] == "report":
+                on_report(message[1])
+        except BaseException:  # Its answer could be taken for the next job's.
+            self.kill()
+            raise
+        kind, value = message
+        if kind == "error":
+            error, remote_traceback = value
+            raise error from RuntimeError(f"In a worker process:\n{remote_traceback}")
+        return value  # type: ignore[no-any-return]
 
     def submit(self, job: Callable[[], T], on_report: Callable[[Any], None] = _ignore) -> Future[T]:
-        """Start `job` and return at once. `on_report` is called in another thread."""
-        future, pickled = Future[T](), cloudpickle.dumps(job)
+        """`call` in another thread, which does not keep this process from exiting."""
+        future = Future[T]()
 
-        def wait() -> None:
+        def call() -> None:
             try:
-                future.set_result(self._run(pickled, on_report))
+                future.set_result(self.call(job, on_report))
             except Exception as error:
                 future.set_exception(error)
 
-        future.set_running_or_notify_cancel()
-        threading.Thread(target=wait, daemon=True).start()
+        threading.Thread(target=call, daemon=True).start()
         return future
 
     def ask_to_stop(self) -> None:
@@ -155,22 +171,6 @@ class Worker:
     def kill(self) -> None:
         """End the process now. This may be called again, and from any thread."""
         self._finalizer()
-
-    def _run(self, job: bytes, on_report: Callable[[Any], None]) -> Any:
-        with self._busy:
-            try:
-                with contextlib.suppress(OSError):  # Reading then says that it has died.
-                    self._pipe.send_bytes(job)
-                while (message := self._receive())[0] == "report":
-                    on_report(message[1])
-            except BaseException:  # Its answer could be taken for the next job's.
-                self.kill()
-                raise
-        kind, value = message
-        if kind == "error":
-            error, remote_traceback = value
-            raise error from RuntimeError(f"In a worker process:\n{remote_traceback}")
-        return value
 
     def _receive(self) -> tuple[str, Any]:
         try:
@@ -191,14 +191,11 @@ def _kill(process: Any) -> None:
     process.join()
 
 
-def _serve(jobs: Connection, lifeline: Connection, setups: bytes) -> None:
+def _serve(jobs: Connection, lifeline: Connection, setup: bytes) -> None:
     """The worker's side: run each job that comes, until the parent has gone."""
-    sending = threading.Lock()
 
     def send(kind: str, value: object) -> None:
-        data = cloudpickle.dumps((kind, value))
-        with sending:
-            jobs.send_bytes(data)
+        jobs.send_bytes(cloudpickle.dumps((kind, value)))
 
     def follow_parent() -> None:
         with contextlib.suppress(EOFError, OSError):
@@ -211,9 +208,9 @@ def _serve(jobs: Connection, lifeline: Connection, setups: bytes) -> None:
     with contextlib.suppress(BaseException):  # The parent has gone, or a job has called `exit`.
         while job := jobs.recv_bytes():
             try:
-                for setup in pickle.loads(setups):
-                    setup()
-                setups = pickle.dumps([])
+                if setup:  # It is done here so that any error in it reaches the caller.
+                    pickle.loads(setup)()
+                    setup = b""
                 result = pickle.loads(job)()
                 print(end="", flush=True)  # The parent may kill us as soon as it has the result.
                 send("result", result)
@@ -256,64 +253,44 @@ def run_all(
             _on_report.reset(outer)
         return
 
-    with contextlib.closing(_Pool(on_done, on_report)) as pool:
-        try:
-            deadline = math.inf
-            while time.monotonic() < deadline:
-                free = 0 if pool.errors else workers - len(pool.running)
-                for index in itertools.islice(coming, free):
-                    pool.start(index, jobs[index])
-                if not any(index < min(pool.errors, default=len(jobs)) for index in pool.running):
-                    break
-                pool.handle_next_event()
-                if pool.errors:
-                    deadline = min(deadline, time.monotonic() + GRACE)
-        except KeyboardInterrupt:
-            pool.wind_down(seconds_to_save)
-            raise
-    if pool.errors:
-        raise pool.errors[min(pool.errors)]
+    idle: list[Worker] = []
+    running: dict[int, tuple[Worker, Future[T]]] = {}  # By the index of the job, as `errors` are.
+    errors: dict[int, BaseException] = {}
+    reports = queue.SimpleQueue[object]()
 
+    def collect() -> None:
+        done, _ = wait([future for _, future in running.values()], _POLL, FIRST_COMPLETED)
+        while not reports.empty():
+            on_report(reports.get())
+        for index in [index for index in running if running[index][1] in done]:
+            worker, future = running.pop(index)
+            idle.append(worker)
+            if (error := future.exception()) is None:
+                on_done(index, future.result())
+            else:
+                errors[index] = error
 
-class _Pool:
-    """The workers of one `run_all`. Their threads queue events, for the caller's to handle."""
-
-    def __init__(self, on_done: Callable[[int, Any], None], on_report: Callable[[Any], None]):
-        self._on_done, self._on_report = on_done, on_report
-        self._events = queue.SimpleQueue[Callable[[], None]]()
-        self._idle: list[Worker] = []
-        self.running: dict[int, Worker] = {}  # By the index of the job, as `errors` are.
-        self.errors: dict[int, BaseException] = {}
-
-    def start(self, index: int, job: Callable[[], object]) -> None:
-        self.running[index] = worker = self._idle.pop() if self._idle else Worker()
-        future = worker.submit(job, lambda news: self._events.put(partial(self._on_report, news)))
-        future.add_done_callback(lambda done: self._events.put(partial(self._end, index, done)))
-
-    def handle_next_event(self) -> None:
-        try:
-            event = self._events.get(timeout=_POLL)
-        except queue.Empty:
-            return
-        event()
-
-    def wind_down(self, seconds: float) -> None:
+    def wait_for(indices: Iterable[int], seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for worker in self.running.values():
-            worker.ask_to_stop()
-        while self.running and time.monotonic() < deadline:
-            self.handle_next_event()
+        while running.keys() & indices and time.monotonic() < deadline:
+            collect()
 
-    def close(self) -> None:
-        for worker in (*self.running.values(), *self._idle):
-            worker.kill()
-
-    def _end(self, index: int, future: Future[object]) -> None:
-        self._idle.append(self.running.pop(index))
-        if (error := future.exception()) is None:
-            self._on_done(index, future.result())
-        else:
-            self.errors[index] = error
+    with contextlib.ExitStack() as stack:
+        try:
+            while not errors:
+                for index in itertools.islice(coming, workers - len(running)):
+                    worker = idle.pop() if idle else stack.enter_context(Worker())
+                    running[index] = worker, worker.submit(jobs[index], reports.put)
+                if not running:
+                    return
+                collect()
+            wait_for(range(min(errors)), GRACE)
+        except KeyboardInterrupt:
+            for worker, _ in running.values():
+                worker.ask_to_stop()
+            wait_for(list(running), seconds_to_save)
+            raise
+    raise errors[min(errors)]
 
 
 @contextlib.contextmanager

@@ -18,7 +18,6 @@ ECHO = 0.5  # Seconds in which a second signal is the first again, as `make` and
 GRACE = 3.0  # Seconds that a job still gets to save after a second signal, and again to unwind.
 
 _SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
-_WAKE = 0  # No signal has this number.
 
 
 class Stop:
@@ -117,37 +116,33 @@ def _handled_by(handler: Callable[[int], None]) -> Iterator[None]:
 @contextmanager
 def _watchdog(stop: Stop, last_words: str) -> Iterator[None]:
     """Count signals in a thread, since handlers do not run while compiled code is blocked."""
+    over = threading.Event()
+
+    def force_if_stuck() -> None:
+        signals = 0
+        while signals < 2 and (heard := reader.recv(1)):
+            signals += heard[0] in numbers
+        if over.wait(GRACE):
+            return
+        stop.forced = True
+        if sys.platform == "win32":
+            signal.raise_signal(numbers[0])
+        else:  # Only a signal to the main thread itself cuts its sleep short.
+            signal.pthread_kill(threading.main_thread().ident or 0, numbers[0])
+        for release in stop.on_force:
+            release()
+        if not over.wait(GRACE):  # The job swallows interrupts, or is stuck in compiled code.
+            print(last_words, file=sys.stderr, flush=True)
+            os._exit(130)
+
     with ExitStack() as stack:
         if numbers := _handled_signals():
             # Python writes the number of each signal to this pair of sockets as it arrives.
             reader, writer = map(stack.enter_context, socket.socketpair())
             writer.setblocking(False)
-            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
-            over = threading.Event()
-            arguments = stop, reader, numbers[0], over, last_words
-            thread = threading.Thread(target=_force_when_stuck, args=arguments, daemon=True)
-            thread.start()
+            (thread := threading.Thread(target=force_if_stuck, daemon=True)).start()
             stack.callback(thread.join)
-            stack.callback(writer.send, bytes([_WAKE]))
+            stack.callback(writer.shutdown, socket.SHUT_WR)
+            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
             stack.callback(over.set)
         yield
-
-
-def _force_when_stuck(
-    stop: Stop, reader: socket.socket, number: int, over: threading.Event, last_words: str
-) -> None:
-    signals = 0
-    while signals < 2 and not over.is_set():
-        signals += reader.recv(1)[0] in _SIGNALS
-    if over.wait(GRACE):
-        return
-    stop.forced = True
-    if sys.platform == "win32":
-        signal.raise_signal(number)
-    else:  # Only a signal to the main thread itself cuts its sleep short.
-        signal.pthread_kill(threading.main_thread().ident or 0, number)
-    for release in stop.on_force:
-        release()
-    if not over.wait(GRACE):  # The job swallows interrupts, or is stuck in compiled code.
-        print(last_words, file=sys.stderr, flush=True)
-        os._exit(130)

@@ -104,8 +104,7 @@ def test_a_failure_against_an_entrant_that_is_already_out_does_not_count(monkeyp
         """As if the workers of the last pairings were the first to finish."""
         nonlocal pairing
         for index in filter(is_wanted, reversed(range(len(jobs)))):
-            job, one, other = jobs[index].func.__self__, *jobs[index].args
-            pairing = one.name, other.name
+            job, pairing = jobs[index].func.__self__, [load().name for load in jobs[index].args]
             players = (Fragile if "Fragile" in name else name for name in pairing)
             on_done(index, job.run(*map(find_player, players), on_report))
 

@@ -44,9 +44,9 @@ def league(tmp_path, monkeypatch):
     """Run the league in the current folder. `league.played` has the pairings that it played."""
     store = League.store
 
-    def spy(self, one, other, tally):
-        run.played.append(tuple("Bot" if "bot.py" in p.name else p.name for p in (one, other)))
-        store(self, one, other, tally)
+    def spy(self, pairing, tally):
+        run.played.append(tuple("Bot" if "bot.py" in p.name else p.name for p in pairing))
+        store(self, pairing, tally)
 
     def run(entrants=FIELD, **settings):
         run.played = []
@@ -126,7 +126,7 @@ def test_a_changed_checkpoint_plays_again(league):
     shutil.copy(find_checkpoint("champion-2"), "mine.safetensors")
     standings = league(entrants, on_news=news.append)
     assert league.played == [("sharp", "mine.safetensors"), ("gentle", "mine.safetensors")]
-    assert "Mine has changed" in news[0]
+    assert "Mine has changed" in news[1]
     assert standings == round_robin(entrants, **TERMS)
 
 
@@ -157,7 +157,7 @@ def test_an_entrant_that_does_not_repeat_itself_keeps_its_results_and_is_named(l
     entrants, news = ["sharp", program(shuffles)], []
     first = league(entrants)
     assert (league(entrants, on_news=news.append), league.played) == (first, [])
-    assert "Bot does not repeat its moves" in news[0]
+    assert "Bot does not repeat its moves" in news[1]
     league(entrants, again=["Bot"])
     assert league.played == [("sharp", "Bot")]
 
@@ -266,7 +266,7 @@ def test_a_folder_in_other_use_is_refused(league):
         with pytest.raises(InputError, match="not an empty folder"):
             league(out=out)
     with pytest.raises(InputError, match="Another process"):
-        league(on_start=lambda *_: league())
+        league(on_news=lambda _: league())
 
 
 class Page(HTMLParser):

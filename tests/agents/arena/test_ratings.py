@@ -25,7 +25,7 @@ def test_a_draw_is_half_a_win():
 def test_the_fit_recovers_the_strengths_behind_exact_odds():
     strengths = np.array([-7.0, -1, 0, 2, 6])
     wins = (1 - np.eye(5)) * 100 / (1 + np.exp(strengths - strengths[:, None]))
-    assert fit(wins, -strengths) == pytest.approx(strengths, abs=1e-5)
+    assert fit(wins) == pytest.approx(strengths, abs=1e-5)
 
 
 def test_a_circle_of_wins_leaves_everybody_level():

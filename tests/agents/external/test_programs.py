@@ -96,10 +96,10 @@ def test_a_failure_is_one_error_and_leaves_no_process(bot, mood, message, monkey
 
 
 def test_one_that_never_reads_cannot_keep_us_waiting():
-    sleeper = process.Process(["sleep", "600"])
-    with pytest.raises(process.ProcessError, match="did not read its input"):
+    sleeper = process.Connection("sleeper", ["sleep", "600"])
+    with pytest.raises(agents.AgentError, match="did not read its input"):
         sleeper.send(b"x" * 2**21, 0.1, answered=False)
-    sleeper.kill()
+    assert not sleeper.is_running
 
 
 def test_its_standard_error_is_passed_on_up_to_a_limit(bot, capfd, monkeypatch):
@@ -117,7 +117,11 @@ def test_one_that_will_not_leave_is_killed(bot, monkeypatch):
 
 def test_it_goes_with_us_even_when_we_are_killed(bot, tmp_path):
     words = shlex.split(bot("linger").removeprefix("exec="))
-    code = f"from agents.external.process import Process; p = Process({words}); input()"
+    code = (
+        "from agents.external.process import Connection\n"
+        f"(bot := Connection('bot', {words})).send(b'', answered=False)\n"
+        "input()"
+    )
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE) as host:
         while host.poll() is None and not started(tmp_path):
             time.sleep(0.02)
@@ -128,10 +132,10 @@ def test_it_goes_with_us_even_when_we_are_killed(bot, tmp_path):
 @pytest.mark.slow
 def test_suspending_us_does_not_make_it_late():
     code = (
-        "from agents.external.process import Process\n"
-        "slow = Process(['sh', '-c', 'read line; kill -STOP $PPID; sleep 1.5; kill -CONT $PPID; "
-        "sleep 0.2; echo $line'])\n"
-        "assert slow.send(b'in time\\n', 1, answered=True) == b'in time\\n'"
+        "from agents.external.process import Connection\n"
+        "slow = Connection('slow', ['sh', '-c', 'read line; kill -STOP $PPID; sleep 1.5; "
+        "kill -CONT $PPID; sleep 0.2; echo $line'])\n"
+        "assert slow.send(b'in time\\n', 1) == b'in time\\n'"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -28,7 +28,7 @@ def test_a_worker_runs_local_code_with_inherited_state_and_outlives_an_error(mon
         report(os.environ["INHERITED"])
         return os.getpid()
 
-    monkeypatch.setattr(processes, "_setups", [])
+    monkeypatch.setattr(processes, "_setup_makers", [])
     processes.pass_to_workers(lambda: lambda: os.environ.update(INHERITED="yes"))
     news = []
     with Worker() as worker:
