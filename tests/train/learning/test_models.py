@@ -117,7 +117,10 @@ def test_a_module_trained_elsewhere_is_saved_played_loaded_and_fine_tuned(tmp_pa
 def test_a_shipped_network_goes_out_and_in_unchanged(name, tmp_path, gin):
     agents.save_model(agents.load_model(name), file := tmp_path / "copy.safetensors")
     observation = first_observation()
-    assert find_player(file).advise(observation) == find_player(name).advise(observation)
+    copy, original = (find_player(each).advise(observation) for each in (file, name))
+    # The shipped champion is played by onnxruntime, and its copy by torch.
+    assert dict(copy.moves) == pytest.approx(dict(original.moves), abs=1e-5)
+    assert copy.win_chance == pytest.approx(original.win_chance, abs=1e-5)
     assert gin("info", file).code == gin("info", file, "--config").code == 0
 
 
