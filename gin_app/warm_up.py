@@ -22,6 +22,7 @@ import gin_env
 from gin_app.cli import app
 from gin_app.console import tell
 from gin_app.session import Session
+from gin_app.session.warm_up import warm_up
 from gin_env.core.engine import GAME, Game
 from gin_env.core.rules import PACKED_RULES, PackedRules
 from gin_env.core.sight import SIGHT, Sight
@@ -60,8 +61,11 @@ def main() -> None:
 
 
 def _gin(line: str) -> None:
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        app(line.split(), standalone_mode=False)
+    output = io.StringIO()
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
+        status = app(line.split(), standalone_mode=False)
+    if status:  # Ctrl-C too ends only the command, with a status.
+        sys.exit(f"{output.getvalue()}The warm-up stopped at: gin {line}")
 
 
 class _Copycat:
@@ -95,9 +99,6 @@ def _step_the_envs() -> None:
         *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
     envs.close()
 
-    melds, defender = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"
-    gin_env.settle(f"{melds} As", defender, melds=melds, layoffs=["8s set"])
-
 
 def _evaluate_and_export() -> None:
     _gin("eval champion --vs sharp,level-4,champion-1,champion-3 --games 2 --workers 1")
@@ -117,6 +118,7 @@ def _search() -> None:
 
 def _play() -> None:
     with Session("level-4", seed=2, target=1, reveal=True) as session:
+        warm_up(session)
         while not session.position().score_card:
             if session.bot_to_move:
                 session.bot_move()

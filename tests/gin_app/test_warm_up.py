@@ -83,7 +83,7 @@ def main():
     sys.stdin = io.TextIOWrapper(io.BytesIO(b"h\np\nd\nh\ncards\nq\n"))
     with contextlib.redirect_stdout(sys.stderr):
         for line in COMMANDS:
-            app(shlex.split(line), standalone_mode=False)
+            assert not app(shlex.split(line), standalone_mode=False), line
     late = [f"{name}{[str(each)[:30] for each in types]}" for name, types in used() - warmed]
     print(json.dumps({"called": len(called), "missed": sorted(missed), "late": sorted(late)}))
 
