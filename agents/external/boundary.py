@@ -155,7 +155,7 @@ def enforcing_time_limits() -> Iterator[None]:
 
 @contextlib.contextmanager
 def timed(times_the_limit: int) -> Iterator[None]:
-    """Raise `Timeout` in a block that takes too long, if the alarm signal is ours to use."""
+    """Raise `Timeout` in a block that takes too long, unless the alarm signal has a handler."""
     seconds, ticks = times_the_limit * _time_limit.get(), 0
 
     def tick(*_: object) -> None:
@@ -165,17 +165,18 @@ def timed(times_the_limit: int) -> Iterator[None]:
         if ticks >= TICKS:
             raise Timeout(f"it did not answer in {seconds:g} seconds")
 
-    with contextlib.ExitStack() as stack:
-        if (
-            sys.platform != "win32"
-            and seconds
-            and threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
-        ):
-            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, tick))
-            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
-            signal.setitimer(signal.ITIMER_REAL, seconds / TICKS, seconds / TICKS)
+    in_main = threading.current_thread() is threading.main_thread()  # No other has signals.
+    if sys.platform == "win32" or not (seconds and in_main) or signal.getsignal(signal.SIGALRM):
         yield
+        return
+    signal.signal(signal.SIGALRM, tick)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds / TICKS, seconds / TICKS)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if signal.getsignal(signal.SIGALRM) is tick:  # The class may have set a handler of its own.
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
 def _is_under_a_debugger() -> bool:

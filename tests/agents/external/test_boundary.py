@@ -11,6 +11,7 @@ import pytest
 
 import agents
 from agents import AgentError
+from agents.external.boundary import is_users_own
 from agents.loading import find_player
 from gin_env import IllegalActionError, InputError
 from tests import custom_agents, helpers
@@ -77,6 +78,12 @@ def test_a_module_that_cannot_be_imported_is_shown_at_its_own_line(module, sourc
         agents.load("my_bot:Bot")
 
 
+def test_a_library_is_not_the_users_code_wherever_it_is_installed():
+    libraries = "/home/ann/.local/lib/python3.11/site-packages/a.py", "/usr/lib/dist-packages/a.py"
+    assert not any(map(is_users_own, [*libraries, inspect.__file__]))
+    assert is_users_own("/home/ann/bot.py")
+
+
 def test_a_file_name_in_place_of_a_module_is_corrected(module):
     module("")
     with pytest.raises(AgentError, match="as in my_bot:Bot"):
@@ -137,6 +144,17 @@ def test_the_limit_waits_for_a_debugger_that_sets_no_trace_function(monkeypatch)
     monitoring = SimpleNamespace(DEBUGGER_ID=0, get_tool={0: "debugpy"}.get)
     monkeypatch.setattr(sys, "monitoring", monitoring, raising=False)
     assert agents.evaluate("beginner", Paused, hands=1).played == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no alarm signal.")
+def test_a_class_keeps_its_own_alarm_handler():
+    class Punctual(Whimsical):
+        def __init__(self, seed):
+            super().__init__(seed)
+            signal.signal(signal.SIGALRM, print)
+
+    agents.evaluate("beginner", Punctual, hands=1)
+    assert signal.signal(signal.SIGALRM, signal.SIG_DFL) is print
 
 
 def test_ctrl_c_is_no_failure():
