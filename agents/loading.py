@@ -95,11 +95,11 @@ def _load_policy(name: str) -> "Policy":
 
         return OnnxPolicy(name, find_checkpoint(name))
     checkpoint = read_checkpoint(name)
-    if checkpoint.design.name == OPTIONS:
+    if checkpoint.model_config.name == OPTIONS:
         from agents.networks.engineered.options.player import OptionsPolicy
 
         return OptionsPolicy(name, checkpoint)
-    if checkpoint.design.name == "cards":
+    if checkpoint.model_config.name == "cards":
         from agents.networks.engineered.cards.player import CardsPolicy
 
         return CardsPolicy(name, checkpoint)

@@ -33,7 +33,7 @@ def save_model(module: "nn.Module", path: PathLike) -> None:
     """Write an instance of a registered model as a checkpoint, which plays and can be trained."""
     from pydantic import ValidationError
 
-    from agents.networks.building import StoredPolicy, spelt_out, stored_weights
+    from agents.networks.building import StoredPolicy, stored_weights, with_defaults
     from agents.networks.checkpoint import POLICY, Checkpoint, save_checkpoint
     from agents.networks.config import ModelConfig
     from agents.networks.model import Model
@@ -45,7 +45,7 @@ def save_model(module: "nn.Module", path: PathLike) -> None:
         )
     try:
         settings = {k: list(v) if isinstance(v, tuple) else v for k, v in made_as.items()}
-        design = spelt_out(ModelConfig.model_validate(settings))
+        model_config = with_defaults(ModelConfig.model_validate(settings))
     except ValidationError as error:
         setting = error.errors()[0]["loc"][0]
         raise InputError(
@@ -56,8 +56,10 @@ def save_model(module: "nn.Module", path: PathLike) -> None:
     notes = {"win_chance": False, **getattr(module, _TRAINED, {})}
     notes["release"] = importlib.metadata.version("gin-rummy-lab")
     file = user_path(path)
-    StoredPolicy(design.name, Checkpoint(file, notes, design, arrays))  # It must load again.
-    save_checkpoint(file, arrays, design, notes)
+    StoredPolicy(
+        model_config.name, Checkpoint(file, notes, model_config, arrays)
+    )  # It must load again.
+    save_checkpoint(file, arrays, model_config, notes)
 
 
 def to_onnx(source: Any, path: PathLike, *, overwrite: bool = False) -> None:

@@ -106,7 +106,7 @@ def champion_that_fits(model: Mapping[str, Any]) -> str:
     files = shipped("checkpoints", SUFFIX)
     numbered = [f"{CHAMPION}-{number}" for number in range(len(files) - 1, 0, -1)]
     for name in (CHAMPION, *numbered):
-        its_model = Checkpoint.read(files[name]).design.model_dump()
+        its_model = Checkpoint.read(files[name]).model_config.model_dump()
         if all(its_model.get(key) == value for key, value in model.items()):
             return name
     return CHAMPION

@@ -15,20 +15,20 @@ from agents.networks.registry import MODELS
 from gin_env.envs.observation import OBSERVATION_SIZE
 
 
-def build(design: ModelConfig) -> Model:
-    make = MODELS.find(design.name)
+def build(model_config: ModelConfig) -> Model:
+    make = MODELS.find(model_config.name)
     if Model in getattr(make, "__mro__", ()):
-        model: Model = make(**design.settings)
+        model: Model = make(**model_config.settings)
         return model.eval()
-    with guarded(make.__module__, f"Cannot build the model {design.name!r}"):
-        settings = MODELS.settings(design.name).arguments(design.settings)
+    with guarded(make.__module__, f"Cannot build the model {model_config.name!r}"):
+        settings = MODELS.settings(model_config.name).arguments(model_config.settings)
         module = make(observation_size=OBSERVATION_SIZE, **settings)
-    return ModuleAdapter(design.name, module)
+    return ModuleAdapter(model_config.name, module)
 
 
-def spelt_out(design: ModelConfig) -> ModelConfig:
+def with_defaults(model_config: ModelConfig) -> ModelConfig:
     return ModelConfig.model_validate(
-        MODELS.defaults(design.name, design.settings) | design.model_dump()
+        MODELS.defaults(model_config.name, model_config.settings) | model_config.model_dump()
     )
 
 
@@ -52,7 +52,7 @@ class StoredPolicy(ModelPolicy):
 
     def __init__(self, name: str, checkpoint: Checkpoint) -> None:
         with seeded(0):
-            model = build(checkpoint.design)
+            model = build(checkpoint.model_config)
         load_weights(model, checkpoint, POLICY)
         super().__init__(name, model)
         self.knows_win_chance = checkpoint.knows_win_chance

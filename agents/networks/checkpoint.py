@@ -47,13 +47,13 @@ def load_arrays(path: Path, kind: str, version: int) -> tuple[Arrays, dict[str, 
 
 
 def save_checkpoint(
-    path: Path, arrays: Arrays, design: ModelConfig, notes: Mapping[str, Any]
+    path: Path, arrays: Arrays, model_config: ModelConfig, notes: Mapping[str, Any]
 ) -> None:
-    if design.name == OPTIONS:
-        shape = design.shape.model_dump()
+    if model_config.name == OPTIONS:
+        shape = model_config.options.model_dump()
         model = {"features": shape.pop("features"), "shape": shape}
     else:
-        model = {"model": design.model_dump(), "module": MODELS.home_of(design.name)}
+        model = {"model": model_config.model_dump(), "module": MODELS.home_of(model_config.name)}
     save_arrays(path, arrays, {"format": FORMAT, "version": VERSION, **model, **notes})
 
 
@@ -61,20 +61,20 @@ def save_checkpoint(
 class Checkpoint:
     path: Path
     header: dict[str, Any]
-    design: ModelConfig
+    model_config: ModelConfig
     arrays: Arrays  # By the names that the file has for them.
 
     @classmethod
     def read(cls, path: Path) -> Self:
         arrays, header = load_arrays(path, FORMAT, VERSION)
         try:
-            design = _design(header, path)
+            model_config = _model_config(header, path)
         except (ValidationError, TypeError):
             raise InputError(f"{path} is damaged: it does not give the network's shape.") from None
         # Another model's buffers may hold anything, such as a mask of infinities.
-        if design.name == OPTIONS:
+        if model_config.name == OPTIONS:
             require_finite(arrays, path)
-        return cls(path, header, design, arrays)
+        return cls(path, header, model_config, arrays)
 
     def under(self, prefix: str) -> Arrays:
         return {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
@@ -85,16 +85,16 @@ class Checkpoint:
 
     def require_model(self) -> None:
         try:
-            MODELS.find(self.design.name, self.header.get("module"))
+            MODELS.find(self.model_config.name, self.header.get("module"))
         except InputError as error:
             error.args = (f"{self.path}: {error}",)
             raise
 
     def misfit(self) -> InputError:
-        if self.design.name == OPTIONS:
+        if self.model_config.name == OPTIONS:
             return InputError(f"{self.path} is damaged: its weights do not fit its network.")
         return InputError(
-            f"The weights in {self.path} do not fit the model {self.design.name!r}. "
+            f"The weights in {self.path} do not fit the model {self.model_config.name!r}. "
             "Has its code changed since it was trained?"
         )
 
@@ -137,7 +137,7 @@ def require_finite(arrays: Arrays, path: Path) -> None:
         raise InputError(f"{path} is damaged: it has weights that are not finite numbers.")
 
 
-def _design(header: dict[str, Any], path: Path) -> ModelConfig:
+def _model_config(header: dict[str, Any], path: Path) -> ModelConfig:
     if "model" in header:
         return ModelConfig.model_validate(header["model"])
     if (features := header.get("features")) not in FEATURE_VERSIONS:

@@ -62,10 +62,10 @@ class ModelConfig(Named):
     critic: Widths = [64, 32]
 
     @classmethod
-    def of(cls, shape: OptionsConfig) -> Self:
-        return cls.model_validate({"name": OPTIONS, **shape.model_dump()})
+    def of(cls, options: OptionsConfig) -> Self:
+        return cls.model_validate({"name": OPTIONS, **options.model_dump()})
 
     @property
-    def shape(self) -> OptionsConfig:
+    def options(self) -> OptionsConfig:
         """The same settings, checked as those of the model `options`."""
         return OptionsConfig.model_validate(self.model_dump(exclude={"name"}))

@@ -31,7 +31,7 @@ def find_parent(name: str, manifest: Manifest | None) -> Path:
 
 def model_of_parent(said: Mapping[str, Any], parent: Path) -> dict[str, Any]:
     """Where a config describes the parent's model in part, the rest is as the parent has it."""
-    its_model = read_checkpoint(str(parent)).design.model_dump() if said else {}
+    its_model = read_checkpoint(str(parent)).model_config.model_dump() if said else {}
     is_the_same = said.get("name") in (None, its_model.get("name"))
     return its_model | dict(said) if is_the_same else dict(said)
 

@@ -78,7 +78,7 @@ def _small_trainer(config: Config, **changes: Any) -> Iterator[Trainer]:
 def _checkpoints_of_users_models(config: Config) -> list[str]:
     """A run keeps a copy of each checkpoint, but that holds none of its model's code."""
     files = {name: config.file(name) for name in config.checkpoints if not is_onnx(name)}
-    models = {name: read_checkpoint(str(file)).design.name for name, file in files.items()}
+    models = {name: read_checkpoint(str(file)).model_config.name for name, file in files.items()}
     return [name for name, model in models.items() if model not in MODELS.built_in]
 
 

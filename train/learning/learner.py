@@ -87,7 +87,7 @@ def first_learner(config: Config, device: torch.device) -> Learner:
                 if part is learner.network or parent.under(prefix):  # `save_model` keeps no critic.
                     load_weights(part, parent, prefix)
         except InputError:
-            if learner.model_config != parent.design:
+            if learner.model_config != parent.model_config:
                 raise _mismatch(config, parent) from None
             raise
     return learner
@@ -98,11 +98,11 @@ def _model_config(config: Config, parent: Checkpoint | None) -> ModelConfig:
     given = ModelConfig.of(config.network) if config.network else config.model
     if parent:
         # Another model's settings may differ, as a dropout rate can, so long as the weights fit.
-        is_another_model = given and given.name != parent.design.name
-        if is_another_model or (config.network and given != parent.design):
+        is_another_model = given and given.name != parent.model_config.name
+        if is_another_model or (config.network and given != parent.model_config):
             raise _mismatch(config, parent)
         parent.require_model()
-    model = given or (parent.design if parent else ModelConfig(name=DEFAULT_MODEL))
+    model = given or (parent.model_config if parent else ModelConfig(name=DEFAULT_MODEL))
     defaults = MODELS.defaults(model.name, model.settings)
     return ModelConfig.model_validate(defaults | model.model_dump())
 
@@ -110,5 +110,6 @@ def _model_config(config: Config, parent: Checkpoint | None) -> ModelConfig:
 def _mismatch(config: Config, parent: Checkpoint) -> InputError:
     heading = "network" if config.network else "model"
     return InputError(
-        f"{config.start_from} has the model ({parent.design}). Leave [{heading}] out, or match it."
+        f"{config.start_from} has the model ({parent.model_config}). "
+        f"Leave [{heading}] out, or match it."
     )

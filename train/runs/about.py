@@ -43,7 +43,7 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
     config = header["config"] if is_whole else _part_of_the_config(checkpoint)
     was_trained = "steps" in header
     return {
-        "model": checkpoint.design.model_dump(),
+        "model": checkpoint.model_config.model_dump(),
         "module": header.get("module"),
         "weights": sum(array.size for array in checkpoint.policy_weights.values()),
         **{key: header.get(key) for key in ("steps", "seconds", "parent", "parent_sha256")},
@@ -71,7 +71,7 @@ def config_text(checkpoint: Checkpoint) -> str:
     if checkpoint.path in files.values() and values.get("start_from") not in (None, *files):
         del values["start_from"]
         comment = _WITHOUT_ITS_PARENT
-        store_model(values, checkpoint.design.model_dump())
+        store_model(values, checkpoint.model_config.model_dump())
     try:
         return comment + tomli_w.dumps(values)
     except TypeError:
@@ -82,5 +82,5 @@ def _part_of_the_config(checkpoint: Checkpoint) -> dict[str, Any]:
     """All that `save_model` stores, or that release 0.1 did."""
     header = checkpoint.header
     values = {key: value for key, value in header.items() if key in ("seed", "rules", "ppo")}
-    store_model(values, checkpoint.design.model_dump())
+    store_model(values, checkpoint.model_config.model_dump())
     return {"steps": header.get("steps") or 1, **values}

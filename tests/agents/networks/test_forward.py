@@ -83,6 +83,8 @@ def test_cards_without_torch_equals_cards_with_it(sizes, tmp_path):
 
 @pytest.mark.parametrize("sizes", [{"width": 63}, {"blocks": 10**12}, {"blocks": "2"}, {"x": 1}])
 def test_cards_whose_weights_do_not_fit_is_refused(sizes):
-    checkpoint = replace(read_checkpoint("champion-3"), design=ModelConfig(name="cards", **sizes))
+    checkpoint = replace(
+        read_checkpoint("champion-3"), model_config=ModelConfig(name="cards", **sizes)
+    )
     with pytest.raises(InputError, match="do not fit"):
         CardsPolicy("damaged", checkpoint)

@@ -27,7 +27,7 @@ class CardsPolicy(Policy):
     def __init__(self, name: str, checkpoint: Checkpoint) -> None:
         super().__init__(name)
         self.knows_values = checkpoint.knows_values
-        weights, settings = checkpoint.under(f"{POLICY}module."), checkpoint.design.settings
+        weights, settings = checkpoint.under(f"{POLICY}module."), checkpoint.model_config.settings
         self._blocks = settings.get("blocks", BLOCKS)
         try:
             self._sizes = layers_of(**settings) if self._blocks < len(weights) else {}

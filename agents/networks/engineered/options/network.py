@@ -65,16 +65,16 @@ class BeliefNet(nn.Module):
 class Network(Model):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
-        self.shape = shape = OptionsConfig(**settings)
-        self.features = FEATURES[shape.features]
+        self.config = config = OptionsConfig(**settings)
+        self.features = FEATURES[config.features]
         self.position_size = self.features.position_size
-        layers = layers_of(shape)
+        layers = layers_of(config)
 
         def stack(name: str) -> nn.Sequential:
             linear = (nn.Linear(*layer) for n, layer in layers.items() if n.startswith(name))
             return nn.Sequential(*(part for each in linear for part in (each, nn.ReLU(True))))
 
-        self.reader, self.table = BeliefNet(shape.reader), stack("table")
+        self.reader, self.table = BeliefNet(config.reader), stack("table")
         self.context, self.option = nn.Linear(*layers["context"]), nn.Linear(*layers["option"])
         self.deeper, self.score = stack("deeper"), nn.Linear(*layers["score"])
         self.win_chance = nn.Linear(*layers["win_chance"])
@@ -126,7 +126,7 @@ class _OptionsBuffer(Buffer):
         row = self._rows
         out = Features(position[row:], options[self._options :], counts[row:], actions[row:])
         features = self._network.features.describe(sights, tables, self._belief, out)
-        if self._network.shape.reader:
+        if self._network.config.reader:
             belief.write_targets(
                 sights, tables, their_hands, key, self._scratch, self._targets[row:]
             )
@@ -145,7 +145,7 @@ class _OptionsBuffer(Buffer):
         options = options.take(np.repeat(shifts, counts) + np.arange(counts.sum()), axis=0)
         batch = Packed.of(position.take(rows, axis=0), options, counts, network.device)
         log_probs, wins = network(batch)
-        losses = {BELIEF_LOSS: self._belief_loss(rows)} if network.shape.reader else {}
+        losses = {BELIEF_LOSS: self._belief_loss(rows)} if network.config.reader else {}
         return Outputs({"log_probs": log_probs, "win_logit": wins}, losses)
 
     def _belief_loss(self, rows: Ints) -> Tensor:

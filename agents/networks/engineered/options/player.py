@@ -31,23 +31,23 @@ _BATCH = 384  # Decisions whose features are worked out together, and stay in th
 _CHUNK = 24  # Of those, how many go through the layers together.
 
 
-def layers_of(shape: OptionsConfig) -> dict[str, Layer]:
+def layers_of(config: OptionsConfig) -> dict[str, Layer]:
     """Each linear layer, by the name that a checkpoint has for it."""
-    features = FEATURES[shape.features]
+    features = FEATURES[config.features]
     return {
-        "reader.head": Layer(shape.reader, belief.GUESSES),
-        **_stack("table", [features.position_size, *shape.table]),
-        "context": Layer(shape.table[-1], shape.option[0], has_bias=False),
-        "option": Layer(features.option_size, shape.option[0]),
-        **_stack("deeper", shape.option),
-        "score": Layer(shape.option[-1], 1, has_bias=False),
-        "win_chance": Layer(shape.table[-1], 1),
+        "reader.head": Layer(config.reader, belief.GUESSES),
+        **_stack("table", [features.position_size, *config.table]),
+        "context": Layer(config.table[-1], config.option[0], has_bias=False),
+        "option": Layer(features.option_size, config.option[0]),
+        **_stack("deeper", config.option),
+        "score": Layer(config.option[-1], 1, has_bias=False),
+        "win_chance": Layer(config.table[-1], 1),
     }
 
 
-def _array_shapes(shape: OptionsConfig) -> dict[str, tuple[int, ...]]:
+def _array_shapes(config: OptionsConfig) -> dict[str, tuple[int, ...]]:
     """The shape of each array that a checkpoint stores."""
-    return {"reader.table": (belief.ROWS, shape.reader), **arrays_of(layers_of(shape))}
+    return {"reader.table": (belief.ROWS, config.reader), **arrays_of(layers_of(config))}
 
 
 def _stack(name: str, widths: list[int]) -> dict[str, Layer]:
@@ -59,17 +59,17 @@ class OptionsPolicy(Policy):
     def __init__(self, name: str, checkpoint: Checkpoint) -> None:
         super().__init__(name)
         self.knows_win_chance = checkpoint.knows_win_chance
-        shape = checkpoint.design.shape
+        config = checkpoint.model_config.options
         weights = {key: each.astype(np.float32) for key, each in checkpoint.policy_weights.items()}
-        if {key: each.shape for key, each in weights.items()} != _array_shapes(shape):
+        if {key: each.shape for key, each in weights.items()} != _array_shapes(config):
             raise checkpoint.misfit()  # Kernels check no bounds.
 
         def stack(prefix: str, *, relu: bool = True) -> list[Linear]:
-            names = (name for name in layers_of(shape) if name.startswith(prefix))
+            names = (name for name in layers_of(config) if name.startswith(prefix))
             return [Linear(weights[f"{n}.weight"], weights.get(f"{n}.bias"), relu) for n in names]
 
         parts = ("table", "head.weight", "head.bias")
-        self._features = FEATURES[shape.features]
+        self._features = FEATURES[config.features]
         self._belief = belief.arrange_weights(*(weights[f"reader.{part}"] for part in parts))
         # The context stands in for the biases of an option's first layer, so it carries them.
         context = Linear(weights["context.weight"], weights["option.bias"], relu=False)
