@@ -16,13 +16,13 @@ from gin_env.common.errors import InputError, one_of, whole_number
 HELP = f"""\
 d            Draw from the stock         t        Take the top of the pile
 7h, 10s, Q♦  Throw or lay off that card  p        Pass the first upcard
-k, knock 7h  Knock                       g, b     Gin; big gin
+k, knock 7h  Knock                       g, b     Go gin (g) or big gin (b)
 a            Lay off all that helps      n        Done laying off; next hand
 u            Undo a pickup or a layoff   s        Sort by runs or sets first
-h, think     Hint; a longer think        r, r 2   Review a finished hand
-cards        Where the cards may be      summary  This game: play and cards
+h, think     Hint; a more careful hint   r, r 2   Review last hand, or hand 2
+cards        Guess the hidden cards      summary  Review this whole game
 past         Review a past game          practise Play your mistakes again
-last         The last game's result      r last   Review it (or: r last 2)
+last         The last game's result      r last   Review it (r last 2: hand 2)
 games        Your unfinished games       new      Start a new game
 rules        Learn the rules in play     presets  The rules to choose from
 opponents    The opponents' ratings      stats    Statistics
@@ -34,7 +34,7 @@ knock Qh melds 5s 6s 7s / 8c 8d 8h       Knock with your own melds
 set opponent NAME   set rules NAME   set rules oklahoma:spades_double=yes
 set target 150      set big-gin on   set single-hands on
 set pace {"|".join(PACES)}
-All but the pace apply from the next game.
+A new pace applies at once, and the other settings from the next game.
 
 [Brackets] hold a meld. A * marks the card you drew, or one you can lay off."""
 
