@@ -8,7 +8,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -285,6 +285,8 @@ def _confirmed(candidate: _Candidate, habit: Habit) -> Example | None:
     """None unless search marks the move, and for the same habit."""
     situation = Situation(0, HandRecord(0, ()), candidate.observation)
     view, verdict = situation.view, Search().weigh(situation, candidate.action)
+    if habit.kind == "throw":  # The tally had no trials, which can make another idea the heaviest.
+        verdict = replace(verdict, trials={})
     priced = verdict.option(candidate.action)
     better, played = choice(view, verdict.options[0].action), choice(view, candidate.action)
     if not priced.grade or habit_behind(Pair(view, better, played, verdict)) != habit:

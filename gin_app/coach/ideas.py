@@ -46,7 +46,8 @@ from gin_env.envs.view import View
 LITTLE = 4  # Saving so little deadwood is not worth showing a card for.
 PICKUP_COST = 14  # Roughly the points lost by throwing a card that is then taken.
 SAFER_BY = 0.02  # One throw is called the safer if its chance of being taken is so much less.
-CLOSE_TO_THE_TARGET = 30  # So few points from the opponent's winning, deadwood comes first.
+LOW = ACES | ACES << 1 | ACES << 2  # Aces, twos and threes.
+CLOSE_TO_THE_TARGET = 30  # With the opponent so few points from it, deadwood comes first.
 WITHIN_REACH = 10  # So few points from the target, a knock is all about winning the game.
 EARLY_TURNS = 5  # Until the opponent has had more turns, a knock tends to catch a heavy hand.
 FEW_CARDS = 3
@@ -347,8 +348,12 @@ def _safer(pair: Pair) -> Iterator[Idea]:
 
 
 def _danger(pair: Pair, ways: list[Cards]) -> int:
-    """A way counts four times over for each of its cards that the opponent is known to hold."""
-    return sum(4 ** count(way & pair.theirs) for way in ways)
+    """A way counts four times over for each of its cards that the opponent is known to hold.
+
+    One low card only doubles it, since such a card is often taken just for its low deadwood.
+    """
+    held = (way & pair.theirs for way in ways)
+    return sum(2 if count(cards) == 1 and cards & LOW else 4 ** count(cards) for cards in held)
 
 
 def _why_safer(pair: Pair, few: list[Cards], many: list[Cards]) -> str | None:

@@ -85,7 +85,9 @@ class _StoredStudy(Study):
         self._counts, self.record = save.counts, save.record
 
     def store(self) -> None:
-        for hand, seat in sorted({*product(list(self._finished), range(2))} - self._stored):
+        for hand, seat in product(list(self._finished), range(2)):
+            if (hand, seat) in self._stored:
+                continue
             if not self.waiting(own := self.moments([hand], seat)):
                 self._write(hand, seat, self.judged(own))
                 self._stored.add((hand, seat))

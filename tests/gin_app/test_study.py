@@ -48,9 +48,16 @@ class BreaksMelds(Spoiled):
         return next((each for each in throws if spoil and each in view.legal_actions), action)
 
 
+class ThrowsLowCards(Spoiled):
+    def instead_of(self, action, view):
+        low = [View.discard(card) for card in view.loose if card[0] in "A23"]
+        spoil = view.phase == "discard" and action < 52 and len(low) == 1  # It has no partner.
+        return low[0] if spoil and low[0] in view.legal_actions else action
+
+
 @pytest.fixture(autouse=True)
 def _few_positions(monkeypatch):
-    monkeypatch.setattr("gin_app.coach.habits.CANDIDATES", 3)
+    monkeypatch.setattr("gin_app.coach.habits.CANDIDATES", 5)
 
 
 @pytest.mark.parametrize(
@@ -60,14 +67,16 @@ def _few_positions(monkeypatch):
         (TakesTooMuch, "draw", "takes upcards that help too little"),
         (WaitsForGin, "knock", "knocks too late"),
         (BreaksMelds, "throw", "breaks up melds"),
+        (ThrowsLowCards, "throw", "keeps high deadwood"),
     ],
 )
 def test_a_planted_flaw_comes_first(agent, kind, habit):
-    found = report(agent, games=6)
+    found = report(agent, games=6, seed=1)
     first = found.weaknesses[0]
     assert (first.kind, first.habit) == (kind, habit)
     assert first.ci95[0] < first.points < first.ci95[1]
     assert max(found.kinds, key=lambda each: found.kinds[each].points) == kind
+    assert first.positions
     assert all(each.played != each.better and each.reason for each in first.positions)
 
 
