@@ -418,7 +418,7 @@ def _first_table(trial: _Trial) -> Times:
             do = partial(ask, "POST", f"{root}api/command")
             while state["bot_to_move"]:
                 state = do(do="bot_move", revision=state["revision"])
-            do(do="play", action=state["choices"][0]["action"], revision=state["revision"])
+            do(do="attempt", move=state["choices"][0]["action"], revision=state["revision"])
             return _clocks() - start
         finally:
             for process in psutil.Process(table.pid).children(recursive=True):

@@ -109,6 +109,13 @@ def test_a_wait_counts_the_processor_time_of_the_command_that_it_starts(gin):
     assert row["seconds"] > 0 < row["cpu_seconds"]
 
 
+@pytest.mark.slow
+def test_the_browser_table_understands_the_first_move_that_is_timed(monkeypatch):
+    monkeypatch.setattr(benchmark._Trial, "empty_the_cache", lambda trial: None)
+    (row,) = benchmark.measure_waits(["first-table"])
+    assert row.seconds > 0 < row.cpu_seconds
+
+
 def test_a_job_that_fails_says_why(gin, monkeypatch):
     monkeypatch.setitem(benchmark.WAITS, "play", lambda trial: trial.python("-c", "exit('No.')"))
     done = gin(*WAITS, "--wait", "play")
