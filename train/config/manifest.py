@@ -1,57 +1,57 @@
 """A run's run.json, and the copies that its folder keeps of the checkpoints that it names."""
 
 import hashlib
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field, ValidationError
 
 from agents.loading import ONNX_SUFFIX, SUFFIX, find_checkpoint, is_onnx
 from agents.shipped import shipped
 from gin_env.common.errors import InputError
 from gin_env.common.files import read_json, write_atomically, write_json
 from train import migrations
-from train.config.schema import Config
-from train.config.validation import validate
+from train.config.schema import Config, validate
 
 FORMAT = "gin-run"
 VERSION = 1
 MANIFEST, INPUTS = "run.json", "inputs"
 _MODULE_KEYS = {"model": "module", "objective": "objective_module", "reward": "reward_module"}
 
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 
-@dataclass(frozen=True)
-class Manifest:
+
+class Manifest(BaseModel):
     path: Path
-    values: dict[str, Any]  # The config.
-    inputs: Mapping[str, str]  # The digest of each checkpoint, which is also its copy's name.
-    modules: Mapping[str, object]  # These two are as in `Sources`.
-    left_to_us: tuple[str, ...]
-    is_extended: bool  # Whether it has been resumed with another budget.
+    values: dict[str, Any] = Field(alias="config")
+    # The digest of each checkpoint, which is also its copy's name.
+    inputs: dict[str, Digest] = migrations.INPUTS_OF_A_0_1_RUN
+    extended: bool = False  # Whether it has been resumed with another budget.
+    # The rest are for `Sources`. A value is no longer left to us once someone has edited it.
+    left_to_us: dict[str, float] = {}
+    model_module: str | None = Field(default=None, alias="module")
+    objective_module: str | None = None
+    reward_module: str | None = None
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        stored = read_json(path, FORMAT, VERSION)
-        values, left_to_us = stored.get("config"), stored.get("left_to_us", {})
-        if not (isinstance(values, dict) and isinstance(left_to_us, dict)):
-            raise InputError(f"{path} is damaged: it holds no config.")
-        inputs = stored.get("inputs", migrations.INPUTS_OF_A_0_1_RUN)
-        if not isinstance(inputs, dict) or not all(
-            re.fullmatch("[0-9a-f]{16}", str(digest)) for digest in inputs.values()
-        ):
-            raise InputError(f"{path} is damaged: its inputs are not digests.")
-        modules = {kind: stored.get(key) for kind, key in _MODULE_KEYS.items()}
-        ppo = values["ppo"] if isinstance(values.get("ppo"), dict) else {}
-        unedited = tuple(key for key, value in left_to_us.items() if ppo.get(key) == value)
-        is_extended = stored.get("extended") is True
-        return cls(path, migrations.stored_config(values), inputs, modules, unedited, is_extended)
+        try:
+            return cls.model_validate(read_json(path, FORMAT, VERSION) | {"path": path})
+        except ValidationError as error:
+            key = error.errors()[0]["loc"][0]
+            raise InputError(f"{path} is damaged: its {key} cannot be read.") from None
 
     def config(self) -> Config:
         """The run's config. Its checkpoints are not looked for until `with_copies`."""
-        config = validate(self.values, self.path)
-        return config.with_sources(modules=self.modules, left_to_us=self.left_to_us)
+        config = validate(migrations.stored_config(self.values), self.path)
+        modules = {
+            (registry.kind, part.name): getattr(self, f"{registry.kind}_module")
+            for registry, part in config.parts.items()
+        }
+        unedited = [key for key, value in config.ppo if self.left_to_us.get(key) == value]
+        return config.with_sources(modules=modules, left_to_us=tuple(unedited))
 
     def with_copies(self, config: Config) -> Config:
         """`config`, with each name standing for the checkpoint that it did when the run began."""

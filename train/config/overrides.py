@@ -2,17 +2,17 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, time
 from typing import Any, NamedTuple
 
 from gin_env.common.errors import InputError, brief, find_name
 from train.config.schema import Config
-from train.config.spelling import MIXES, is_a_rule, respell
+from train.config.spelling import MIXES, TABLES, fold, is_a_rule, respell
 
 OTHER_BUDGET = {"steps": "minutes", "minutes": "steps"}
 MAX_DOTS = 256  # In a line. Tomllib would take gigabytes over one very long dotted key.
-WINDOWS_PATHS = "Put a Windows path in 'single quotes', or write it with /."
 
 # Text in quotes, or one character. An apostrophe within a word opens no quotation.
 _TOKEN = re.compile(r"""(?<![^\s=,[{])(?:"(?:\\.|[^"\\])*"|'[^']*')|.""", re.DOTALL)
@@ -28,13 +28,8 @@ class Override(NamedTuple):
 
     @property
     def dotted_keys(self) -> list[str]:
-        inner = self.value if isinstance(self.value, dict) else ()
-        return [f"{self.key}.{key}" for key in inner] or [self.key]
-
-    @property
-    def names(self) -> list[str]:
-        """Whatever it holds that could be an agent's name."""
-        return names_in(self.value)
+        inner = self.value if self.key in TABLES else ()
+        return [self.key, *(f"{self.key}.{key}" for key in inner)]
 
 
 def split_override(override: str) -> tuple[str, str]:
@@ -53,7 +48,7 @@ def read_override(override: str) -> Override:
     try:
         value = _read_value(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"--set {dotted} cannot be read: {error}.") from None
+        raise InputError(f"{dotted} cannot be read: {error}.") from None
     if key == "start_from" and not isinstance(value, str):
         value = text  # A folder may be called 007.
     elif key == "steps" and re.fullmatch(r"\d{1,3}(,\d{3}){1,5}", text):
@@ -65,29 +60,28 @@ def read_override(override: str) -> Override:
 
 
 def apply(override: Override, values: dict[str, Any]) -> None:
-    """Change `values`. A table keeps its other keys, unless it is a whole mix or another part."""
     key, new = override.key, override.value
     old = values.get(key, Config.model_fields[key].default if key in MIXES else {})
-    is_dotted = override.inner_key is not None
-    if is_dotted and not isinstance(old, dict):
-        raise InputError(f"Cannot set {override.dotted_keys[0]}: {key} is a single value.")
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        keeps_the_rest = False
-    elif key == "rules":
-        changes_rules = bool(new) and all(is_a_rule(*each) for each in new.items())
-        keeps_the_rest = changes_rules or (is_dotted and not find_name(min(new), ["preset"]))
-    elif key == "opponents":
-        keeps_the_rest = is_dotted
-    else:
-        keeps_the_rest = is_dotted or len({t["name"] for t in (old, new) if name_in(t)}) < 2
-    values[key] = old | new if keeps_the_rest else new
+    values[key] = old | new if _keeps_other_keys(override, old) else new
     values.pop(OTHER_BUDGET.get(key, ""), None)
+    fold(values)
 
 
-def name_in(table: object) -> str | None:
-    """The name in the table of a model, an objective or a reward."""
-    name = table.get("name") if isinstance(table, dict) else None
-    return name if isinstance(name, str) else None
+def _keeps_other_keys(override: Override, old: dict[str, Any]) -> bool:
+    """A table keeps them, unless it is given a whole mix or the name of another part."""
+    new, inner_key = override.value, override.inner_key
+    if override.key == "opponents":
+        return inner_key is not None
+    if override.key == "rules":
+        if inner_key is None:
+            return bool(new) and all(is_a_rule(*each) for each in new.items())
+        return not find_name(inner_key, ["preset"])
+    return override.key in TABLES and not names_another(old, new)
+
+
+def names_another(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """Whether two tables are those of different models, objectives or rewards."""
+    return "name" in old and "name" in new and old["name"] != new["name"]
 
 
 def names_in(value: object) -> list[str]:

@@ -6,35 +6,42 @@ a file, and `--set`. The file is the user's own, a shipped config, or a run's ru
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from agents.loading import looks_like_a_path
+from agents.loading import (
+    find_checkpoint,
+    is_onnx,
+    looks_like_a_path,
+    names_a_class,
+    read_checkpoint,
+)
 from agents.networks.registry import OPTIONS
+from agents.scripted.levels import LEVELS
 from agents.shipped import shipped
 from gin_env.common.errors import InputError, find_name, unknown
 from gin_env.common.files import PathLike, user_path
 from gin_env.common.text import decode_text
 from train import migrations
-from train.config import start_from
 from train.config.manifest import MANIFEST, Manifest
-from train.config.opponents import with_files_found
 from train.config.overrides import (
-    OTHER_BUDGET,
-    WINDOWS_PATHS,
     Override,
     apply,
-    name_in,
+    names_another,
+    names_in,
     read_override,
     read_toml,
 )
-from train.config.schema import DEFAULT_MODEL, PARTS, Config
-from train.config.spelling import model_in, respell, respell_agents, rules_mix, store_model
-from train.config.validation import validate
+from train.config.schema import DEFAULT_MODEL, Config, Sources, validate, with_model
+from train.config.spelling import agent_names, fold, respell, respell_agents
 
 MAX_BYTES = 64 * 1024
+GENTLE_RATE = 1e-4  # The learning rate of a run that starts from a checkpoint.
+_DEFAULT_PARTS = {"model": DEFAULT_MODEL, "objective": "ppo", "reward": "win"}
+_WINDOWS_PATHS = "Put a Windows path in 'single quotes', or write it with /."
 
 
 def load_config(
@@ -54,104 +61,123 @@ class ConfigFile:
     path: Path
     values: dict[str, Any]
     is_the_users: bool  # Or else we wrote it: it is a shipped config or a run.json.
-    left_to_us: tuple[str, ...] = ()  # As in `Sources`.
+    sources: Sources
     manifest: Manifest | None = None
 
     @classmethod
     def read(cls, source: PathLike) -> Self:
-        path = _find(os.fspath(source))
+        path = _find_config(os.fspath(source))
         text = _text_of(path)
         if path.name == MANIFEST or text.lstrip().startswith("{"):  # No TOML begins so.
             manifest = Manifest.read(path)
-            return cls(path, manifest.values, False, manifest.left_to_us, manifest)
+            config = manifest.config()
+            return cls(path, config.plain(), False, config.sources, manifest)
         try:
-            values = respell(read_toml(text))
+            values = read_toml(text)
         except (ValueError, RecursionError) as error:
             raise InputError(
                 f"{path} is not valid TOML: {error}. Write numbers like 0.5 and 1_000_000, and put "
-                f"text in straight quotes. {WINDOWS_PATHS}"
+                f"text in straight quotes. {_WINDOWS_PATHS}"
             ) from None
+        with _blaming(path):
+            values = respell(values)
         is_the_users = path not in shipped("configs", ".toml").values()
         # A shipped config with no start_from of its own has schedules for random weights.
-        chosen = values.get("ppo") if is_the_users or "start_from" in values else None
-        left = [k for k in start_from.SCHEDULES if not (isinstance(chosen, dict) and k in chosen)]
-        return cls(path, values, is_the_users, tuple(left))
+        chosen = values.get("ppo", {}) if is_the_users or "start_from" in values else {}
+        left_to_us = tuple(key for key in ("learning_rate", "entropy") if key not in chosen)
+        return cls(path, values, is_the_users, Sources(left_to_us=left_to_us))
 
     def with_overrides(
         self, overrides: Iterable[str], classes: Iterable[str], *, renumber: bool = True
     ) -> Config:
         """With `renumber`, a start from `champion` is from the newest that fits the model."""
-        changes = [read_override(each) for each in overrides]
-        values = self._values_not_replaced_by(changes)
+        with _blaming("--set"):
+            changes = [read_override(each) for each in overrides]
+        values = self._values_kept_by(changes)
         if renumber and self.is_the_users and values.get("start_from") == migrations.CHAMPION:
-            values["start_from"] = migrations.champion_that_fits(model_in(values))
-        _apply_all(values, changes, self.path)
-        if isinstance(start := values.get("start_from"), str):
-            parent = start_from.find_parent(start, self.manifest)
-            store_model(values, start_from.model_of_parent(model_in(values), parent))
-        else:
-            store_model(values, {"name": DEFAULT_MODEL} | model_in(values))
+            values["start_from"] = migrations.champion_that_fits(values.get("model", {}))
+        with _blaming("--set"):
+            for change in changes:
+                apply(change, values)
 
         overridden = [key for change in changes for key in change.dotted_keys]
-        left_to_us = tuple(key for key in self.left_to_us if f"ppo.{key}" not in overridden)
-        config = validate(values, self.path, overridden).with_sources(left_to_us=left_to_us)
-        if config.start_from is not None:
-            config = start_from.with_gentle_schedules(config)
+        config = validate(with_model(values, self._whole_model(values)), self.path, overridden)
         config = convert_settings(config, changes)
         for name in unnamed_agents(config, changes, classes):
             raise InputError(
                 f"{self.path} names the class or program {name}, but a file may not cause an "
                 f"import. If you trust it, name it on the command line: --opponent {name}"
             )
-        if self.manifest:
-            kept = [k for k in PARTS if name_in(values.get(k)) == name_in(self.values.get(k))]
-            modules = {kind: self.manifest.modules[kind] for kind in kept}
-            config = self.manifest.with_copies(config).with_sources(modules=modules)
-        return with_files_found(config)
+        # Each checkpoint is found now, since the current folder may change before the run starts.
+        files = {name: self._find(name) for name in config.checkpoints}
+        left = tuple(key for key in self.sources.left_to_us if f"ppo.{key}" not in overridden)
+        config = config.with_sources(files=files, modules=self.sources.modules, left_to_us=left)
+        return config if config.start_from is None else _with_gentle_schedules(config)
 
     def as_release_0_3_read_it(self, overrides: Sequence[str], classes: Iterable[str]) -> Config:
         """With the defaults of that release, so that a sweep that it began can go on."""
-        values = dict(self.values)
-        store_model(values, model_in(values))
+        values = self._values_kept_by([])
         values = migrations.config_of_an_old_sweep(
-            values,
+            with_model(values, values.get("model", {})),
             is_quick=self.path == shipped("configs", ".toml")["quick"],
             sets_start=not self.manifest
             and any(read_override(each).key == "start_from" for each in overrides),
         )
-        old = replace(self, values=values, left_to_us=())
+        old = replace(self, values=values, sources=replace(self.sources, left_to_us=()))
         return old.with_overrides(overrides, classes, renumber=False)
 
-    def _values_not_replaced_by(self, changes: Sequence[Override]) -> dict[str, Any]:
+    def _values_kept_by(self, changes: Sequence[Override]) -> dict[str, Any]:
         """An override that names another model, objective or reward drops the file's settings."""
-        in_file = {
-            "model": name_in(model_in(self.values)) or DEFAULT_MODEL,
-            "objective": name_in(self.values.get("objective")) or "ppo",
-            "reward": name_in(self.values.get("reward")) or "win",
-        }
-        named = {c.key: name_in(c.value) for c in changes if c.key in PARTS and name_in(c.value)}
-        dropped = {kind for kind, name in named.items() if name != in_file[kind]}
+        values = dict(self.values)
+        with _blaming(self.path):
+            fold(values)
+        last_named = {c.key: c.value for c in changes if f"{c.key}.name" in c.dotted_keys}
+        for kind, default in _DEFAULT_PARTS.items():
+            if names_another({"name": default} | values.get(kind, {}), last_named.get(kind, {})):
+                values.pop(kind, None)
         # A checkpoint names a model too. The user's own [model] may hold settings for it.
-        has_a_start = any(change.key == "start_from" for change in changes)
-        if has_a_start and (in_file["model"] == OPTIONS or not self.is_the_users):
-            dropped.add("model")
-        if "model" in dropped:
-            dropped.add("network")
-        return {key: value for key, value in self.values.items() if key not in dropped}
+        is_options = values.get("model", {}).get("name", DEFAULT_MODEL) == OPTIONS
+        if any(c.key == "start_from" for c in changes) and (is_options or not self.is_the_users):
+            values.pop("model", None)
+        return values
 
-
-def with_budget(config: Config, changes: Sequence[Override]) -> Config:
-    """A run's config with another budget, which is all that can change once it has begun."""
-    values = {key: value for key, value in config.model_dump().items() if value is not None}
-    _apply_all(values, changes, MANIFEST)
-    changed = validate(values, "--set")
-    for key, value in changed:
-        if key not in OTHER_BUDGET and value != getattr(config, key):
+    def _whole_model(self, values: dict[str, Any]) -> dict[str, Any]:
+        """What a config leaves out about the model of `start_from` is as that has it."""
+        model: dict[str, Any] = values.get("model", {})
+        if not isinstance(start := values.get("start_from"), str):
+            return {"name": DEFAULT_MODEL} | model
+        if start in LEVELS or names_a_class(start) or is_onnx(start):
             raise InputError(
-                f"A resumed run can change only steps or minutes, not {key}. For that, start a new "
-                f"run from its {MANIFEST}, with --set start_from=FOLDER."
+                f"start_from needs a checkpoint, and {start} is not one. To learn from its moves "
+                f"instead: --set objective=imitate --set objective.teacher={start}"
             )
-    return config.model_copy(update={key: getattr(changed, key) for key in OTHER_BUDGET})
+        parents = read_checkpoint(str(self._find(start))).model_config.model_dump() if model else {}
+        return model if names_another(parents, model) else parents | model
+
+    def _find(self, name: str) -> Path:
+        """The file of a checkpoint. For a run.json, that is the run's own copy."""
+        if self.manifest and name in self.manifest.inputs:
+            return self.manifest.find(name)
+        if re.search(r"[\b\t\n\f\r]", name):
+            cause = "Between double quotes, a backslash begins an escape."
+            raise InputError(f"There is no checkpoint at {name!r}. {cause} {_WINDOWS_PATHS}")
+        if not (name in agent_names() or looks_like_a_path(name) or os.path.exists(name)):  # noqa: PTH110
+            raise unknown("agent", name, agent_names())
+        try:
+            return find_checkpoint(name).absolute()
+        except OSError:  # The name is too long for a path.
+            raise InputError(f"There is no checkpoint at {name}.") from None
+
+
+def _with_gentle_schedules(config: Config) -> Config:
+    """The usual ones would undo what a checkpoint has learned. A user's own value stands."""
+    ppo = config.ppo
+    gentle = {
+        "learning_rate": min(ppo.learning_rate, GENTLE_RATE),
+        "entropy": min(ppo.entropy, ppo.final_entropy),
+    }
+    lowered = {key: value for key, value in gentle.items() if key in config.sources.left_to_us}
+    return config.model_copy(update={"ppo": ppo.model_copy(update=lowered)})
 
 
 def convert_settings(config: Config, changes: Sequence[Override] = ()) -> Config:
@@ -174,11 +200,11 @@ def unnamed_agents(
     config: Config, changes: Sequence[Override], classes: Iterable[str]
 ) -> list[str]:
     """The classes and programs in `config` that the caller has not named, and so may not run."""
-    named = {*classes, *(name for change in changes for name in change.names)}
+    named = {*classes, *names_in([change.value for change in changes])}
     return [name for name in config.external_agents if name not in named]
 
 
-def _find(name: str) -> Path:
+def _find_config(name: str) -> Path:
     configs = shipped("configs", ".toml")
     if (path := user_path(name)).is_file():
         return path
@@ -198,24 +224,13 @@ def _text_of(path: Path) -> str:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 1024} KB, so it is not a config.")
-    try:
+    with _blaming(path):
         return re.sub(r"\r\n?", "\n", decode_text(data)).replace("\N{NO-BREAK SPACE}", " ")
+
+
+@contextmanager
+def _blaming(source: object) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _apply_all(values: dict[str, Any], changes: Sequence[Override], source: object) -> None:
-    _fold(values, source)
-    for change in changes:
-        apply(change, values)
-        _fold(values, "--set")
-
-
-def _fold(values: dict[str, Any], source: object) -> None:
-    """Bring what can be said in two places into one, so that the next override finds it there."""
-    store_model(values, model_in(values))
-    if isinstance(values.get("rules"), dict):
-        try:
-            values["rules"] = rules_mix(values["rules"])
-        except InputError as error:
-            raise InputError(f"{source}: rules: {error}") from None
+        raise InputError(f"{source}: {error}") from None

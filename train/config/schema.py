@@ -6,19 +6,20 @@ train/migrations.py only if stored runs can lack the key.
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from agents.loading import find_checkpoint, names_a_class, without_search
 from agents.networks.config import ModelConfig, Named, OptionsConfig, Section, Whole
 from agents.networks.levels import NUMBERED
 from agents.networks.registry import MODELS, NAME, OPTIONS, Registry
 from agents.scripted.levels import LEVELS
-from gin_env.common.errors import unknown
+from gin_env.common.errors import InputError, brief, unknown
+from gin_env.common.files import too_new
 from gin_env.core.rules import Rules
 from train.objectives.registry import OBJECTIVES, REWARDS
 
@@ -98,8 +99,8 @@ class Sources:
 
     # Where each checkpoint is. A config stores only the name that the user typed for it.
     files: Mapping[str, Path] = dataclasses.field(default_factory=dict)
-    # The module that a stored run says its model, objective or reward came from, for errors.
-    modules: Mapping[str, object] = dataclasses.field(default_factory=dict)
+    # For errors, the module that a stored run says each part came from, by its kind and name.
+    modules: Mapping[tuple[str, str], str | None] = dataclasses.field(default_factory=dict)
     # The keys of [ppo] that the user left to us, of those that `start_from` would lower.
     left_to_us: tuple[str, ...] = ()
 
@@ -163,6 +164,10 @@ class Config(Section):
         for name in {SELF, PAST} & {*self.evaluation.opponents, self.teacher}:
             raise ValueError(f"{name!r} can be an opponent only in training")
         return self
+
+    def plain(self) -> dict[str, Any]:
+        """Its values, in the form to which overrides are applied."""
+        return {key: value for key, value in self.model_dump().items() if value is not None}
 
     def as_in_a_file(self) -> dict[str, Any]:
         """Its values for TOML, which has no None. A part's setting says it as "none"."""
@@ -241,3 +246,69 @@ class Config(Section):
     def file(self, name: str) -> Path:
         """Where one of `checkpoints` is."""
         return self._sources.files.get(name) or find_checkpoint(name)
+
+
+# The schema of each table whose keys are all ours.
+SECTIONS: dict[str, type[Section]] = {
+    "network": OptionsConfig,
+    "move_values": MoveValues,
+    "ppo": Ppo,
+    "evaluation": Evaluation,
+}
+
+
+def with_model(values: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
+    """Put `model` under [network] if it is the model options, and otherwise under [model]."""
+    rest = {key: value for key, value in values.items() if key != "model"}
+    if model.get("name") == OPTIONS:
+        return rest | {"network": {key: value for key, value in model.items() if key != "name"}}
+    return rest | {"model": dict(model)} if model else rest
+
+
+def validate(values: Mapping[str, Any], source: object, overridden: Collection[str] = ()) -> Config:
+    """An error names `source`, or `--set` if the wrong value is at one of the `overridden` keys."""
+    version = values.get("version")
+    if isinstance(version, int | float) and version > VERSION:
+        raise too_new(source, "config", version, VERSION)
+    try:
+        return Config.model_validate(values)
+    except ValidationError as errors:
+        # A misspelt key often causes the other errors, so it goes first.
+        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
+    key = ".".join(map(str, error["loc"][:2]))
+    if {key, key.replace("network.", "model.")} & set(overridden):
+        source = "--set"
+    elif overridden and not key:
+        source = f"{source} with --set"
+    raise InputError(f"{source}: {_explain(key, error)}")
+
+
+def _explain(key: str, error: Mapping[str, Any]) -> str:
+    if error["type"] == "extra_forbidden":
+        return _unknown_key(key)
+    if error["type"] == "value_error":  # From one of the validators above.
+        problem = str(error["ctx"]["error"]).removesuffix(".")
+        return f"{key}: {problem}." if key else f"{problem}."
+    if key.startswith("opponents.") and isinstance(error["input"], dict):
+        return f"{key} should be a number. Put quotes round a name with a dot in it."
+    if error["type"] == "string_pattern_mismatch":  # Pydantic would show the pattern itself.
+        return f"{key} should be letters, digits, dots and dashes, not {brief(error['input'])}."
+    if error["msg"].startswith("Input "):  # As in "Input should be a valid number".
+        return f"{key} {error['msg'].removeprefix('Input ')}, not {brief(error['input'])}."
+    return f"{key}: {error['msg']}."
+
+
+def _unknown_key(key: str) -> str:
+    keys = [*Config.model_fields]
+    keys += [f"{table}.{name}" for table in SECTIONS for name in SECTIONS[table].model_fields]
+    if key in keys:
+        return f"Quotes make one name of {key!r}, so leave them out."
+    table, _, name = key.rpartition(".")
+    for misplaced in (each for each in keys if each.rpartition(".")[2] == name):
+        advice = "In a file, a key belongs to the last [heading] above it."
+        return f"Unknown key {key!r}. Did you mean {misplaced!r}? {advice}"
+    siblings = [each for each in keys if each.rpartition(".")[0] == table]
+    message = str(unknown("key", key, siblings if table in SECTIONS else keys))
+    if table == "network":
+        return f"{message} These belong to the model options. For another, give model.name."
+    return message

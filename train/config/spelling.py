@@ -1,7 +1,7 @@
-"""From a config as people type it to the one form in which it is checked and stored.
+"""From a config as people type it to one plain form.
 
 There is one rule for loose spelling, `find_name`: letter case does not matter, and any dash, space
-or underscore is as good as another. It applies to every key and to every name that we define.
+or underscore is as good as another. `respell` applies it to a file and to each override alike.
 """
 
 import dataclasses
@@ -10,49 +10,56 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pydantic import BaseModel
-
 from agents.loading import built_in_names, without_search
+from agents.networks.config import Section
 from agents.networks.registry import OPTIONS
-from gin_env.common.errors import InputError, find_name
-from gin_env.core.rules import Rules, read_rule
-from train import migrations
-from train.config.schema import DEVICES, PARTS, RUN_AGENTS, Config
-from train.config.validation import section_of
+from gin_env.common.errors import InputError, brief, find_name
+from gin_env.core.rules import FIELDS, Rules, read_rule
+from train.config.schema import DEVICES, PARTS, RUN_AGENTS, SECTIONS, Config
+from train.migrations import RENAMED_KEYS
 
 MIXES = ("rules", "opponents")  # Each is a table from names to their shares of the games.
-_RULES = [field.name for field in dataclasses.fields(Rules)]
+TABLES = (*MIXES, *PARTS, *SECTIONS)
 
 
-def respell(table: Mapping[str, Any], schema: type[BaseModel] = Config) -> dict[str, Any]:
-    """Correct the spelling and expand the short forms. The rest is left for the schema to check."""
-    renamed = {
-        old: new for old, new in migrations.RENAMED_KEYS.items() if new in schema.model_fields
-    }
-    keys = {key: key for key in schema.model_fields} | renamed
+def respell(table: Mapping[str, Any], schema: type[Section] = Config) -> dict[str, Any]:
+    """Correct each key, and each name that we define. Each of `TABLES` comes back as a table."""
+    keys = {key: key for key in schema.model_fields}
+    keys |= {old: new for old, new in RENAMED_KEYS.items() if new in keys}
     values = _rename(table, lambda key: keys.get(find_name(key, keys) or "", key))
-    for key in values.keys() & schema.model_fields.keys():
+    for key in (key for key in values if key in keys):
         value, annotation = values[key], schema.model_fields[key].annotation
-        if key in MIXES:
-            value = [value] if isinstance(value, str) else value
-            is_a_list = isinstance(value, list) and all(isinstance(name, str) for name in value)
-            if is_a_list and schema is Config:
-                value = dict.fromkeys(value, 1.0)
-        if key in ("opponents", "start_from", "rollout_policy"):
+        if schema is Config and key in TABLES:
+            value = _as_a_table(key, value)
+        if key in SECTIONS:
+            value = respell(value, SECTIONS[key])
+        elif key in PARTS and "name" in value:  # Its other keys are for the user's own code.
+            value |= {"name": PARTS[key].spelling(value["name"])}
+        elif key in ("opponents", "start_from", "rollout_policy"):
             value = respell_agents(value)
-        elif key in PARTS:
-            value = _respell_part(key, {"name": value} if isinstance(value, str) else value)
         elif key == "device" and isinstance(value, str):
             kind, colon, number = value.partition(":")
             value = (find_name(kind, DEVICES) or kind) + colon + number
-        elif isinstance(value, dict) and (section := section_of(annotation)):
-            value = respell(value, section)
         elif annotation is bool and (word := find_name(value, ["true", "false"])):
             value = word == "true"
         elif typing.get_origin(annotation) is typing.Literal:
             value = find_name(value, typing.get_args(annotation)) or value
         values[key] = value
     return values
+
+
+def _as_a_table(key: str, value: object) -> dict[str, Any]:
+    """A part may be given as its name, and a mix as one name or a list of them."""
+    match value:
+        case dict():
+            return value
+        case str() if key in PARTS:
+            return {"name": value}
+        case str() if key in MIXES:
+            return {value: 1.0}
+        case list() if key in MIXES and all(isinstance(name, str) for name in value):
+            return dict.fromkeys(value, 1.0)
+    raise InputError(f"{key} should be a table, not {brief(value)}.")
 
 
 def agent_names() -> list[str]:
@@ -70,13 +77,6 @@ def respell_agents(value: Any) -> Any:
     return (find_name(network, agent_names()) or network) + value.removeprefix(network)
 
 
-def _respell_part(kind: str, part: Any) -> Any:
-    """Only its name is ours to correct. Its other keys are for the user's own code."""
-    if isinstance(part, dict) and isinstance(part.get("name"), str):
-        return part | {"name": PARTS[kind].spelling(part["name"])}
-    return part
-
-
 def _rename(table: Mapping[str, Any], spelling: Callable[[str], str]) -> dict[str, Any]:
     """A second spelling of a key is left as it is, to be refused, so that neither wins unseen."""
     renamed: dict[str, Any] = {}
@@ -86,39 +86,30 @@ def _rename(table: Mapping[str, Any], spelling: Callable[[str], str]) -> dict[st
     return renamed
 
 
-def model_in(values: Mapping[str, Any]) -> dict[str, Any]:
-    """What the values say of the model. [network] is short for [model] with the name options."""
-    network, model = values.get("network"), values.get("model")
-    said = {"name": OPTIONS, **network} if isinstance(network, dict) else {}
-    return said | model if isinstance(model, dict) else said
-
-
-def store_model(values: dict[str, Any], model: Mapping[str, Any]) -> None:
-    """Put `model` under [network] if it is the model options, and otherwise under [model]."""
-    if not all(isinstance(values.get(key, {}), dict) for key in ("model", "network")):
-        return  # The schema will refuse it.
-    if model.get("name") == OPTIONS:
-        values["network"] = {key: value for key, value in model.items() if key != "name"}
-        values.pop("model", None)
-    elif model:
-        values["model"] = dict(model)
+def fold(values: dict[str, Any]) -> None:
+    """Bring what can be said in two places into one, so that the next override finds it there."""
+    model = {"name": OPTIONS} | values.get("model", {})
+    if "network" in values and model["name"] == OPTIONS:  # The schema refuses it beside another.
+        values["model"] = model | values.pop("network")
+    if "rules" in values:
+        values["rules"] = _rules_mix(values["rules"])
 
 
 def is_a_rule(key: str, value: object) -> bool:
     """Under [rules], oklahoma is a rule if it is on or off, and a preset if it has a share."""
     is_a_share = isinstance(value, int | float) and not isinstance(value, bool)
-    rule = find_name(key, _RULES)
+    rule = find_name(key, FIELDS)
     return rule is not None and not (rule == "oklahoma" and is_a_share)
 
 
-def rules_mix(table: Mapping[str, Any]) -> dict[str, Any]:
+def _rules_mix(table: Mapping[str, Any]) -> dict[str, Any]:
     """The shares of [rules], after a key such as `knock_limit = 7` has changed each of its sets."""
     mix, changes = {}, {}
     for key, value in table.items():
         if find_name(key, ["preset"]) and isinstance(value, str):
             mix[value] = 1.0
         elif is_a_rule(key, value):
-            name, changes[name] = read_rule(f"{find_name(key, _RULES)} {value}")
+            name, changes[name] = read_rule(f"{find_name(key, FIELDS)} {value}")
         else:
             mix[key] = value
     if not changes:

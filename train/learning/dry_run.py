@@ -14,7 +14,6 @@ from agents.networks.model import seeded
 from agents.networks.registry import MODELS
 from gin_env.common.processes import torch_on_one_thread
 from gin_env.core.scoring import OUTCOMES
-from train.config.opponents import find_opponent
 from train.config.schema import SELF, Config
 from train.distributed import ProcessGroup
 from train.learning.calling import RewardFunction
@@ -22,6 +21,7 @@ from train.learning.optimizer import flat
 from train.learning.trainer import Trainer
 from train.learning.update import gradient_of
 from train.objectives.rewards import Hands
+from train.players import find_opponent
 
 TABLES = 8
 AGENTS_HANDS = 64

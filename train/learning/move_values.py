@@ -21,7 +21,6 @@ from agents.search.rollouts import BothSeats, RolloutPolicy, is_obvious_draw, ro
 from agents.search.value_network import VALUE_NETWORK_FILE, ValueNetwork
 from gin_env.core.actions import BIG_GIN, DRAW, KNOCK, TAKE
 from gin_env.jit import Floats, Ints, Records, kernel
-from train.config.opponents import find_opponent
 from train.config.schema import Config, MoveValues
 from train.learning.learner import parent_of
 from train.learning.opponent_pool import OpponentPool
@@ -30,6 +29,7 @@ from train.learning.rollouts import Experience
 from train.learning.tables import TrainingTables
 from train.learning.value_network import ValueModel
 from train.objectives.batch import Decisions
+from train.players import find_opponent
 
 AT_ONCE = 4096  # The copies of games that are played together.
 # Where one of the moves is a knock, the others are played on this many times as long. A knock's

@@ -12,10 +12,10 @@ from agents.networks.model import Model, ModelPolicy, seeded
 from agents.networks.policy import Policy
 from agents.players import Player
 from gin_env.jit import Ints
-from train.config.opponents import find_opponent
 from train.config.schema import PAST, SELF, Config
 from train.learning.learner import OPPONENT_KINDS, Learner
 from train.learning.optimizer import buffers, flat, load_buffers, load_flat, trained
+from train.players import find_opponent
 
 MAX_SNAPSHOTS = 12
 # What the critic is told of an opponent. Checkpoints have learned these numbers, so none may

@@ -17,8 +17,6 @@ from agents.networks.model import ModelPolicy, seeded
 from gin_env.core.chance import Purpose, derive, stream
 from gin_env.core.scoring import OUTCOMES
 from gin_env.jit import Floats, Ints
-from train.config.devices import choose_device, has_bfloat16
-from train.config.opponents import find_opponent
 from train.config.schema import Config
 from train.distributed import ProcessGroup
 from train.errors import TrainingError
@@ -39,6 +37,7 @@ from train.learning.recorder import Stopwatch
 from train.learning.rollouts import Collector, Experience
 from train.learning.teaching import has_values, with_teachers_answers
 from train.learning.update import Loss, shuffled, thin, update
+from train.players import choose_device, find_opponent, has_bfloat16
 
 
 class Trainer:

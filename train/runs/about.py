@@ -11,8 +11,7 @@ from agents.networks.checkpoint import Checkpoint
 from agents.shipped import shipped
 from gin_env.common.errors import InputError
 from train import migrations
-from train.config.schema import Config
-from train.config.spelling import store_model
+from train.config.schema import Config, with_model
 
 _IN_PART = """\
 # This file records only part of its config. Its opponents, ranks, evaluation and start_from are not
@@ -71,7 +70,7 @@ def config_text(checkpoint: Checkpoint) -> str:
     if checkpoint.path in files.values() and values.get("start_from") not in (None, *files):
         del values["start_from"]
         comment = _WITHOUT_ITS_PARENT
-        store_model(values, checkpoint.model_config.model_dump())
+        values = with_model(values, checkpoint.model_config.model_dump())
     try:
         return comment + tomli_w.dumps(values)
     except TypeError:
@@ -82,5 +81,5 @@ def _part_of_the_config(checkpoint: Checkpoint) -> dict[str, Any]:
     """All that `save_model` stores, or that release 0.1 did."""
     header = checkpoint.header
     values = {key: value for key, value in header.items() if key in ("seed", "rules", "ppo")}
-    store_model(values, checkpoint.model_config.model_dump())
-    return {"steps": header.get("steps") or 1, **values}
+    values = {"steps": header.get("steps") or 1, **values}
+    return with_model(values, checkpoint.model_config.model_dump())

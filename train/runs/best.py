@@ -16,9 +16,8 @@ from typing import Any
 from agents.arena.matches import Match, MatchResult, play_match
 from agents.loading import find_player
 from gin_env.common.files import write_atomically
-from train.config.devices import on_device
-from train.config.opponents import find_opponent
 from train.config.schema import Config
+from train.players import find_opponent, on_device
 from train.runs.folder import RunFolder, header_of
 
 AT_A_STOP = "scored_at_a_stop"  # In the header of a `best` that is not one of the snapshots.
@@ -28,7 +27,7 @@ UNSCORED = -math.inf
 class Best:
     def __init__(self, folder: RunFolder, config: Config) -> None:
         self._folder, self._starts_trained = folder, config.start_from is not None
-        self._is_extended = folder.read_manifest().is_extended
+        self._is_extended = folder.read_manifest().extended
         games = config.evaluation.games * len(config.evaluation.opponents)
         self._margin = 0 if self._is_extended else 1 / math.sqrt(games)
         self._scores = {file: self._score(header_of(file)) for file in folder.snapshots()}

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -10,13 +10,14 @@ from agents import AgentError
 from gin_env.common.errors import InputError
 from gin_env.common.files import PathLike
 from gin_env.common.stopping import Stop, stop_on_signals
-from train.config.manifest import write_manifest
-from train.config.opponents import find_opponent
-from train.config.overrides import read_override
-from train.config.reading import convert_settings, unnamed_agents, with_budget
-from train.config.schema import PAST, SELF, Config
+from train.config.manifest import MANIFEST, write_manifest
+from train.config.overrides import OTHER_BUDGET, Override, apply, read_override
+from train.config.reading import convert_settings, unnamed_agents
+from train.config.schema import PAST, SELF, Config, validate, with_model
+from train.config.spelling import fold
 from train.errors import TrainingError, TrainingInterruptedError
 from train.objectives.registry import OBJECTIVES
+from train.players import find_opponent
 from train.runs.best import put_back_lost_checkpoints
 from train.runs.folder import RunFolder, Save, free_folder, read_save
 from train.runs.progress import Watcher, resume_command
@@ -56,7 +57,7 @@ def resume(
             f"This run imports {', '.join(unnamed)}, which a stored file may not do by itself. "
             f"If you trust it: {resume_command(folder.path, stored)}"
         )
-    config = with_budget(stored, changes)
+    config = _with_budget(stored, changes)
     with stop_on_signals(_advice(folder, config), TrainingInterruptedError) as stop, folder.held():
         save = read_save(folder, stored)
         put_back_lost_checkpoints(folder, stored, save.elapsed.steps)
@@ -64,11 +65,27 @@ def resume(
             spent = f"{save.elapsed.steps:,} steps in {save.elapsed.seconds / 60:.3g} minutes"
             raise InputError(f"This run has had {spent} already. Give it a larger budget in all.")
         if not save.is_finished(config):
-            is_extended = manifest.is_extended or config != stored
+            is_extended = manifest.extended or config != stored
             config = _completed(manifest.with_copies(config))
             config = write_manifest(folder.path, config, is_extended=is_extended)
             _train(folder, config, save, watcher, stop)
     return folder.best
+
+
+def _with_budget(config: Config, changes: Sequence[Override]) -> Config:
+    """A run's config with another budget, which is all that can change once it has begun."""
+    values = config.plain()
+    fold(values)
+    for change in changes:
+        apply(change, values)
+    changed = validate(with_model(values, values.get("model", {})), "--set")
+    for key, value in changed:
+        if key not in OTHER_BUDGET and value != getattr(config, key):
+            raise InputError(
+                f"A resumed run can change only steps or minutes, not {key}. For that, start a new "
+                f"run from its {MANIFEST}, with --set start_from=FOLDER."
+            )
+    return config.model_copy(update={key: getattr(changed, key) for key in OTHER_BUDGET})
 
 
 def check_new_run(config: Config) -> Config:
@@ -87,7 +104,7 @@ def _completed(config: Config) -> Config:
             with find_opponent(name, config).closing() as player:
                 player.agent(0)
     for registry, part in config.parts.items():
-        registry.find(part.name, config.sources.modules.get(registry.kind))
+        registry.find(part.name, config.sources.modules.get((registry.kind, part.name)))
         given = [*part.settings, *(config.ppo_settings if registry is OBJECTIVES else ())]
         whole = part.model_validate(registry.defaults(part.name, given) | part.model_dump())
         config = config.model_copy(update={registry.kind: whole})

@@ -16,8 +16,7 @@ from gin_env.common.files import PathLike, read_json, write_json
 from gin_env.common.folders import ResumableFolder
 from train import migrations
 from train.config.manifest import MANIFEST, Manifest
-from train.config.schema import Config
-from train.config.validation import validate
+from train.config.schema import Config, validate
 from train.sweeps.changes import Behaviour, changed_part, repeatable_behaviour
 from train.sweeps.grid import Setting
 

@@ -56,14 +56,16 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("evaluation.opponents=['self']", "'self' can be an opponent only in training"),
         ("rules=oklahomma", "Did you mean 'oklahoma'"),
         ("device=cude", "Did you mean 'cuda'"),
-        ("steps=many", "steps should be a whole number, not 'many'"),
-        ("steps=true", "steps should be a whole number, not True"),
-        ("steps=1.5", "steps should be a whole number, not 1.5"),
-        ("steps=0", "steps should be at least 1, not 0"),
+        ("steps=many", "steps should be a valid integer, not 'many'"),
+        ("steps=true", "steps should be a valid integer, not True"),
+        ("steps=1.5", "steps should be a valid integer, not 1.5"),
+        ("steps=0", "steps should be greater than or equal to 1, not 0"),
         ("minutes=nan", "minutes should be a finite number"),
-        ("ppo.tables=1e9", "ppo.tables should be at most 4096"),
+        ("ppo.tables=1e9", "ppo.tables should be less than or equal to 4096"),
+        ("model=my net", "model.name should be letters, .* not 'my net'"),
+        ("evaluation.opponents=[]", "evaluation.opponents: .* at least 1 item"),
         ("ppo=3", "ppo should be a table, not 3"),
-        ("steps.most=3", "steps is a single value"),
+        ("steps.most=3", "steps should be a valid integer, not {'most': 3}"),
         ("opponents={sharp=0}", "opponents: it needs a share above 0"),
         ("opponents=start", "'start' needs start_from"),
         ("start_from=sharp", "sharp is not one"),
@@ -74,12 +76,12 @@ def test_overrides_need_no_quotes_and_one_budget_replaces_the_other(tmp_path):
         ("rules.knock_limit=11", "knock_limit must be"),
         ("model.width=3", "^--set: Unknown key.*give model.name"),
         ("network.features=9", "network.features: this release has versions"),
-        ("minutes=1,5", "^--set: minutes should be a number, not '1,5'"),
+        ("minutes=1,5", "^--set: minutes should be a valid number, not '1,5'"),
         ("device=cuda:" + "9" * 20, "^--set: device: Unknown device"),
         ('start_from="runs\\tiny"', "backslash begins an escape"),
         ('start_from="C:\\Users\\x"', r"no checkpoint at C:\\Users\\x\.$"),
         ("start_from=007", "Unknown agent '007'"),
-        ("start_from=" + "a" * 300, "no checkpoint at aaa"),
+        ("start_from=./" + "a" * 300, "no checkpoint at ./aaa"),
         ("start_from=~nobody-at-all/x", "no checkpoint at ~nobody"),
     ],
 )
@@ -151,10 +153,10 @@ def test_a_mistake_in_the_file_is_not_blamed_on_an_override(tmp_path):
 
 HUGE = {
     "brackets": ("[" * 3000 + "]" * 3000, "recursion"),
-    "fewer brackets": ("[" * 100 + "]" * 100, "seed should be a whole number"),
+    "fewer brackets": ("[" * 100 + "]" * 100, "seed should be a valid integer"),
     "digits": ("9" * 5000, "5000 digits"),
     "fewer digits": ("9" * 400, "seed should be less than"),
-    "name": ('"' + "a" * 60_000 + '"', "seed should be a whole number"),
+    "name": ('"' + "a" * 60_000 + '"', "seed should be a valid integer"),
 }
 
 
@@ -189,6 +191,7 @@ def test_a_run_json_takes_overrides_but_not_a_blank_for_a_default(tmp_path):
     assert (config.network.reader, config.steps, config.minutes) == (3, None, 1)
     for text, message in [
         (json.dumps(manifest | {"config": settings | {"seed": None}}), "seed should be"),
+        (json.dumps(manifest | {"inputs": {"rival": "../x"}}), "damaged: its inputs"),
         ("", r"run\.json is damaged"),
     ]:
         file.write_text(text)

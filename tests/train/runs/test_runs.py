@@ -21,8 +21,8 @@ from tests import custom_models  # noqa: F401
 from tests.train import small
 from tests.train.small import signal_after
 from train.config.manifest import write_manifest
-from train.config.opponents import find_opponent
 from train.objectives import ppo
+from train.players import find_opponent
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -206,7 +206,7 @@ def test_a_version_1_run_folder_resumes_from_where_it_was(tmp_path):
     [
         ({"version": 2}, "gin-run version 2, from a newer release"),
         ({"format": "something-else"}, "not a gin-run file"),
-        ({"config": {"steps": "many"}}, "steps should be a whole number"),
+        ({"config": {"steps": "many"}}, "steps should be a valid integer"),
         ({"config": {"steps": 9000}}, "does not fit the run's config"),
         ({"config": {"steps": 9000, "rules": {"gone": 1}}}, "Unknown preset 'gone'"),
     ],

@@ -109,7 +109,7 @@ def test_a_varied_or_ablated_table_keeps_the_rest():
     ("changes", "message"),
     [
         ({"vary": ["ppo.entropi=1,2"]}, "Did you mean 'ppo.entropy'"),
-        ({"vary": ["ppo.entropy=0.1,7"]}, "(?s)at most 1.*setting ppo.entropy=7"),
+        ({"vary": ["ppo.entropy=0.1,7"]}, "(?s)or equal to 1.*setting ppo.entropy=7"),
         ({"vary": ["ppo.entropy"]}, "a key and its values"),
         ({"vary": ["ppo.entropy=0.1,0.10"]}, "the same config"),
         ({"vary": ENTROPY * 2}, "varied twice"),
