@@ -20,14 +20,14 @@ def command(
     ],
     pile: Annotated[
         str,
-        Option(help="The discard pile, from the bottom to the top. Leave out cards you forget."),
+        Option(help="The discard pile, from the bottom to the top. You may leave out cards."),
     ] = "",
     they_took: Annotated[
         str, Option(help="The cards that your opponent took from the pile and still holds.")
     ] = "",
     stock: Annotated[
         int | None,
-        Option(help="How many cards are left in the stock. [default: what the pile leaves]"),
+        Option(help="How many cards are left in the stock. [default: worked out from --pile]"),
     ] = None,
     scores: Annotated[
         str | None, Option(metavar="A-B", help="The game's score, yours first, as in 40-62.")

@@ -88,7 +88,7 @@ def _draw(report: "Report") -> None:
     if not report.weaknesses:
         screen.say("None was found.")
 
-    screen.rule(f"Points lost a {unit} beside the champion")
+    screen.rule(f"Points lost per {unit}, compared with the champion's moves")
     rows: list[tuple[str, ...]] = [("", report.agent, report.opponent)]
     for group in report.table():
         rows += [*((label, *lost.in_words()) for label, lost in group.items()), ()]

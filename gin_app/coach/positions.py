@@ -126,24 +126,25 @@ def assumptions(situation: Situation, *, stock_given: bool, upcard_given: bool) 
         cards = counted(forgotten, "card")
         yield f"The pile also holds {cards}, which may be any that you have not named."
     if not stock_given:
-        yield f"The stock has {view.stock} cards, which is what the pile leaves."
+        yield f"The stock has {view.stock} cards, going by the size of the pile."
     throws = [move.card for move in situation.hand.moves if move[:2] == (1 - PERSON, "discard")]
     if not throws:
-        yield "It is the first turn of the hand, and they dealt."
+        yield "It is the first turn of the hand, and your opponent dealt."
     else:
         if named := " ".join(filter(None, throws)):
-            yield f"They threw {named}."
+            yield f"Your opponent threw {named}."
         if view.opponent_holds:
-            yield "They took their cards from the pile on their latest turns."
+            yield "Your opponent took their cards from the pile on their latest turns."
         else:
-            yield "They hold nothing from the pile."
+            yield "Your opponent holds no card from the pile."
     if not upcard_given and _upcard_matters(view.rules):
         yield f"The first upcard was the {view.first_upcard}."
     yield f"The rules are {rules_title(view.rules)}."
     yield from idle_notices(view.rules)
     if not view.single_hand:
         (a, b), (won, lost) = view.scores, view.hands_won
-        yield f"The score is {a}-{b} in a game to {view.rules.target}, in hands {won}-{lost}."
+        yield f"The score is {a}-{b} in a game to {view.rules.target}."
+        yield f"You have won {counted(won, 'hand')}, and your opponent {lost}."
     yield "From here, both of you play like the champion."
 
 
