@@ -2,7 +2,7 @@
 
 `model` says what a record holds, `reading` and `writing` turn text into one and back, and `phrases`
 knows the words of one line. `game` replays a record in the engine, a `hand` at a time. Where the
-record leaves cards out, `partial_hand` and `unseen` work out where they may be.
+record leaves cards out, `unseen` works out where they may be.
 """
 
 from gin_env.records.model import HandRecord, Move, Record, Score

@@ -4,21 +4,18 @@ import copy
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from gin_env.common.errors import IllegalActionError, InputError
-from gin_env.core.actions import ACTIONS
 from gin_env.core.earlier import KEPT
 from gin_env.core.engine import LAYING_OFF, PLAYING, Game, new_games, next_hand
 from gin_env.core.notation import NAMES, names
 from gin_env.core.results import FinalCount, HandResult, ShownHand, final_count_of
 from gin_env.core.rules import Rules
-from gin_env.envs.observation import OBSERVATION_SIZE, Mask, Vector
 from gin_env.envs.options import arranged_fields
 from gin_env.envs.view import View
-from gin_env.jit import Ints, Records, kernel
+from gin_env.jit import Records, kernel
+from gin_env.records.hand import CheckedHand, Decisions
 from gin_env.records.model import (
     SEATS,
     UNKNOWN,
@@ -30,21 +27,22 @@ from gin_env.records.model import (
     Record,
     Score,
 )
-from gin_env.records.partial_hand import PartialHand
 
 
 class RecordedGame:
     """The game of a record, played up to the record's end. Each further move is checked and kept.
 
-    Unlike the env, it waits between hands until it is given a deck.
+    Unlike the env, it waits between hands until it is given a deck. With `observing`, it also keeps
+    what the mover saw at each move, for `decisions`.
     """
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, *, observing: bool = False) -> None:
         # A caller may give NumPy's integers, here or in a move, and JSON cannot hold those.
         scores, won = _as_ints(record.scores), _as_ints(record.hands_won)
         self.heading = replace(record, hands=(), scores=scores, hands_won=won)
         self._start = _before_first_hand(record.rules, record.single_hand, scores, won)
-        self._hands: list[PartialHand] = []
+        self._observing = observing
+        self._hands: list[CheckedHand] = []
         self._results: list[HandResult] = []  # Worked out when first asked for.
         self._vague = False  # Whether a hand that the seats remember has unknown deadwoods.
         for hand in record.hands:
@@ -75,6 +73,11 @@ class RecordedGame:
         self._results += (h.result() for h in self._hands[len(self._results) : self.hands_played])
         return self._results
 
+    def decisions(self) -> Iterator[tuple[Score | None, Decisions]]:
+        """Each hand's score and moves, less any move for which the record lacks what was seen."""
+        assert self._observing
+        return ((hand.score, Decisions.joined(hand.decisions or ())) for hand in self._hands)
+
     def ending(self, hand: int) -> Game:
         """The engine's state as a finished hand left it, with any stand-ins."""
         return self._hands[hand].game
@@ -85,7 +88,7 @@ class RecordedGame:
 
     @property
     def laying_off(self) -> bool:
-        return self.mover is not None and self._hands[-1].phase == LAYING_OFF
+        return self.mover is not None and self._hands[-1].game.phase == LAYING_OFF
 
     @property
     def scores(self) -> list[int]:
@@ -128,14 +131,14 @@ class RecordedGame:
 
     def cards(self, seat: int) -> CardNames:
         """A seat's cards, with "?" for each that is not known."""
-        hand = self._hands[-1]
-        return names(hand.cards(seat)) + (UNKNOWN,) * hand.missing(seat)
+        unseen = self._hands[-1].unseen
+        return names(unseen.known(seat)) + (UNKNOWN,) * unseen.missing(seat).bit_count()
 
     @property
     def upcard(self) -> str | None:
         hand = self._hands[-1]
         card = int(hand.game.upcard)
-        return None if card < 0 else NAMES[card] if hand.is_known(card) else UNKNOWN
+        return None if card < 0 else NAMES[card] if hand.unseen.is_known(card) else UNKNOWN
 
     @property
     def stock(self) -> int:
@@ -155,13 +158,10 @@ class RecordedGame:
         """The env's observation."""
         return self._seen_by(seat).observe(seat)
 
-    def observe_into(self, seat: int, vector: Vector, mask: Mask) -> None:
-        self._seen_by(seat).observe_into(seat, vector, mask)
-
     def view(self, seat: int) -> View:
         return self._seen_by(seat).view(seat)
 
-    def _seen_by(self, seat: int) -> PartialHand:
+    def _seen_by(self, seat: int) -> CheckedHand:
         if not self.knows(seat):
             raise InputError(f"The record does not give all that {SEATS[seat]} has seen.")
         return self._hands[-1]
@@ -172,10 +172,12 @@ class RecordedGame:
         self, deck: Sequence[str], dealer: int, shown: tuple[CardNames, CardNames] = ((), ())
     ) -> None:
         self.check_deal(dealer)
-        hand, rules = PartialHand(self._games, int(dealer), deck, shown), self.heading.rules
+        hand, rules = CheckedHand(self._games, int(dealer), deck, shown), self.heading.rules
         if hand.deck[UPCARD_PLACE] == UNKNOWN and (rules.oklahoma or rules.spades_double):
             raise InputError("Under these rules the first upcard matters, so give it: 'upcard 7h'.")
         self._vague = any(earlier.is_vague for earlier in self._hands[-KEPT:])
+        if self._observing and not self._vague:
+            hand.decisions = []
         self._hands.append(hand)
 
     def check_deal(self, dealer: int | None = None) -> None:
@@ -201,13 +203,12 @@ class RecordedGame:
             raise IllegalActionError("No hand has been dealt.")
         self._hands[-1].play(Move(int(move.seat), move.kind, move.card), melds, onto)
 
-    def play_many(self, moves: Sequence[Move], seen: tuple[Vector, Mask] | None = None) -> int:
+    def play_many(self, moves: Sequence[Move]) -> int:
         """Make as many of `moves` as can be checked in one compiled call, and return how many.
 
-        It raises no error, so pass the rest to `play`. If `seen` is given, it gets a row for each
-        move, with the observation and the mask that the move was made from.
+        It raises no error, so pass the rest to `play`.
         """
-        return self._hands[-1].play_many(moves, seen) if self._hands and not self._vague else 0
+        return self._hands[-1].play_many(moves)
 
     def follow(self, hand: HandRecord, move: Move) -> None:
         """Make a move of a recorded hand, with the choice of melds that went with it."""
@@ -290,36 +291,6 @@ def step_through(record: Record, first_hand: int = 0) -> Iterator[tuple[Recorded
             game.conclude(hand.score)
 
 
-class Decisions(NamedTuple):
-    """A row for each move, as in the env with manual layoffs."""
-
-    observations: Vector
-    masks: Mask
-    actions: Ints
-    seats: Ints
-    hands: Ints  # The place of the move's hand in the record.
-
-
 def decisions(record: Record) -> Decisions:
     """The moves of a game, leaving out any for which the record lacks what the mover saw."""
-    size = sum(len(hand.moves) for hand in record.hands)
-    vectors, masks = (
-        np.empty((size, OBSERVATION_SIZE), np.int16),
-        np.empty((size, ACTIONS), np.int8),
-    )
-    rows: list[tuple[int, int, int]] = []
-    game = RecordedGame(replace(record, hands=()))
-    for number, hand in enumerate(record.hands):
-        game.deal(hand.deck, hand.dealer, hand.shown)
-        free_rows = vectors[len(rows) :], masks[len(rows) :]
-        made = game.play_many(hand.moves, free_rows) if hand.is_automatic else 0
-        rows += [(move.action, move.seat, number) for move in hand.moves[:made]]
-        for move in hand.moves[made:]:
-            if game.knows(move.seat) and not move.lacks_card:
-                game.observe_into(move.seat, vectors[len(rows)], masks[len(rows)])
-                rows.append((move.action, move.seat, number))
-            game.follow(hand, move)
-        if hand.score:
-            game.conclude(hand.score)
-    actions, seats, hands = np.array(rows, np.int64).reshape(-1, 3).T
-    return Decisions(vectors[: len(rows)], masks[: len(rows)], actions, seats, hands)
+    return Decisions.joined([rows for _, rows in RecordedGame(record, observing=True).decisions()])

@@ -104,8 +104,8 @@ def _tidy(raw: str) -> str:
 
 def _words_of(line: str) -> list[str]:
     """A line's words in lower case, without its comment or any punctuation between them."""
-    words = words_in(line.partition("#")[0])
-    return _TWO_WORDS.sub(r"\1_", " ".join(words)).split()
+    words = " ".join(words_in(line.partition("#")[0]))
+    return (_TWO_WORDS.sub(r"\1_", words) if "gin" in words else words).split()
 
 
 def after_keyword(line: str) -> str:
@@ -118,6 +118,7 @@ def padding_of(first_line: str) -> str:
     return first_line[-1] if first_line[-1] in ",;" and "#" not in first_line else ""
 
 
+@functools.lru_cache(maxsize=16)  # A match repeats its players in every game.
 def label_and_text(line: str, padding: str) -> tuple[str, str] | None:
     """The two things that follow `player` or `note`. The text keeps its case and punctuation."""
     rest = _KEYWORD.sub("", line, count=1)
@@ -164,13 +165,14 @@ class WrittenMove(NamedTuple):
     onto: str | None  # "set" or "run", if a layoff says which it joins.
 
 
+@functools.lru_cache(maxsize=16)
 def read_seat(word: str) -> int:
     return SEATS.index(one_of("player", word.upper(), SEATS))
 
 
 def read_cards(words: Sequence[str]) -> CardNames:
     """Cards in the order written, with "?" for an unknown one."""
-    if len(_NAMES.keys() & words) == len(words):
+    if _NAMES.keys() == set(words) and len(words) == 52:  # A deck as we write it is common.
         return tuple([_NAMES[word] for word in words])
     cards: list[str] = []
     for known in re.split(r"\?+", " ".join(words)):
@@ -234,7 +236,8 @@ def check_melds(kind: str, melds: Melds, onto: str | None) -> None:
         raise InputError(f"Only a layoff goes on a {onto}.")
 
 
-def read_result(words: Sequence[str]) -> Score:
+@functools.lru_cache(maxsize=1024)
+def read_result(words: tuple[str, ...]) -> Score:
     match " ".join(words).replace("turn cap", "turn_cap").split():
         case [outcome] if outcome in OUTCOMES[WALL:]:
             return Score(outcome, None, 0)

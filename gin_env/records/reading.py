@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gin_env.common.errors import IllegalActionError, InputError, one_of, whole_number
+from gin_env.common.errors import IllegalActionError, InputError, one_of, unknown, whole_number
 from gin_env.common.files import PathLike, user_path
 from gin_env.common.text import decode_text, read_number
 from gin_env.core.arrangements import real_choices
@@ -86,9 +86,11 @@ def parse(text: str) -> Iterator[Record]:
     return (game.record for game in _raising(games_in(text, "The record")))
 
 
-def read_games(path: Path, progress: Progress = lambda share: None) -> Iterator[RecordedGame]:
+def read_games(
+    path: Path, progress: Progress = lambda share: None, *, observing: bool = False
+) -> Iterator[RecordedGame]:
     """As `read`, but each game is ready to be looked into or played on."""
-    return _raising(games_in(read_text(path), path, progress))
+    return _raising(games_in(read_text(path), path, progress, observing=observing))
 
 
 def read_text(path: Path) -> str:
@@ -117,14 +119,15 @@ def _raising(games: Iterator[RecordedGame | InputError]) -> Iterator[RecordedGam
 
 
 def games_in(
-    text: str, source: object, progress: Progress = lambda share: None
+    text: str, source: object, progress: Progress = lambda share: None, *, observing: bool = False
 ) -> Iterator[RecordedGame | InputError]:
     """Each game, or else the first fault in it. After a game, `progress` is told the share read."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     starts = (found.start() for found in _GAME_START.finditer(text))
     first_number, is_empty = 1, True
     for start, end in itertools.pairwise(itertools.chain([0], starts, [len(text)])):
-        for game in _read_part(text[start:end], first_number, source, is_last=end == len(text)):
+        part, is_last = text[start:end], end == len(text)
+        for game in _read_part(part, first_number, source, is_last=is_last, observing=observing):
             is_empty = False
             progress(end / len(text))
             yield game
@@ -134,7 +137,7 @@ def games_in(
 
 
 def _read_part(
-    text: str, first_number: int, source: object, *, is_last: bool
+    text: str, first_number: int, source: object, *, is_last: bool, observing: bool
 ) -> Iterator[RecordedGame | InputError]:
     """The game in the text from one game's first line to the next's, and any fault in that text."""
     reader: _GameReader | None = None
@@ -142,11 +145,13 @@ def _read_part(
     try:
         for number, raw in enumerate(io.StringIO(text), first_number):
             line = read_line(raw)
-            if not line.keyword:
+            if reader and line.move and len(reader.waiting) < _MOST_WAITING:
+                reader.waiting[number] = line.move
+            elif not line.keyword:
                 continue
-            if reader is None:
+            elif reader is None:
                 _check_version(line)
-                reader = _GameReader(padding_of(line.text))
+                reader = _GameReader(padding_of(line.text), observing=observing)
             elif game := reader.read(number, line):
                 reader = None
                 yield game
@@ -247,22 +252,21 @@ class _Heading:
 class _GameReader:
     """One game's lines, taken in order: its heading, and then each hand's deal and play."""
 
-    def __init__(self, padding: str) -> None:
-        self._heading = _Heading(padding)
+    def __init__(self, padding: str, *, observing: bool) -> None:
+        self._heading, self._observing = _Heading(padding), observing
         self._game: RecordedGame | None = None
         self._dealt: dict[str, CardNames] | None = None  # By seat and "upcard", during a deal.
         self._dealer: int | None = None
-        self._waiting: dict[int, Move] = {}  # By line. Many moves are quicker to play than one.
+        self.waiting: dict[int, Move] = {}  # By line. Many moves are quicker to play than one.
         self._called_gin = False  # In the latest move.
 
     def read(self, number: int, line: Line) -> RecordedGame | None:
-        """Take in a line. The game's last line returns it."""
-        if len(self._waiting) == _MOST_WAITING or not line.move:
-            self.play_waiting_moves()
+        """Take in a line that is not `waiting`. The game's last line returns it."""
+        self.play_waiting_moves()
         keyword, words = line.keyword, line.words
-        if line.move:
-            self._waiting[number] = line.move
-        elif one_of("keyword", keyword, _KEYWORDS) in _HEADING:
+        if keyword not in _KEYWORDS:
+            raise unknown("keyword", keyword, _KEYWORDS)
+        if keyword in _HEADING:
             if self._game:
                 raise InputError(f"'{keyword}' belongs before the first hand.")
             self._heading.read(number, line)
@@ -271,7 +275,7 @@ class _GameReader:
         elif keyword in ("a", "b"):
             self._read_move(read_seat(keyword), words)
         elif keyword == "hand" and self._game is None:
-            self._game = RecordedGame(self._heading.finish())
+            self._game = RecordedGame(self._heading.finish(), observing=self._observing)
             self._start_hand(words)
         else:
             game = self._under_way()
@@ -340,10 +344,10 @@ class _GameReader:
     # The play.
 
     def play_waiting_moves(self) -> None:
-        if not self._waiting:
+        if not self.waiting:
             return
-        numbers, moves = list(self._waiting), list(self._waiting.values())
-        self._waiting, self._called_gin = {}, False
+        numbers, moves = list(self.waiting), list(self.waiting.values())
+        self.waiting, self._called_gin = {}, False
         place = 0
         try:
             game = self._under_way()
@@ -353,7 +357,7 @@ class _GameReader:
             raise _OtherLineError(error, numbers[place]) from None
 
     def _read_move(self, seat: int, words: Sequence[str]) -> None:
-        """A line that says more than a move and its card, or has a mistake."""
+        """A move that cannot wait: it says more than its card, or has a mistake."""
         game = self._under_way()
         verb, words = read_verb(words)
         if verb == "show":

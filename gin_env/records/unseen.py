@@ -1,13 +1,19 @@
 """The cards of a hand that its record does not give: where they may lie, and what they can count.
 
 The engine needs all 52, so a spare card stands in for each unknown one. When the record names a
-card, it changes places with a stand-in, provided that it can have been there.
+card, it changes places with a stand-in, provided that it can have been there: it was seen nowhere
+else, and the hand had room for an unknown card. After `discard ?` it may also be that discard.
+
+A knock that is never shown must be able to be within the limit, and each layoff must fit a meld
+that it can hold. Its `result` must follow from deadwoods that the two hands can have.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Collection, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from gin_env.common.errors import IllegalActionError, InputError
 from gin_env.core.cards import (
@@ -26,22 +32,28 @@ from gin_env.core.engine import UPCARD, Game
 from gin_env.core.melds import deadwood, fitting, runs_in
 from gin_env.core.notation import NAMES, each, names, parse_sequence
 from gin_env.core.results import ShownHand
+from gin_env.core.rules import MAX_DEADWOOD
 from gin_env.core.scoring import NOBODY, OUTCOMES, UNDERCUT, score_knock, stakes
-from gin_env.records.model import IDS, SEATS, UNKNOWN, UPCARD_PLACE, Score
+from gin_env.jit import Ints
+from gin_env.records.model import IDS, SEATS, UNKNOWN, UPCARD_PLACE, CardNames, Score
 
+ANY_DEADWOOD = MAX_DEADWOOD + 11  # More than eleven cards can count.
 _MOST_TRIED = 5000  # Ways to fill a hand. With more, only the bounds are worked out.
 
 
-def with_stand_ins(deck: Sequence[str]) -> tuple[list[Card], Cards]:
-    """A whole deck for the engine, and which of its cards are stand-ins."""
+@functools.lru_cache(maxsize=16)  # A match deals each deck twice, and a review many times.
+def with_stand_ins(deck: CardNames) -> tuple[Ints, Cards, CardNames]:
+    """A whole deck for the engine, its stand-ins, and `deck` in our own spelling."""
     if len(deck) != 52:
         raise InputError(f"deck must have all 52 cards, not {len(deck)}.")
     if IDS.keys() == set(deck):
-        return [IDS[name] for name in deck], 0
+        return np.array([IDS[name] for name in deck]), 0, deck
     given = parse_sequence(name for name in deck if name != UNKNOWN)
     stand_ins = DECK - sum(1 << card for card in given)
     known, spare = iter(given), iter(each(stand_ins))
-    return [next(spare if name == UNKNOWN else known) for name in deck], stand_ins
+    cards = [next(spare if name == UNKNOWN else known) for name in deck]
+    spelt = tuple(UNKNOWN if holds(stand_ins, card) else NAMES[card] for card in cards)
+    return np.array(cards), stand_ins, spelt
 
 
 class Unseen:
@@ -57,6 +69,14 @@ class Unseen:
         if stand_ins and holds(stand_ins, game.upcard):
             self.blind = [True, True]
 
+    def is_known(self, card: Card) -> bool:
+        return not holds(self.stand_ins, card)
+
+    def knows(self, seat: int) -> bool:
+        """Whether the record gives all that a seat has seen."""
+        face_up = (seat, 1 - seat) if self._game.knocker == 1 - seat else (seat,)
+        return not self.blind[seat] and not any(map(self.missing, face_up))
+
     def known(self, seat: int) -> Cards:
         """The cards that a seat is sure to hold."""
         return int(self._game.hands[seat]) & ~self.stand_ins
@@ -69,24 +89,22 @@ class Unseen:
         """The cards that those may be."""
         return self._in_hand[seat] if self.missing(seat) else 0
 
-    def draw(self, seat: int, card: Card) -> None:
-        """Make ready for a draw of `card`, or of an unknown one if that is NO_CARD."""
-        top = int(self._game.deck[52 - self._game.stock])
-        self._pick_up(seat, card, top, self._never_seen, "on top of the stock")
-
-    def take(self, seat: int, card: Card) -> None:
-        maybe = self._in_pile.get(count(self._game.pile), 0)
-        self._pick_up(seat, card, int(self._game.upcard), maybe, "on top of the discard pile")
-
-    def _pick_up(self, seat: int, card: Card, top: Card, maybe: Cards, place: str) -> None:
-        if not holds(self.stand_ins, top):
-            return
+    def pick_up(self, seat: int, card: Card, *, from_stock: bool) -> Card:
+        """The card that a draw or a take will get. The record gives it as `card`, or NO_CARD."""
+        game = self._game
+        top = int(game.deck[52 - game.stock] if from_stock else game.upcard)
+        if self.is_known(top):
+            return top
+        maybe = self._never_seen if from_stock else self._in_pile.get(count(game.pile), 0)
         if card == NO_CARD:
             self._in_hand[seat] = self.maybe(seat) | maybe
-        elif holds(maybe, card):
-            self._put(card, top)
-        else:
-            raise IllegalActionError(f"{NAMES[card]} cannot be {place}: {self._whereabouts(card)}.")
+            return top
+        if not holds(maybe, card):
+            place = "stock" if from_stock else "discard pile"
+            why = self._whereabouts(card)
+            raise IllegalActionError(f"{NAMES[card]} cannot be on top of the {place}: {why}.")
+        self._put(card, top)
+        return card
 
     def reveal(self, seat: int, cards: Cards, *, thrown: bool = False) -> None:
         """Learn that a seat holds these cards. One to be `thrown` is not the one just taken."""
@@ -148,11 +166,62 @@ class Unseen:
         assert game.knocker != NOBODY
         return "it was laid off" if card in game.layoffs[: game.layoff_count] else "it was thrown"
 
+    # After a knock. The knocker `has_melds` if the record says which were laid down.
 
-# A knock whose cards are not all given.
+    def deadwoods(self, seat: int) -> set[int]:
+        """Each count that a seat's cards may have, at their best."""
+        return _deadwoods(self.known(seat), self.maybe(seat), count(self.missing(seat)))
+
+    def knockers_deadwoods(self, *, has_melds: bool) -> set[int]:
+        game, seat = self._game, int(self._game.knocker)
+        if self.missing(seat) and not has_melds:  # The knocker need not have chosen the best.
+            return set(range(min(self.deadwoods(seat)), ANY_DEADWOOD))
+        loose = self.known(seat) & ~int(game.runs | game.sets)
+        return _deadwoods(loose, self.maybe(seat), count(self.missing(seat)), loose=True)
+
+    def may_be_laid_off(self, onto: str | None) -> Cards:
+        """The cards that fit some meld that the knocker can hold, with what is laid off so far."""
+        seat = int(self._game.knocker)
+        cards = self.known(seat) | self.maybe(seat) | int(self._game.sets)
+        on_runs = 0 if onto == "set" else fitting(runs_in(cards), 0)
+        on_sets = 0 if onto == "run" else fitting(0, cards)
+        return on_runs | on_sets
+
+    def counts_for(self, score: Score, knockers: set[int]) -> list[tuple[int, int]]:
+        """The pairs of one of `knockers` and the defender's deadwood that lead to `score`."""
+        game, knocker = self._game, int(self._game.knocker)
+        cards, times = count(game.hands[knocker]), stakes(game.rules, game.deck[UPCARD_PLACE])
+        defenders = self.deadwoods(1 - knocker)
+
+        def scored(pair: tuple[int, int]) -> Score:
+            outcome, points = score_knock(game.rules, cards, *pair)
+            return Score(OUTCOMES[outcome], knocker ^ (outcome == UNDERCUT), times * points)
+
+        pairs = [pair for pair in itertools.product(knockers, defenders) if scored(pair) == score]
+        if not pairs:
+            raise InputError(
+                f"The cards cannot lead to this result: {SEATS[knocker]} knocked with "
+                f"{_span(knockers)} deadwood, and {SEATS[1 - knocker]} has {_span(defenders)}."
+            )
+        return pairs
+
+    def face_down(self, hand: ShownHand, seat: int, points: int, *, has_melds: bool) -> ShownHand:
+        """A seat's `hand` with "?" for each stand-in. If it has any, it counts `points`."""
+        if not self.missing(seat):
+            return hand
+        game, known = self._game, self.known(seat)
+        laid = int(game.runs | game.sets) if has_melds and seat == game.knocker else 0
+        unknown = (UNKNOWN,) * count(self.missing(seat))
+        return replace(
+            hand,
+            cards=(*names(known), *hand.layoffs, *unknown),
+            melds=hand.melds if laid else (),
+            loose=(*names(known & ~laid), *unknown),
+            deadwood=points,
+        )
 
 
-def deadwoods(known: Cards, maybe: Cards, missing: int, *, loose: bool = False) -> set[int]:
+def _deadwoods(known: Cards, maybe: Cards, missing: int, *, loose: bool = False) -> set[int]:
     """What `known` can count with `missing` more from `maybe`. If `loose`, none of them meld."""
     spare = each(maybe)
     if math.comb(len(spare), missing) <= _MOST_TRIED:
@@ -163,42 +232,13 @@ def deadwoods(known: Cards, maybe: Cards, missing: int, *, loose: bool = False) 
     if loose:
         least, most = points_of(known) + sum(values[:missing]), points_of(known)
     else:
-        least, most = points_of(known & ~_meldable(known | maybe)), deadwood(known)
+        cards = known | maybe
+        meldable = runs_in(cards) | cards & ranks_held(cards, 3)
+        least, most = points_of(known & ~meldable), deadwood(known)
     return set(range(least, most + sum(values[-missing:]) + 1))
 
 
-def _meldable(cards: Cards) -> Cards:
-    return runs_in(cards) | cards & ranks_held(cards, 3)
-
-
-def may_fit(cards: Cards, onto: str | None) -> Cards:
-    """The cards that could be laid off on some meld made from `cards`."""
-    on_runs = 0 if onto == "set" else fitting(runs_in(cards), 0)
-    on_sets = 0 if onto == "run" else fitting(0, cards)
-    return on_runs | on_sets
-
-
-def counts_for(
-    game: Game, score: Score, knocker: Collection[int], defender: Collection[int]
-) -> list[tuple[int, int]]:
-    """Those pairs of the knocker's and the defender's deadwood that lead to `score`."""
-    cards = count(game.hands[game.knocker])
-    times = stakes(game.rules, game.deck[UPCARD_PLACE])
-
-    def scored(pair: tuple[int, int]) -> Score:
-        outcome, points = score_knock(game.rules, cards, *pair)
-        return Score(OUTCOMES[outcome], game.knocker ^ (outcome == UNDERCUT), times * points)
-
-    return [pair for pair in itertools.product(knocker, defender) if scored(pair) == score]
-
-
-def face_down(hand: ShownHand, known: Cards, laid: Cards, points: int) -> ShownHand:
-    """`hand` without its stand-ins. `laid` is the cards of the melds that the record gives."""
-    unknown = (UNKNOWN,) * (len(hand.cards) - len(hand.layoffs) - count(known))
-    return replace(
-        hand,
-        cards=(*names(known), *hand.layoffs, *unknown),
-        melds=hand.melds if laid else (),
-        loose=(*names(known & ~laid), *unknown),
-        deadwood=points,
-    )
+def _span(numbers: set[int]) -> str:
+    if len(numbers) > 4:
+        return f"{min(numbers)} to {max(numbers)}"
+    return " or ".join(map(str, sorted(numbers)))

@@ -160,6 +160,7 @@ def test_a_game_from_a_score_is_counted_with_the_hands_won_before():
         (DEFENDED, "B shows 2d", "B shows Kc 2d", "lays down 10 cards, not 11"),
         (DEFENDED, "B shows 2d 3d 4d", "B shows Kc 2d 3d", "just taken"),
         (DEFENDED, "B shows 2d", "B shows Kc", "leave 20 deadwood, and the limit is 10"),
+        (DEFENDED.replace("B shows", "#"), "A layoff 5d", "A draw", "may only be laid off"),
         (DEFENDED.replace("B shows", "#"), "A layoff 5d", "A layoff 4s", "not in A's hand"),
         (DEFENDED.replace("B shows", "#"), "result knock B 19", "result knock B 11", "1 to 10"),
         (DEFENDED.replace("B shows", "#"), "result knock B 19", "result gin B 47", "1 to 10"),
@@ -214,6 +215,13 @@ def test_a_hand_is_scored_by_the_melds_and_layoffs_that_were_chosen(moves, headi
     record = whole_deck(moves, heading)
     assert record.hands[0].score.points == points
     assert len(decisions(record).actions) == len(record.hands[0].moves)
+
+
+@pytest.mark.parametrize("move", ["A discard 9s", "A knock 9s", "A knock Kd melds 7s 8s 9s"])
+def test_a_refusal_in_a_whole_hand_does_not_say_where_a_card_is(move):
+    with pytest.raises(InputError, match="9s") as refusal:  # The table shows these to its player.
+        whole_deck(move)
+    assert "B holds" not in str(refusal.value)
 
 
 def test_a_card_put_on_the_set_opens_no_way_along_the_run():
