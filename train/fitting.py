@@ -27,14 +27,13 @@ from gin_env.common.files import PathLike, contains, output_path, user_path
 from gin_env.core.chance import derive
 from gin_env.core.rules import PRESETS
 from gin_env.core.scoring import NOBODY
-from train.config.opponents import find_opponent
-from train.config.schema import SELF
-from train.config.validation import validate
+from train.config.schema import SELF, validate
 from train.learning.belief import BeliefModel
 from train.learning.opponent_pool import kind_of
 from train.learning.optimizer import Optimizer, hidden_layers
 from train.learning.tables import Played, TrainingTables
 from train.learning.value_network import ValueModel
+from train.players import find_opponent
 
 _BELIEF_RATE = 0.04
 _VALUE_RATE = 3e-3
