@@ -1,1 +1,0 @@
-from train.players import find_opponent as find_opponent  # MOVED

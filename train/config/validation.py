@@ -1,1 +1,0 @@
-from train.config.schema import validate as validate  # MOVED
