@@ -61,6 +61,7 @@ _KEYWORDS = (*_HEADING, "hand", *_DEAL, "a", "b", "result", "end")
 _MOST_WAITING = 200  # Moves that have been read, and are still to be played.
 
 _parse_rules = functools.lru_cache(maxsize=16)(Rules.parse)  # A match repeats them in every game.
+_read_deck = functools.lru_cache(maxsize=16)(read_cards)  # A match deals each deck twice.
 
 
 class NewerFormatError(InputError):
@@ -310,7 +311,7 @@ class _GameReader:
         elif keyword == "deck":
             if dealt:
                 raise InputError("Give the deck, or else the cards and the upcard, but not both.")
-            self._game.deal(read_cards(words), self._known_dealer())
+            self._game.deal(_read_deck(words), self._known_dealer())
             self._dealt = None
         else:
             if keyword == "cards":
