@@ -30,7 +30,7 @@ def command(
     ] = None,
     ablate: Annotated[
         list[str] | None,
-        Option(metavar="KEY=VALUE", help="Try this one change, beside the config without it."),
+        Option(metavar="KEY=VALUE", help="Compare the config with and without this change."),
     ] = None,
     overrides: Annotated[
         list[str] | None,
