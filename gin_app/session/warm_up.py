@@ -13,16 +13,24 @@ from gin_env.core.results import settle
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame
 
-_SEED = 2  # Between two Sharps, its first hand ends in a knock and a layoff.
+# Between two Sharps, one seed's first hand ends in a knock and a layoff, and the other's in gin.
+_SEEDS = 2, 23
 _MELDS, _DEFENDER = "5s 6s 7s / 8c 8d 8h / 2c 3c 4c", "8s 9s Ks Kc Qd Qh Jc Jd 2h 4h"
 
 
 def warm_up(session: Session) -> None:
-    """Play a one-hand game up to its final count, and ask the bot and adviser about each position.
+    """Play two games of one hand, and ask the bot and the adviser about each position.
 
     The coach is not asked. It takes longer than all the rest, and gets ready in the background.
     """
-    save = Save.start(Settings(target=1), _SEED, revealed=False)
+    for seed in _SEEDS:
+        _play_a_game(session, seed)
+    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
+    session.last_game()
+
+
+def _play_a_game(session: Session, seed: int) -> None:
+    save = Save.start(Settings(target=1), seed, revealed=False)
     game, judge = save.game, session.tutor.judge
     sharp = Scripted("sharp").agent(0)
     adviser = judge.for_another_game() if isinstance(judge, Adviser) else None
@@ -36,6 +44,4 @@ def warm_up(session: Session) -> None:
         game.play(Move.of(seat, sharp.act(observation), laying_off=game.laying_off))
     position_of(save, "")
     _ = RecordedGame(save.record).next_dealer  # As when a save is read.
-    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
     lessons(game.record.rules, single_hand=False)
-    session.last_game()

@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 
 import agents
 import train
@@ -80,7 +79,7 @@ def test_a_model_without_values_imitates_but_is_refused_move_values(model, tmp_p
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_an_onnx_file_is_an_opponent_and_a_teacher_and_the_run_keeps_a_copy(tmp_path, ranks):
     file, out = tmp_path / "mine.onnx", tmp_path / "run"
-    agents.to_onnx(torch.nn.Linear(877, 108), file)
+    agents.to_onnx("champion", file)
     sets = [f"opponents={file}", f"evaluation.opponents={file}", "steps=1", f"ranks={ranks}"]
     train.run(imitating(file, *sets), out)
     with pytest.raises(InputError, match=r"start_from needs a checkpoint.*objective=imitate"):
