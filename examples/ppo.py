@@ -82,6 +82,7 @@ def update(agent, optimizer, batch):
 
 
 def train(minutes, steps, seed):
+    torch.set_num_threads(1)  # The network is too small to gain from more.
     torch.manual_seed(seed)
     envs = gymnasium.make_vec(
         "gin/GinRummy-v1",
