@@ -13,10 +13,10 @@ from torch.distributions import Categorical
 
 import agents
 
-ENVS, ROLLOUT = 512, 16  # Each update learns from ENVS * ROLLOUT steps.
-MINIBATCH = 512
-LEARNING_RATE = 5e-3  # It falls in a line to zero.
-GAE_LAMBDA = 0.5  # Low, since the luck of later draws drowns the effect of one move.
+ENVS, ROLLOUT = 1024, 16  # Each update learns from ENVS * ROLLOUT steps.
+MINIBATCH = 1024
+LEARNING_RATE = 5e-3  # It falls in a line to zero, and so does ENTROPY.
+GAE_LAMBDA = 0.6  # Low, since the luck of later draws drowns the effect of one move.
 CLIP = 0.2
 ENTROPY = 0.05  # With much less, it always knocks at once, and never finds that waiting pays.
 VALUE_WEIGHT = 0.5
@@ -66,7 +66,7 @@ def collect(agent, envs, observation):
     return [column.flatten(0, 1) for column in batch], observation
 
 
-def update(agent, optimizer, batch):
+def update(agent, optimizer, batch, entropy_weight):
     """One pass over the batch with PPO's clipped loss."""
     for rows in torch.randperm(ENVS * ROLLOUT).split(MINIBATCH):
         observation, legal, action, old_log_prob, advantage, target = (x[rows] for x in batch)
@@ -74,7 +74,7 @@ def update(agent, optimizer, batch):
         ratio = (policy.log_prob(action) - old_log_prob).exp()
         advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-        loss = -gain - ENTROPY * policy.entropy() + VALUE_WEIGHT * (value - target).square()
+        loss = -gain - entropy_weight * policy.entropy() + VALUE_WEIGHT * (value - target).square()
         optimizer.zero_grad()
         loss.mean().backward()
         torch.nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
@@ -100,7 +100,7 @@ def train(minutes, steps, seed):
     while progress < 1:
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - progress)
         batch, observation = collect(agent, envs, observation)
-        update(agent, optimizer, batch)
+        update(agent, optimizer, batch, ENTROPY * (1 - progress))
         updates += 1
         seconds, steps_taken = time.monotonic() - start, updates * ENVS * ROLLOUT
         progress = steps_taken / steps if steps else seconds / (60 * minutes)
