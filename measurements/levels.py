@@ -1,8 +1,8 @@
 """The opponents' ratings, which the tables show. python -m measurements.levels [fit]
 
 It plays a league in runs/ratings, with `champion-2` at 2000. Search is too slow for that, so
-`level-10` meets `level-9` alone. `fit` instead finds the temperatures that put the first eight
-levels in even steps from Gentle to that champion.
+`level-10` is rated as `level-9`, plus what search adds to `champion-3` in one match. `fit` instead
+finds the temperatures that put the first eight levels in even steps from Gentle to `champion-2`.
 """
 
 import itertools
@@ -47,7 +47,9 @@ def league(games=500):
 
 
 def gain_by_search(games=700):
-    result = agents.evaluate("level-10", "level-9", games=games, seed=2026, adjust="full")
+    result = agents.evaluate(
+        "champion-3+search", "champion-3", games=games, seed=2026, adjust="full"
+    )
     print(result)
     return 400 * np.log10(result.adjusted_win_rate / (1 - result.adjusted_win_rate))
 
