@@ -1,6 +1,6 @@
 """How well a network's chance of winning the game is calibrated.
 
-python -m tests.calibration [GAMES] prints the table in docs/champion.md.
+python -m tests.calibration [GAMES] prints the figure in docs/champion.md.
 """
 
 import sys
