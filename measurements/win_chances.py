@@ -3,9 +3,9 @@
 import sys
 
 import numpy as np
-from agents.runner import Runner
 
 from agents.loading import find_player
+from agents.runner import Runner
 from agents.search.payoffs import win_chances_under
 from gin_env import Rules
 from gin_env.core.chance import Purpose, stream
