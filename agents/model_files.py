@@ -84,7 +84,8 @@ def _agent_as_onnx(name: str) -> bytes:
 
     player = None if names_a_class(name) else find_player(name)
     if isinstance(player, OnnxPolicy):
-        return onnx.load(player.path).SerializeToString()  # With any weights kept beside it.
+        # Loading it gathers any weights that are kept in files beside it.
+        return bytes(onnx.load(player.path).SerializeToString())
     module = getattr(getattr(player, "model", None), "module", None)
     if module is None or hasattr(module, "make_features"):
         raise InputError(

@@ -27,7 +27,8 @@ from gin_app.text.words import counted, pretty
 from gin_env.envs.observation import decode_all
 from gin_env.envs.view import View, view_of
 from gin_env.records import HandRecord, Record
-from gin_env.records.game import Decisions, decisions
+from gin_env.records.game import decisions
+from gin_env.records.hand import Decisions
 
 STAGES = {"early": 24, "middle": 16, "late": 0}  # The fewest cards in the stock at each.
 STAGES_IN_WORDS = {
