@@ -25,7 +25,7 @@ def test_ppo_learns_and_leaves_one_file_that_plays(gin, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = (EXAMPLES / "ppo.py").read_text()
     assert set(re.findall(r"\bagents\.(\w+)", source)) <= set(agents.__all__)
-    monkeypatch.setattr(sys, "argv", ["ppo.py", "--steps", "150000"])
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "--steps", "400000"])
     runpy.run_path(str(EXAMPLES / "ppo.py"), run_name="__main__")
     assert [file.name for file in tmp_path.iterdir()] == ["ppo.onnx"]
     assert against_gentle(gin, "ppo.onnx", 200)["wins"] > 100
