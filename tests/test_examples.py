@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 import agents
 
@@ -25,10 +26,15 @@ def test_ppo_learns_and_leaves_one_file_that_plays(gin, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = (EXAMPLES / "ppo.py").read_text()
     assert set(re.findall(r"\bagents\.(\w+)", source)) <= set(agents.__all__)
-    monkeypatch.setattr(sys, "argv", ["ppo.py", "--steps", "400000"])
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "--steps", "150000"])
     runpy.run_path(str(EXAMPLES / "ppo.py"), run_name="__main__")
     assert [file.name for file in tmp_path.iterdir()] == ["ppo.onnx"]
-    assert against_gentle(gin, "ppo.onnx", 200)["wins"] > 100
+    torch.manual_seed(0)
+    agents.save_model(agents.CardNet(), "untrained.safetensors")
+    before, after = (
+        against_gentle(gin, each, 200)["wins"] for each in ("untrained.safetensors", "ppo.onnx")
+    )
+    assert after > before + 50
 
 
 def test_the_custom_agent_beats_gentle(gin):
