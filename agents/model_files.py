@@ -56,9 +56,8 @@ def save_model(module: "nn.Module", path: PathLike) -> None:
     notes = {"win_chance": False, **getattr(module, _TRAINED, {})}
     notes["release"] = importlib.metadata.version("gin-rummy-lab")
     file = user_path(path)
-    StoredPolicy(
-        model_config.name, Checkpoint(file, notes, model_config, arrays)
-    )  # It must load again.
+    # Building it from these arrays proves that the file will load again.
+    StoredPolicy(model_config.name, Checkpoint(file, notes, model_config, arrays))
     save_checkpoint(file, arrays, model_config, notes)
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.building import build, load_weights
+from agents.networks.building import build, load_weights, with_defaults
 from agents.networks.checkpoint import POLICY, Checkpoint
 from agents.networks.config import ModelConfig
 from agents.networks.model import mlp, seeded
-from agents.networks.registry import MODELS
 from gin_env.common.errors import InputError
 from gin_env.core.rules import PACKED_RULES
 from gin_env.jit import Floats, Ints, Records
@@ -103,8 +102,7 @@ def _model_config(config: Config, parent: Checkpoint | None) -> ModelConfig:
             raise _mismatch(config, parent)
         parent.require_model()
     model = given or (parent.model_config if parent else ModelConfig(name=DEFAULT_MODEL))
-    defaults = MODELS.defaults(model.name, model.settings)
-    return ModelConfig.model_validate(defaults | model.model_dump())
+    return with_defaults(model)
 
 
 def _mismatch(config: Config, parent: Checkpoint) -> InputError:
