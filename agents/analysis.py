@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+import gin_env
 from agents.loading import AgentName, find_player
 from agents.networks.policy import Policy
 from agents.players import Player
@@ -13,6 +14,7 @@ from agents.search.elimination import MAX_BUDGET, POINTS, WIN_CHANCE, Doubles, S
 from agents.search.payoffs import ENDING_NAMES
 from agents.search.rollouts import (
     LAST_TURN_STOCK,
+    ROLLOUT_NETWORK,
     RolloutPolicy,
     RootTurnPolicy,
     rollout_policy_for,
@@ -27,6 +29,7 @@ from gin_env.core.sight import unseen
 from gin_env.envs.observation import Observation, decode
 from gin_env.envs.view import legal_actions
 from gin_env.jit import Ints, Records
+from gin_env.jit.ahead import compile_ahead
 
 BUDGET = 15_000
 
@@ -86,6 +89,7 @@ def analyse(
     if not sight.my_move:
         raise InputError("There is no move to analyse: it is not this seat's turn.")
 
+    compile_ahead(compile_search)
     with find_player(agent).closing() as player:
         policy = rollout_policy_for(player, find_player)
         settings = _Settings(find_belief(belief), key, policy, budget, measure)
@@ -100,6 +104,15 @@ def analyse(
     possible = each(unseen(sight) | sight.they_hold)
     held = {NAMES[card]: float((search.opponent_hands >> card & 1).mean()) for card in possible}
     return Analysis(_ranked(search, chances, measure, sight.phase == DISCARDING), held, search.work)
+
+
+def compile_search() -> None:
+    """Call the kernels that take longest to compile: the rollout network's, and then search's."""
+    env = gin_env.env()
+    env.reset(seed=0)
+    observation = env.observe(env.agent_selection)
+    find_player(ROLLOUT_NETWORK).agent(0).act(observation)
+    analyse(observation, budget=1, agent="sharp")
 
 
 @dataclass(frozen=True)

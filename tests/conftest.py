@@ -1,7 +1,15 @@
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_compiling_ahead():
+    """Its worker would come and go among those that tests count."""
+    with mock.patch("gin_env.jit.ahead.available_cores", return_value=1):
+        yield
 
 
 @pytest.fixture

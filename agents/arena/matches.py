@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from agents.analysis import compile_search
 from agents.arena.intervals import Reals, adjusted_interval, paired_interval
 from agents.arena.luck import AUTO, EFFORTS, FULL, OFF, Luck, effort_for
 from agents.external.boundary import enforcing_time_limits
@@ -24,6 +25,7 @@ from gin_env.core.engine import TRUNCATED, new_games
 from gin_env.core.rules import Rules, as_rules
 from gin_env.core.scoring import NOBODY, OUTCOMES
 from gin_env.jit import Ints, Records
+from gin_env.jit.ahead import compile_ahead
 
 DEFAULT_GAMES = 4000
 MAX_GAMES = 10_000_000
@@ -152,6 +154,8 @@ def play_batch(
     after_hand: Callable[[Records, Ints], None] | None = None,
 ) -> Tally:
     """Play some of a match's games. `after_hand(games, tables)` sees every hand as it ended."""
+    if match.adjust == FULL:
+        compile_ahead(compile_search)
     games = new_games(len(batch), match.rules, single_hand=match.single_hands)
     games["stream"] = stream(match.purpose, match.seed)
     pairs, seats = np.divmod(np.array(batch), 2)

@@ -10,6 +10,7 @@ from gin_app.session.settings import Settings
 from gin_app.text.prompts import ways_to
 from gin_app.text.rulebook import lessons
 from gin_env.core.results import settle
+from gin_env.jit.ahead import compile_ahead
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame
 
@@ -23,10 +24,15 @@ def warm_up(session: Session) -> None:
 
     The coach is not asked. It takes longer than all the rest, and gets ready in the background.
     """
+    compile_ahead(_settle_a_knock)
     for seed in _SEEDS:
         _play_a_game(session, seed)
-    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
+    _settle_a_knock()
     session.last_game()
+
+
+def _settle_a_knock() -> None:
+    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
 
 
 def _play_a_game(session: Session, seed: int) -> None:

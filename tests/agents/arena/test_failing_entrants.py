@@ -21,9 +21,7 @@ slow = pytest.mark.slow
 
 
 def cause_of(culprit, **settings):
-    healthy = round_robin(
-        HEALTHY, hands=4, seed=0
-    )  # First, as a first compile starts a process too.
+    healthy = round_robin(HEALTHY, hands=4, seed=0)
     before = psutil.Process().children()
     standings = round_robin(
         [HEALTHY[0], culprit, *HEALTHY[1:]], hands=4, seed=0, keep_going=True, **settings

@@ -9,14 +9,16 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import threading
 
 import numba
 import numpy as np
 import pytest
+from filelock import FileLock
 from numba.core import event
 from numba.core.bytecode import FunctionIdentity
 
-from gin_env.jit import announce_compiling, kernel
+from gin_env.jit import ahead, announce_compiling, kernel
 from gin_env.jit.compiler import Library
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
@@ -236,6 +238,49 @@ def test_the_announcement_says_when_nothing_can_be_kept(toy, announced):
     told = announced()
     assert toy.run() == (27, "compiled")
     assert f"cannot be kept, because {toy.cache}" in told[0]
+
+
+JOB = """
+def job():
+    from toy.game import score
+    score(0.5)
+"""
+
+
+@pytest.fixture
+def after_compiling_ahead(toy, monkeypatch):
+    """Run the toy with a job that scores a float. The result says if that kernel is then cached."""
+    monkeypatch.setitem(event._registered, "numba:compile", [])
+    toy.write("ahead", JOB)
+
+    def run(cores):
+        monkeypatch.setattr(ahead, "available_cores", lambda: cores)
+        game = toy.start()
+        ahead.compile_ahead(importlib.import_module("toy.ahead").job)
+        assert game.score(1) == 27
+        for thread in threading.enumerate():
+            if thread.name == "compiling":
+                thread.join()
+        return toy.run(0.5)[1] == "loaded"
+
+    return run
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_second_core_compiles_ahead(after_compiling_ahead, cores):
+    assert after_compiling_ahead(cores) == (cores > 1)
+
+
+def test_no_worker_compiles_ahead_while_the_cache_has_all_that_is_needed(
+    toy, after_compiling_ahead
+):
+    toy.run()
+    assert not after_compiling_ahead(2)
+
+
+def test_only_one_process_compiles_ahead(toy, after_compiling_ahead):
+    with FileLock(toy.cache / "job.lock"):
+        assert not after_compiling_ahead(2)
 
 
 def test_a_kernel_survives_pickling(toy):
