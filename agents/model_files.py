@@ -6,6 +6,7 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from agents.loading import find_player, names_a_class, read_checkpoint
+from agents.networks.policy import Policy
 from agents.networks.registry import MADE_AS
 from gin_env.common.errors import InputError
 from gin_env.common.files import PathLike, contains, output_path, user_path, write_atomically
@@ -79,6 +80,7 @@ def to_onnx(source: Any, path: PathLike, *, overwrite: bool = False) -> None:
 def _agent_as_onnx(name: str) -> bytes:
     import onnx
 
+    from agents.networks.onnx_export import export
     from agents.networks.onnx_policy import OnnxPolicy
 
     player = None if names_a_class(name) else find_player(name)
@@ -86,17 +88,16 @@ def _agent_as_onnx(name: str) -> bytes:
         # Loading it gathers any weights that are kept in files beside it.
         return bytes(onnx.load(player.path).SerializeToString())
     module = getattr(getattr(player, "model", None), "module", None)
-    if module is None or hasattr(module, "make_features"):
+    if not isinstance(player, Policy) or module is None or hasattr(module, "make_features"):
         raise InputError(
             f"{name} does part of its work outside a network's graph, so it has no ONNX form. "
             "Teach it to a network that has one: gin train card-net --set objective=imitate "
             f"--set {shlex.quote(f'objective.teacher={name}')}"
         )
-    return _module_as_onnx(load_model(name))
+    return export(module, with_values=player.knows_values)
 
 
 def _module_as_onnx(module: Any) -> bytes:
     from agents.networks.onnx_export import export
 
-    trained = getattr(module, _TRAINED, {})
-    return export(module, untrained=[name for name in trained if not trained[name]])
+    return export(module, with_values=getattr(module, _TRAINED, {}).get("values", True))

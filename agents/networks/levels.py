@@ -7,11 +7,10 @@ temperature makes it break a meld, leave an upcard that the network would meld, 
 import numpy as np
 
 from agents.networks.policy import IMPOSSIBLE, Policy, Prediction
-from agents.scripted.heuristics import best_layoff
 from gin_env.core.actions import KNOCK, TAKE
 from gin_env.core.cards import VALUES, holds
 from gin_env.core.chance import derive
-from gin_env.core.engine import DISCARDING, LAYING_OFF
+from gin_env.core.engine import DISCARDING
 from gin_env.core.melds import completing, deadwood
 from gin_env.core.sight import Sight
 from gin_env.jit import Floats, Ints, Records, kernel
@@ -45,15 +44,10 @@ class Level(Policy):
         logits = np.where(log_probs > IMPOSSIBLE / 2, logits, IMPOSSIBLE)
         return Prediction(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), actions)
 
-    def choose(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
-        actions = np.empty_like(tables)
-        laying_off = sights["phase"][tables] == LAYING_OFF
-        actions[laying_off] = [best_layoff(sights[table]) for table in tables[laying_off]]
-        if len(playing := tables[~laying_off]):
-            prediction, choices = self.predict(sights, playing), np.empty_like(playing)
-            _sample(sights, playing, keys[~laying_off], np.exp(prediction.log_probs), choices)
-            actions[~laying_off] = prediction.actions_for(choices)
-        return actions
+    def choose_in_play(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
+        prediction, choices = self.predict(sights, tables), np.empty_like(tables)
+        _sample(sights, tables, keys, np.exp(prediction.log_probs), choices)
+        return prediction.actions_for(choices)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -21,15 +21,15 @@ from gin_env.envs.observation import OBSERVATION_SIZE, observe
 _WAY_ON = "Train it on the raw observation, or teach it to card-net with the objective imitate."
 
 
-def export(model: Any, untrained: Collection[str] = ()) -> bytes:
-    """Outputs that are `untrained` are left out, since whoever reads the file would trust them."""
+def export(model: Any, *, with_values: bool) -> bytes:
+    """Leave out values that were never trained, since whoever reads the file would trust them."""
     module, forward = _policy_of(model)
     name = type(module).__name__
     if hasattr(module, "make_features"):
         raise InputError(f"{name} computes its features outside its graph. {_WAY_ON}")
     device = next((weights.device for weights in module.parameters()), None)
     example = torch.tensor(observe(*first_decisions()), dtype=torch.float32, device=device)
-    graph = _Graph(module, forward, untrained)
+    graph = _Graph(module, forward, with_values=with_values)
     with _ready_to_trace(graph), torch.no_grad():
         with guarded(type(module).__module__, f"{name} failed on {list(example.shape)} floats"):
             outputs = graph(example)
@@ -55,17 +55,17 @@ class _Graph(nn.Module):
     """`forward` with only the outputs that an agent's file has."""
 
     def __init__(
-        self, module: nn.Module, forward: Callable[[Tensor], Any], untrained: Collection[str]
+        self, module: nn.Module, forward: Callable[[Tensor], Any], *, with_values: bool
     ) -> None:
         super().__init__()
-        self.module, self._forward, self._untrained = module, forward, untrained
+        self.module, self._forward, self._with_values = module, forward, with_values
 
     def forward(self, observation: Tensor) -> dict[str, Any]:
         answer = self._forward(observation)
         if not isinstance(answer, Mapping):
             return {LOGITS: answer}
         outputs = {LOGITS: answer.get(LOGITS)}
-        if VALUES in answer and VALUES not in self._untrained:
+        if VALUES in answer and self._with_values:
             outputs[VALUES] = answer[VALUES]
         return outputs
 

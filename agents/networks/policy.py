@@ -51,7 +51,8 @@ class Policy(Player):
         vars(twin).update(vars(self))
         return twin
 
-    def best_actions(self, sights: Records, tables: Ints) -> Ints:
+    def choose_in_play(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
+        """As `choose`, at tables where nobody is laying off."""
         prediction = self.predict(sights, tables)
         return prediction.actions_for(prediction.log_probs.argmax(1))
 
@@ -59,8 +60,8 @@ class Policy(Player):
         actions = np.empty_like(tables)
         laying_off = sights["phase"][tables] == LAYING_OFF
         actions[laying_off] = [best_layoff(sights[table]) for table in tables[laying_off]]
-        if not laying_off.all():
-            actions[~laying_off] = self.best_actions(sights, tables[~laying_off])
+        if (in_play := ~laying_off).any():
+            actions[in_play] = self.choose_in_play(sights, tables[in_play], keys[in_play])
         return actions
 
     def values(self, sights: Records) -> Floats:

@@ -55,7 +55,7 @@ def test_the_forward_pass_without_torch_equals_the_one_with_it(shape, tmp_path):
     for found, wanted in zip(compiled, expected, strict=True):
         assert found == pytest.approx(wanted.numpy(), abs=1e-4, rel=1e-6)
     likeliest = features.actions_for(compiled[0].argmax(1))
-    assert (player.best_actions(sights, tables) == likeliest).all()
+    assert (player.choose(sights, tables, tables) == likeliest).all()
 
 
 @pytest.mark.parametrize("sizes", [None, {"width": 21, "context": 40, "blocks": 3}, {"blocks": 0}])

@@ -88,7 +88,7 @@ class OptionsPolicy(Policy):
         win_logits = self._win_chance.in_turn(features.position)[:, 0]
         return Prediction(self.log_probs(features), features.actions, win_logits)
 
-    def best_actions(self, sights: Records, tables: Ints) -> Ints:
+    def choose_in_play(self, sights: Records, tables: Ints, keys: Ints) -> Ints:
         actions = np.empty_like(tables)
         for start in range(0, len(tables), _BATCH):
             features = self.describe(sights, tables[start : start + _BATCH])
