@@ -190,7 +190,7 @@ class Search:
         """Read, import and compile all that a first question would, by judging two moves."""
         game = RecordedGame(Record())
         game.deal(NAMES, dealer=1)
-        champion().advise(game.observe(0))  # First, as a table compiles the rules meanwhile.
+        champion().advise(game.observe(0))
         for action in (PASS, PASS, DRAW):
             game.play(Move.of(game.mover or 0, action, laying_off=False))
         first, _, draw = moments(game.record)

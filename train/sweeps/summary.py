@@ -1,7 +1,7 @@
 """A setting's runs, as means over seeds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -51,7 +51,7 @@ def summarise(
     gains = [[], *(_gains(each, runs[0]) for each in runs[1:])]
     compared = sum(map(bool, gains))
     return [
-        _result(setting, folder, its_runs, _estimate(gain, -1.0, compared) if gain else None)
+        _result(setting, folder, its_runs, _gain(gain, compared) if gain else None)
         for setting, folder, its_runs, gain in zip(settings, folders, runs, gains, strict=True)
     ]
 
@@ -66,6 +66,12 @@ def _gains(
         and isinstance(base := control.get(seed), TrialScore)
         and base.best.win_rates.keys() == run.best.win_rates.keys()
     ]
+
+
+def _gain(by_seed: Sequence[float], compared: int) -> Estimate:
+    """With few games, seeds may gain alike by chance. An interval of no width would claim proof."""
+    gain = _estimate(by_seed, -1.0, compared)
+    return replace(gain, ci95=None) if by_seed[0] and np.allclose(by_seed, by_seed[0]) else gain
 
 
 def _result(

@@ -171,6 +171,15 @@ def test_among_equal_settings_one_sweep_in_twenty_finds_a_gain_at_most():
     assert 2 <= sum(finds_a_gain() for _ in range(200)) <= 16  # Plain intervals would find 45.
 
 
+def test_seeds_that_happen_to_gain_alike_prove_no_gain():
+    def seeds(*rates):
+        points = (Milestone(steps=1, seconds=1, win_rates={"sharp": rate}) for rate in rates)
+        return dict(enumerate(TrialScore(games=10, best=each, curve=[each]) for each in points))
+
+    _, other = summarise(grid(["ppo.epochs=1,2"]), ["", ""], [seeds(0.1, 0.2), seeds(0.2, 0.3)])
+    assert (other.gain.mean, other.gain.ci95) == (pytest.approx(0.1), None)
+
+
 def test_a_stopped_sweep_goes_on_to_the_same_end(finished, tmp_path):
     def stop(share, finished, runs):
         if share > 0.3:
