@@ -1,5 +1,7 @@
 """Loading the kernels before a table opens, since each would delay the first move to use it."""
 
+import numpy as np
+
 from agents.scripted.levels import Scripted
 from gin_app.coach.hints import Adviser, hint, is_stateless, odds_of
 from gin_app.coach.situations import Situation
@@ -10,6 +12,8 @@ from gin_app.session.settings import Settings
 from gin_app.text.prompts import ways_to
 from gin_app.text.rulebook import lessons
 from gin_env.core.results import settle
+from gin_env.core.sight import SIGHT
+from gin_env.envs.observation import OBSERVATION_SIZE, decode_all
 from gin_env.jit.ahead import compile_ahead
 from gin_env.records import Move
 from gin_env.records.game import RecordedGame
@@ -24,15 +28,18 @@ def warm_up(session: Session) -> None:
 
     The coach is not asked. It takes longer than all the rest, and gets ready in the background.
     """
-    compile_ahead(_settle_a_knock)
+    compile_ahead(_compile_a_bot)
+    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
     for seed in _SEEDS:
         _play_a_game(session, seed)
-    _settle_a_knock()
     session.last_game()
 
 
-def _settle_a_knock() -> None:
-    settle(f"{_MELDS.replace('/', '')} As", _DEFENDER, melds=_MELDS, layoffs=["8s set"])
+def _compile_a_bot() -> None:
+    """With no tables, this calls a bot's kernels and needs none of the game's."""
+    tables = np.arange(0)
+    Scripted("sharp").choose(np.zeros(0, SIGHT), tables, tables)
+    decode_all(np.zeros((0, OBSERVATION_SIZE), np.int16))
 
 
 def _play_a_game(session: Session, seed: int) -> None:

@@ -33,7 +33,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
-_COMPILER_VERSION = 3  # Raise it with any change to compiler.py that alters the code it makes.
+_COMPILER_VERSION = 4  # Raise it with any change to compiler.py that alters the code it makes.
 
 
 def cache_folder() -> Path:

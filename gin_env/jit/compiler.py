@@ -15,7 +15,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
-from numba import config
+from numba import config, types
 from numba.core import event
 from numba.core.bytecode import FunctionIdentity
 from numba.core.codegen import JITCodeLibrary
@@ -47,12 +47,20 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
             return super().compile(signature)
 
 
+class _Callee(_Dispatcher):
+    """A kernel as other kernels call it."""
+
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        """By default, Numba compiles a function again for each constant that is passed to it."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), keywords)
+
+
 class Kernel(_Dispatcher):
     """A kernel as Python calls it. Other kernels call its `callee`, which has no wrapper."""
 
     def __init__(self, function: Callable[..., Any], *, inline: bool) -> None:
         super().__init__(function, nogil=True)
-        self.callee = _Dispatcher(function, forceinline=inline, no_cpython_wrapper=True)
+        self.callee = _Callee(function, forceinline=inline, no_cpython_wrapper=True)
 
     @property
     def _numba_type_(self) -> Any:
