@@ -10,7 +10,10 @@ SUITS := -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or \
 # pip's own timeout is for each of a host's addresses in turn. The alarm is for them all.
 REACHES := -c 'import signal, sys, urllib.request as web; signal.alarm(8); web.urlopen(sys.argv[1])'
 
-.PHONY: setup train play test
+# Train in the folder $(1) by the config $(2), or go on with the run that is there.
+STAGE = $(BIN)/gin train $(if $(wildcard $(1)/run.json),--resume $(1),$(2) --out $(1))
+
+.PHONY: setup train champion play test
 
 setup: .venv/installed
 	@echo "Compiling the engine, so that no first game or review has to wait for it."
@@ -18,6 +21,10 @@ setup: .venv/installed
 
 train: .venv/installed
 	$(BIN)/gin train quick
+
+champion: .venv/installed
+	$(call STAGE,runs/champion-imitation,champion)
+	$(call STAGE,runs/champion,improve --set start_from=runs/champion-imitation/last.safetensors)
 
 play: .venv/installed
 	$(BIN)/gin play --web

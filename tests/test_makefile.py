@@ -50,6 +50,17 @@ def test_the_cpu_index_is_tried_first_unless_it_is_turned_off(clone):
     assert "torch" not in plan
 
 
+def test_the_champions_recipe_goes_on_from_the_stage_that_it_had_reached(clone):
+    def stages():
+        plan = make(clone, "-n", "champion").stdout.splitlines()
+        return [line.split()[2] for line in plan if "gin train" in line]
+
+    assert stages() == ["champion", "improve"]
+    (clone / "runs/champion-imitation").mkdir(parents=True)
+    (clone / "runs/champion-imitation/run.json").touch()
+    assert stages() == ["--resume", "improve"]
+
+
 def test_torch_comes_from_an_index_that_answers(clone, monkeypatch):
     (clone / "torch").mkdir()
     monkeypatch.chdir(clone)

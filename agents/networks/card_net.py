@@ -1,10 +1,13 @@
 """`card-net`: one plain network from the raw observation to every move's logit and value.
 
 The mover has eleven cards to think about: the hand, with the upcard while there is a draw to make.
-Each gets a vector, made from what lies around it in the deck, and the table gets one too. In each
-block the table hears from the cards, and the cards from the table. A card's vector then scores
-throwing that card, and the table's scores the other moves. The same weights read every card and
-every suit, so what is learned about one holds for all.
+Each gets a vector, and the table gets one too. In each block the table hears from the cards, and
+the cards from the table. A card's vector then scores throwing that card, and the table's scores the
+other moves. The same weights read every card and every suit, so what is learned about one holds for
+all.
+
+A small network makes a card's first vector from its neighbours in the deck. A large one makes it
+with `DeckReader`, which costs several times as much, and repays that in a long run.
 
 In a tensor's shape the cards come before the batch, which makes sums over the cards fast.
 """
@@ -13,7 +16,8 @@ from itertools import combinations
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, embedding, one_hot
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import embedding, one_hot
 
 import gin_env
 from agents.networks.registry import register_model
@@ -21,10 +25,11 @@ from agents.networks.registry import register_model
 LAYOUT = gin_env.observation_layout()
 HELD = 11
 PLANES, FACTS, NUMBERS, ENDINGS = 9, 6, 36, 10  # The widths of the inputs that are made below.
-STYLE, READING = 16, 16  # The widths of the earlier hands' summary, and of `SuitReader`'s output.
+STYLE = 16  # The width of the earlier hands' summary.
 
 CARDS = torch.arange(52)  # A card's id is 13 * suit + rank.
 POINTS = (CARDS % 13 + 1).clamp(max=10).float()
+RANKS = torch.cat([one_hot(CARDS % 13, 13), POINTS[:, None] / 3 - 2], 1)  # [52, 14]
 RUNS = [range(card, card + 3) for card in range(52) if card % 13 <= 10]
 SETS = [cards for rank in range(13) for cards in combinations(range(rank, 52, 13), 3)]
 MELDS = one_hot(torch.tensor([*RUNS, *SETS]), 52).sum(1).float()  # [96, 52]: those of three cards.
@@ -36,8 +41,8 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 @register_model("card-net")
 class CardNet(nn.Module):
-    """`width` is that of a card's vector, and `table` that of the table's. `suit` is that of a
-    reader of the whole deck, which pays only in long runs, and which 0 leaves out.
+    """`width` is that of a held card's vector, and `table` that of the table's. `deck` is the
+    width of `DeckReader`, and `rounds` its depth. With no rounds, it is left out.
     """
 
     def __init__(
@@ -46,18 +51,21 @@ class CardNet(nn.Module):
         width: int = 48,
         table: int = 48,
         blocks: int = 1,
-        suit: int = 0,
+        deck: int = 32,
+        rounds: int = 0,
     ) -> None:
         super().__init__()
-        if min(width, table) < 1 or max(width, table, suit) > 4096 or not 0 <= blocks <= 64:
-            raise ValueError("A width is from 1 to 4096, and blocks is from 0 to 64.")
+        if not all(2 <= each <= 4096 for each in (width, table, deck)):
+            raise ValueError("width, table and deck are each from 2 to 4096.")
+        if not all(0 <= each <= 64 for each in (blocks, rounds)):
+            raise ValueError("blocks and rounds are each from 0 to 64.")
         self.past = mlp(ENDINGS, STYLE, STYLE)
         self.table = mlp(NUMBERS + STYLE, table, table)
-        self.reader = SuitReader(table, suit) if suit else None
-        self.card = nn.Linear(6 * PLANES + FACTS + 14 + (READING if suit else 0), width, bias=False)
+        self.reader = DeckReader(table, deck, rounds) if rounds else None
+        self.card = nn.Linear((deck if rounds else 6 * PLANES) + FACTS + 14, width, bias=False)
         self.blocks = nn.ModuleList(Block(table, width) for _ in range(blocks))
         self.card_head = nn.Linear(width, 2)
-        self.table_head = mlp(table + 2 * width, table, 6)
+        self.table_head = mlp(table + 2 * width, table, 7)
         # It starts out reluctant to knock. One that learns to knock at once is slow to find that
         # waiting for gin or an undercut pays more.
         self.card_head.bias.data[1] -= 1
@@ -76,14 +84,15 @@ class CardNet(nn.Module):
         table = self.table(torch.cat([describe_table(part, planes), style], 1))
 
         deck = torch.stack(list(planes.values())).permute(2, 1, 0).to(table.dtype).contiguous()
-        ranks = torch.cat([one_hot(CARDS % 13, 13), POINTS[:, None] / 3 - 2], 1)
-        inputs = [around(deck, ids.T), facts.to(deck), embedding(ids.T, ranks.to(deck))]
         outputs = {}
         if self.reader:
-            reading, table = self.reader(deck, table)
-            inputs.append(pick(reading, ids.T))
-            outputs["guesses"] = reading[..., :2].permute(2, 1, 0)
+            deck, table = self.reader(deck, table)
+            read = pick(deck, ids.T)
+            outputs["guesses"] = self.reader.guess(deck).permute(2, 1, 0)
             outputs["asked"] = torch.stack([planes["unseen"], held])
+        else:
+            read = around(deck, ids.T)
+        inputs = [read, facts.to(deck), embedding(ids.T, RANKS.to(deck))]
         cards = self.card(torch.cat(inputs, 2)).relu()  # [11, batch, width]
         for block in self.blocks:
             cards, table = block(cards, table)
@@ -92,7 +101,11 @@ class CardNet(nn.Module):
         throws = torch.zeros_like(held)[:, None].repeat(1, 2, 1)
         throws = throws.scatter(2, ids[:, None].expand_as(by_card), by_card)
         overall = self.table_head(torch.cat([table, cards.sum(0) / HELD, cards[0]], 1)).float()
-        others, chance, stakes = overall.split([4, 1, 1], 1)
+        others, chance, stakes, outputs["knocks_at_once"] = overall.split([4, 1, 1, 1], 1)
+        # To take the upcard is as good as the best throw after it, and to leave it is to throw it.
+        leave, take = by_card[:, 0, :1], by_card[:, 0, 1:].amax(1, keepdim=True)
+        best_knock = by_card[:, 1].amax(1, keepdim=True)
+        others = others + torch.cat([take, leave, leave, best_knock], 1)
         logits = 3 * torch.cat([throws.flatten(1), others], 1)
         # The values rank the moves as the logits do, so an objective that trains one trains both.
         values = (chance + 0.02 * stakes.exp() * logits).sigmoid()
@@ -101,14 +114,20 @@ class CardNet(nn.Module):
     def extra_losses(
         self, outputs: dict[str, Tensor], truth: dict[str, Tensor]
     ) -> dict[str, Tensor]:
-        """The reader guesses which unseen cards the opponent holds, and which of ours he melds."""
+        """A large network also learns to guess about the opponent: which unseen cards he holds,
+        which of ours he could meld, and whether he knocks as soon as he can.
+        """
         if not self.reader:
             return {}
         theirs = truth["opponent_hand"]
         melds = MELDS.to(theirs)
         wanted = ((theirs @ melds.T == 2).float() @ melds).clamp(max=1)
         guesses, answers = outputs["guesses"].float(), torch.stack([theirs, wanted])
-        return {"guesses": 4 * binary_cross_entropy_with_logits(guesses, answers, outputs["asked"])}
+        knocker = outputs["knocks_at_once"][:, 0]
+        return {
+            "guesses": 4 * cross_entropy(guesses, answers, outputs["asked"]),
+            "knocks_at_once": 0.2 * cross_entropy(knocker, truth["knocks_at_once"]),
+        }
 
 
 class Block(nn.Module):
@@ -123,23 +142,43 @@ class Block(nn.Module):
         return cards + (self.card(cards) + self.to_cards(table)).relu_(), table
 
 
-class SuitReader(nn.Module):
-    """Reads each suit whole, beside the sum of all four, and adds to every card and the table."""
+class DeckReader(nn.Module):
+    """A graph network that passes messages between all 52 cards, through the melds that they share.
 
-    def __init__(self, table: int, width: int) -> None:
+    So it can work out what a hand may become, and what the opponent may be collecting.
+    """
+
+    def __init__(self, table: int, width: int, rounds: int) -> None:
         super().__init__()
-        self.suit = nn.Linear(13 * PLANES, width)
-        self.context = nn.Linear(13 * PLANES + table, width)
-        self.deeper = mlp(width, width, width)
-        self.to_cards = nn.Linear(width, 13 * READING)
+        self.card = nn.Linear(PLANES + 14, width, bias=False)
+        self.to_cards = nn.Linear(table, width)
+        self.runs = nn.ModuleList(ThroughMelds(MELDS[: len(RUNS)], width) for _ in range(rounds))
+        self.sets = nn.ModuleList(ThroughMelds(MELDS[len(RUNS) :], width) for _ in range(rounds))
         self.to_table = nn.Linear(width, table)
+        self.guess = nn.Linear(width, 2)
 
     def forward(self, deck: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
-        suits = deck.unflatten(0, (4, 13)).transpose(1, 2).flatten(2)  # [4, batch, 13 * PLANES]
-        hidden = (self.suit(suits) + self.context(torch.cat([suits.sum(0), table], 1))).relu_()
-        hidden = hidden + self.deeper(hidden)
-        reading = self.to_cards(hidden).unflatten(2, (13, READING)).transpose(1, 2).flatten(0, 1)
-        return reading, table + self.to_table(hidden.sum(0) / 2)
+        ranks = RANKS.to(deck)[:, None].expand(-1, deck.shape[1], -1)
+        deck = self.card(torch.cat([deck, ranks], 2)).add_(self.to_cards(table))
+        for runs, sets in zip(self.runs, self.sets, strict=True):
+            deck = (runs(deck) + deck).add_(sets(deck)).relu_()  # [52, batch, width]
+        return deck, table + self.to_table(deck.sum(0) / 26)
+
+
+class ThroughMelds(nn.Module):
+    """Each meld hears from its three cards, and each card then hears from its melds."""
+
+    def __init__(self, melds: Tensor, width: int) -> None:
+        super().__init__()
+        self.melds = melds
+        self.to_melds = nn.Linear(width, width // 2)
+        self.to_cards = nn.Linear(width // 2, width, bias=False)
+
+    def forward(self, deck: Tensor) -> Tensor:
+        sent = self.to_melds(deck)
+        melds = self.melds.to(sent)
+        heard = (melds.T / 3) @ (melds @ sent.flatten(1)).relu_()
+        return self.to_cards(heard.view_as(sent))
 
 
 def describe_deck(part: dict[str, Tensor], held: Tensor) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ import gin_env
 from tests.agents.search.scenes import every_position
 from tests.helpers import action, dealt, play
 
-SIZES = [{}, {"width": 12, "table": 20, "blocks": 2, "suit": 24}]
+SIZES = [{}, {"width": 12, "table": 20, "blocks": 2, "deck": 24, "rounds": 2}]
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,9 @@ def test_it_gives_a_logit_and_a_chance_for_every_action_in_any_position(sizes, o
 @pytest.mark.parametrize("sizes", SIZES)
 def test_every_weight_learns(sizes, observations):
     network = agents.CardNet(**sizes)
-    network(observations)["values"].square().sum().backward()
+    outputs = network(observations)
+    truth = {"opponent_hand": observations[:, :52], "knocks_at_once": torch.ones(len(observations))}
+    sum(network.extra_losses(outputs, truth).values(), outputs["values"].square().sum()).backward()
     assert [name for name, each in network.named_parameters() if not each.grad.any()] == []
 
 
@@ -61,9 +63,9 @@ def test_no_suit_is_special(sizes):
     assert len({round(logit, 3) for logit in logits("cdhs")}) > 8
 
 
-@pytest.mark.parametrize("sizes", [{"blocks": 10**12}, {"width": 0}, {"suit": 10**6}])
+@pytest.mark.parametrize("sizes", [{"blocks": 10**12}, {"width": 0}, {"deck": 1}, {"rounds": -1}])
 def test_an_absurd_size_is_refused_at_once(sizes):
-    with pytest.raises(ValueError, match="from 1 to 4096"):
+    with pytest.raises(ValueError, match=f"{next(iter(sizes))}.* each from"):
         agents.CardNet(**sizes)
 
 
