@@ -178,7 +178,8 @@ class ThroughMelds(nn.Module):
         sent = self.to_melds(deck)
         melds = self.melds.to(sent)
         heard = (melds.T / 3) @ (melds @ sent.flatten(1)).relu_()
-        return self.to_cards(heard.view_as(sent))
+        change: Tensor = self.to_cards(heard.view_as(sent))
+        return change
 
 
 def describe_deck(part: dict[str, Tensor], held: Tensor) -> dict[str, Tensor]:

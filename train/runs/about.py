@@ -19,7 +19,7 @@ _IN_PART = """\
 """
 _WITHOUT_ITS_PARENT = """\
 # This checkpoint went on from one that is not shipped. The config below has the same settings, but
-# starts from random weights. docs/champion.md says how the champion was made.
+# starts from random weights. `make champion` runs every stage, as docs/champion.md explains.
 """
 
 
