@@ -107,8 +107,10 @@ def test_the_stated_errors_cover_the_gaps_that_full_rollouts_find():
         if len(view.legal_actions) > 1:
             best, second, *_ = agents.analyse(seen, budget=10_000)
             worlds = agents.sample_worlds(seen, 1024, seed=1)
+            # Search has the champion make the throw that follows a draw, so this check must too.
+            player = ROLLOUT_NETWORK if view.phase == "discard" else "champion"
             gaps = np.subtract(
-                *(worlds.roll_out(m.action, ROLLOUT_NETWORK).win_chances for m in (best, second))
+                *(worlds.roll_out(m.action, player).win_chances for m in (best, second))
             )
             error = np.hypot(second.error, gaps.std() / 32) + 1e-6
             surprises.append((best.win_chance - second.win_chance - gaps.mean()) / error)
