@@ -16,7 +16,7 @@ from gin_env.jit import Floats, Ints, Records
 
 INPUT, LOGITS, VALUES = "observation", "logits", "values"
 PRODUCER = "gin-rummy-lab"  # As the files that `to_onnx` writes name their producer.
-_BATCH = 128  # Positions whose hidden layers stay in the processor's cache.
+_BATCH = 32  # Positions whose hidden layers stay in the processor's cache.
 _EXPECTED = (
     f"An agent's file has the input {INPUT} float[batch, {OBSERVATION_SIZE}], and the output "
     f"{LOGITS} float[batch, {ACTIONS}], with or without {VALUES} of the same shape."
@@ -43,7 +43,7 @@ class OnnxPolicy(Policy):
 
     def predict(self, sights: Records, tables: Ints) -> Prediction:
         # The runtime rounds a lone row otherwise, and a move must not depend on its batch.
-        padded = tables.repeat(2) if len(tables) == 1 else tables
+        padded = np.append(tables, tables[-1]) if len(tables) % _BATCH == 1 else tables
         outputs = {k: v[: len(tables)] for k, v in self.run(observe(sights, padded)).items()}
         return masked_prediction(sights, tables, outputs[LOGITS], outputs.get(VALUES))
 

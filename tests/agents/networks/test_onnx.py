@@ -83,6 +83,8 @@ def test_a_move_does_not_depend_on_its_batch_or_its_process(batch):
     copy = pickle.loads(pickle.dumps(player))
     for table in tables[::9]:
         assert (copy.predict(sights, tables[[table]]).log_probs == together[table]).all()
+    for size in range(1, len(tables)):  # Its last part may be a lone row.
+        assert (copy.predict(sights, tables[:size]).log_probs == together[:size]).all()
 
 
 @pytest.mark.parametrize(
