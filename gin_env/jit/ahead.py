@@ -37,7 +37,7 @@ class _AtFirstCompile(event.Listener):  # type: ignore[misc]
 
 def _run(job: Callable[[], object]) -> None:
     """With the lock, only one of several processes starts a worker, and only if it can save."""
-    lock = FileLock(cache_folder() / f"{job.__name__}.lock", blocking=False)
+    lock = FileLock(cache_folder() / f"{job.__name__}.lock", timeout=0)
     if available_cores() > 1:
         # After any failure, this process compiles the kernels itself when it comes to them.
         with contextlib.suppress(Exception), lock, Worker(quiet=True) as worker:
