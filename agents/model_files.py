@@ -80,7 +80,6 @@ def to_onnx(source: Any, path: PathLike, *, overwrite: bool = False) -> None:
 def _agent_as_onnx(name: str) -> bytes:
     import onnx
 
-    from agents.networks.onnx_export import export
     from agents.networks.onnx_policy import OnnxPolicy
 
     player = None if names_a_class(name) else find_player(name)
@@ -94,6 +93,8 @@ def _agent_as_onnx(name: str) -> bytes:
             "Teach it to a network that has one: gin train card-net --set objective=imitate "
             f"--set {shlex.quote(f'objective.teacher={name}')}"
         )
+    from agents.networks.onnx_export import export  # Only now is torch needed.
+
     return export(module, with_values=player.knows_values)
 
 
