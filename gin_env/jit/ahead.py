@@ -4,14 +4,12 @@ import contextlib
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any
 
 from filelock import FileLock
-from numba.core import event
 
 from gin_env.common.processes import Worker, available_cores
 from gin_env.jit.cache import cache_folder
-from gin_env.jit.compiler import Kernel
+from gin_env.jit.compiler import at_first_compile
 
 
 @functools.cache  # Once for each job.
@@ -20,19 +18,7 @@ def compile_ahead(job: Callable[[], object]) -> None:
 
     The job should call the kernels that this process will need last.
     """
-    event.register("numba:compile", _AtFirstCompile(job))
-
-
-class _AtFirstCompile(event.Listener):  # type: ignore[misc]
-    def __init__(self, job: Callable[[], object]) -> None:
-        self._thread = threading.Thread(target=_run, args=[job], name="compiling", daemon=True)
-
-    def on_start(self, compiling: Any) -> None:
-        if self._thread.ident is None and isinstance(compiling.data["dispatcher"], Kernel):
-            self._thread.start()
-
-    def on_end(self, _compiling: Any) -> None:
-        """Numba requires this method of a listener."""
+    at_first_compile(threading.Thread(target=_run, args=[job], name="compiling", daemon=True).start)
 
 
 def _run(job: Callable[[], object]) -> None:

@@ -144,27 +144,35 @@ class Library(JITCodeLibrary):  # type: ignore[misc]
         return library
 
 
-def announce_compiling(tell: Callable[[str], None]) -> None:
-    """Call `tell` with a message for the user, the first time that a kernel has to be compiled."""
-    event.register("numba:compile", _Announcer(tell))
+def at_first_compile(action: Callable[[], object]) -> None:
+    """Call `action` once, the next time that a kernel is not in the cache."""
+    event.register("numba:compile", _AtFirstCompile(action))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell, self._told = tell, False
+class _AtFirstCompile(event.Listener):  # type: ignore[misc]
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._action, self._is_done = action, False
 
     def on_start(self, compiling: Any) -> None:
-        if self._told or not isinstance(compiling.data["dispatcher"], _Dispatcher):
-            return
-        self._told = True
-        if cache_is_writable():
-            later = "They are kept, so later runs will not compile them again."
-        else:
-            later = (
-                f"They cannot be kept, because {cache_folder()} cannot be written to. Set "
-                "NUMBA_CACHE_DIR to a folder that can."
-            )
-        self._tell(f"Compiling some parts of the engine, which can take a minute. {later}")
+        if not self._is_done and isinstance(compiling.data["dispatcher"], _Dispatcher):
+            self._is_done = True
+            self._action()
 
     def on_end(self, _compiling: Any) -> None:
         """Numba requires this method of a listener."""
+
+
+def announce_compiling(tell: Callable[[str], None]) -> None:
+    """Call `tell` with a message for the user, the first time that a kernel has to be compiled."""
+    at_first_compile(lambda: tell(_announcement()))
+
+
+def _announcement() -> str:
+    if cache_is_writable():
+        later = "They are kept, so later runs will not compile them again."
+    else:
+        later = (
+            f"They cannot be kept, because {cache_folder()} cannot be written to. Set "
+            "NUMBA_CACHE_DIR to a folder that can."
+        )
+    return f"Compiling some parts of the engine, which can take a minute. {later}"
