@@ -22,9 +22,13 @@ setup: .venv/installed
 train: .venv/installed
 	$(BIN)/gin train quick
 
+# The last stage leans less on the teacher, which gains against scripts that knock at once.
 champion: .venv/installed
 	$(call STAGE,runs/champion-imitation,champion)
-	$(call STAGE,runs/champion,improve --set start_from=runs/champion-imitation/last.safetensors)
+	$(call STAGE,runs/champion-improved,improve --set start_from=runs/champion-imitation/last.safetensors)
+	$(call STAGE,runs/champion,improve --set start_from=runs/champion-improved/last.safetensors \
+	  --set steps=12_000_000 --set seed=1 --set objective.pull=0.03 --set opponents.sharp=80 \
+	  --set ppo.learning_rate=1.5e-4)
 
 play: .venv/installed
 	$(BIN)/gin play --web

@@ -55,10 +55,10 @@ def test_the_champions_recipe_goes_on_from_the_stage_that_it_had_reached(clone):
         plan = make(clone, "-n", "champion").stdout.splitlines()
         return [line.split()[2] for line in plan if "gin train" in line]
 
-    assert stages() == ["champion", "improve"]
+    assert stages() == ["champion", "improve", "improve"]
     (clone / "runs/champion-imitation").mkdir(parents=True)
     (clone / "runs/champion-imitation/run.json").touch()
-    assert stages() == ["--resume", "improve"]
+    assert stages() == ["--resume", "improve", "improve"]
 
 
 def test_torch_comes_from_an_index_that_answers(clone, monkeypatch):
