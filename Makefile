@@ -22,7 +22,7 @@ setup: .venv/installed
 train: .venv/installed
 	$(BIN)/gin train quick
 
-# The last stage leans less on the teacher, which gains against scripts that knock at once.
+# The last stage plays Sharp more and follows the teacher less, so as to win more against Sharp.
 champion: .venv/installed
 	$(call STAGE,runs/champion-imitation,champion)
 	$(call STAGE,runs/champion-improved,improve --set start_from=runs/champion-imitation/last.safetensors)
